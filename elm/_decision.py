@@ -1,0 +1,100 @@
+"""What ELM answers, with the evidence for it."""
+
+import json
+import uuid
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+Outcome = Literal["call", "missing", "none", "unsure"]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a value came from."""
+
+    origin: Literal["message", "schema", "generator"]
+    message: int | None = None
+    """Position in the messages given."""
+    span: tuple[int, int] | None = None
+    """Character offsets in that message's text; absent where the value comes from an earlier call's arguments."""
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Option:
+    """A value that the judge weighed."""
+
+    value: Any
+    probability: float
+    source: Source | None = None
+    """None for "not stated"."""
+    conversion: str = ""
+    """What code did to the source text, such as `verbatim`, `date` or `unit`."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """How one leaf of the arguments was settled."""
+
+    path: tuple[str | int, ...]
+    chosen: Option
+    runners_up: tuple[Option, ...] = ()
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call that is valid against its tool's schema."""
+
+    name: str
+    arguments: dict[str, Any]
+    choices: tuple[Choice, ...] = field(default=(), compare=False, repr=False)
+    """One for each value, and one for each parameter that was left out as not stated."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Measured tokens."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The answer to one request."""
+
+    outcome: Outcome
+    confidence: float
+    """The probability that all of this is right."""
+    calls: tuple[Call, ...] = ()
+    """What to call; empty unless the outcome is `call`."""
+    tool: str | None = None
+    """For `missing`: the tool that was meant."""
+    missing: tuple[str, ...] = ()
+    """For `missing`: the required parameters that were never given."""
+    arguments: dict[str, Any] = field(default_factory=dict)
+    """For `missing`: the arguments found so far."""
+    choices: tuple[Choice, ...] = field(default=(), repr=False)
+    """For `missing`: the evidence for those arguments."""
+    guess: tuple[Call, ...] = ()
+    """For `unsure`: the best calls, which scored under the threshold."""
+    tools: Mapping[str, float] = field(default_factory=dict, repr=False)
+    """The shortlisted tools, each with the judge's probability that it applies."""
+    usage: Usage = field(default=Usage(), compare=False, repr=False)
+    """What the judge read and wrote."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return everything as JSON-ready data."""
+        return asdict(self)
+
+    def to_tool_calls(self) -> list[dict[str, Any]]:
+        """Return the calls as an OpenAI assistant message's `tool_calls`, with fresh ids."""
+        return [
+            {
+                "id": f"call_{uuid.uuid4().hex[:24]}",
+                "type": "function",
+                "function": {"name": call.name, "arguments": json.dumps(call.arguments, ensure_ascii=False)},
+            }
+            for call in self.calls
+        ]

@@ -1,0 +1,105 @@
+"""Reads tool definitions as their authors wrote them: OpenAI, Anthropic, MCP, pydantic models and typed functions."""
+
+import inspect
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from elm._errors import LimitError, SchemaError
+from elm._limits import MAX_TOOLS
+from elm._schemas import parse_parameters
+from elm._tools import Tool
+
+INPUT_KEYS = ("parameters", "input_schema", "inputSchema")
+OUTPUT_KEYS = ("outputSchema", "output_schema", "response")
+
+
+def parse_tools(definitions: Iterable[Any]) -> tuple[Tool, ...]:
+    """Return one tool for each definition, or raise: none is ever dropped."""
+    if isinstance(definitions, Mapping) and "tools" in definitions:
+        definitions = definitions["tools"]
+    if isinstance(definitions, str | bytes | Mapping) or not isinstance(definitions, Iterable):
+        raise SchemaError(f"Expected a list of tools, not {type(definitions).__name__}")
+    listed = list(definitions)
+    if len(listed) > MAX_TOOLS:
+        raise LimitError(f"{len(listed):,} tools were given; the limit is {MAX_TOOLS:,}")
+    tools = tuple(_tool(definition, position) for position, definition in enumerate(listed))
+    for name, count in Counter(tool.name for tool in tools).items():
+        if count > 1:
+            raise SchemaError(f"Tool {name!r} is defined {count} times")
+    return tools
+
+
+def tool(
+    definition: Any,
+    *,
+    aliases: Iterable[str] = (),
+    examples: Iterable[str] = (),
+    destructive: bool | None = None,
+    threshold: float | None = None,
+) -> dict[str, Any]:
+    """Return a definition of any dialect with ELM's own settings added, under the key `x-elm`."""
+    plain = dict(_plain(definition, 0))
+    given = {"aliases": list(aliases), "examples": list(examples), "destructive": destructive, "threshold": threshold}
+    plain["x-elm"] = {**plain.get("x-elm", {}), **{k: v for k, v in given.items() if v is not None and v != []}}
+    return plain
+
+
+def _tool(definition: Any, position: int) -> Tool:
+    if isinstance(definition, Tool):
+        return definition
+    plain = _plain(definition, position)
+    name, description = plain.get("name"), plain.get("description") or ""
+    if not isinstance(name, str) or not name.strip():
+        raise SchemaError(f"Tool {position + 1} has no name; only function tools can be chosen")
+    if plain.get("type", "function") not in ("function", "custom") and not any(key in plain for key in INPUT_KEYS):
+        raise SchemaError(f"Tool {name!r}, type: {plain['type']!r} is not a function tool")
+    if not isinstance(description, str):
+        raise SchemaError(f"Tool {name!r}, description: expected text")
+    schema = next((plain[key] for key in INPUT_KEYS if plain.get(key)), {})
+    output = next((plain[key] for key in OUTPUT_KEYS if isinstance(plain.get(key), Mapping)), {})
+    hints = plain.get("annotations")
+    hinted = isinstance(hints, Mapping) and bool(hints.get("destructiveHint")) and not hints.get("readOnlyHint")
+    return Tool(
+        name,
+        description,
+        parse_parameters(schema, tool=name, description=description),
+        returns=tuple(output["properties"]) if isinstance(output.get("properties"), Mapping) else (),
+        **{"destructive": hinted, **_settings(name, plain.get("x-elm", {}))},
+    )
+
+
+def _is_texts(value: Any) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
+
+
+SETTINGS = {
+    "aliases": ("a list of texts", _is_texts),
+    "examples": ("a list of texts", _is_texts),
+    "destructive": ("true or false", lambda value: isinstance(value, bool)),
+    "threshold": ("a number from 0 to 1", lambda value: type(value) in (int, float) and 0 <= value <= 1),
+}
+
+
+def _settings(name: str, settings: Any) -> dict[str, Any]:
+    if not isinstance(settings, Mapping) or not set(settings) <= set(SETTINGS):
+        raise SchemaError(f"Tool {name!r}, x-elm: expected an object with any of {', '.join(SETTINGS)}")
+    for key, value in settings.items():
+        expected, fits = SETTINGS[key]
+        if not fits(value):
+            raise SchemaError(f"Tool {name!r}, x-elm.{key}: expected {expected}")
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in settings.items()}
+
+
+def _plain(definition: Any, position: int) -> Mapping[str, Any]:
+    """Return any definition as a mapping with `name` at its top level."""
+    if isinstance(definition, Mapping):
+        inner = definition.get("function")
+        return {**definition, **inner} if isinstance(inner, Mapping) else definition
+    if not inspect.isclass(definition) and hasattr(definition, "model_dump"):  # The MCP and OpenAI SDKs' own objects.
+        return _plain(definition.model_dump(by_alias=True, exclude_none=True), position)
+    if callable(definition):
+        from elm._callables import describe  # Keeps pydantic out of the start-up of JSON users.
+
+        return describe(definition)
+    raise SchemaError(f"Tool {position + 1}: expected a definition, model or function, not {type(definition).__name__}")
