@@ -1,54 +1,103 @@
 """Proposes the spans that could give a parameter, and turns a span into its value."""
 
-import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
 
 from elm._conversation import Conversation, Span
 from elm._tools import Param
+from elm._values._mentions import Mention, mentions, touched
+from elm._values._numeric import convert_number, numeric_spans
+from elm._values._offered import NO_DEFAULT, TRUTHS, default, listed
+from elm._values._schema import fits
+from elm._values._strings import convert_string
+from elm._values._structures import convert_structure
+from elm._values._temporal import convert_temporal, is_temporal
 from elm._values._value import Value
+from elm.normalizers import parse_literal, parse_scalar
 
 __all__ = ["NO_DEFAULT", "Mention", "Value", "convert", "default", "listed", "mentions", "spans"]
 
-NO_DEFAULT: Any = object()
-NUMBER = re.compile(r"(?<![\w.])-?\d[\d,]{0,30}(?:\.\d+)?(?<!,)")
-QUOTE = re.compile(r"(?<!\w)(['\"])([^'\"]+)\1")
-
-
-@dataclass(frozen=True)
-class Mention:
-    span: Span
-    kind: str
-
-
-def mentions(conversation: Conversation, turn: int) -> Sequence[Mention]:
-    text = conversation.turns[turn].text
-    found = [Mention(Span(turn, *match.span()), "number") for match in NUMBER.finditer(text)]
-    return found + [Mention(Span(turn, *match.span(2)), "quote") for match in QUOTE.finditer(text)]
+NUMERIC = ("integer", "number")
+STRUCTURED = ("array", "tuple", "map", "object")
+LEADING_ZERO = re.compile(r"0\d")
+# "(1, 2), (3, 4) and (5, 6)" is one list of pairs.
+BETWEEN_LITERALS = re.compile(r",? (?:and )?|,")
+PAIR = r"""[\w.-]{1,40}(?:=|: ?)(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[\w@+-](?:[\w@/+-]|[.:]\w){0,200})"""
+PAIRS = re.compile(rf"(?<![\w.-]){PAIR}(?:(?:[,;]? (?:and )?|[,;&]){PAIR})*")
 
 
 def spans(param: Param, conversation: Conversation) -> Sequence[Span]:
-    return [mention.span for turn in range(len(conversation.turns)) for mention in mentions(conversation, turn)]
+    """Return the spans that code proposes for a leaf, without any judge."""
+    found: list[Span] = []
+    kinds = {member.kind for member in param.alternatives} or {param.kind}
+    for turn in range(len(conversation.turns)):
+        known = mentions(conversation, turn)
+        if kinds & {*NUMERIC, "any"}:
+            found += numeric_spans(param, conversation, turn)
+        if kinds & {*STRUCTURED, "any"}:
+            found += _structured_spans(conversation, turn, known)
+        if kinds & {"string", "any"}:
+            found += [mention.span for mention in known]
+        elif is_temporal(param):
+            found += [mention.span for mention in known if mention.kind == "date"]
+    return list(dict.fromkeys(found))
 
 
 def convert(param: Param, conversation: Conversation, span: Span) -> Value | None:
-    text = conversation.text(span)
-    if param.kind in ("string", "any"):
-        return Value(text, "verbatim")
-    try:
-        if param.kind not in ("integer", "number"):
-            return Value(json.loads(text), "literal")
-        (digits,) = NUMBER.findall(text)
-        return Value((int if param.kind == "integer" else float)(digits.replace(",", "")), "number")
-    except (ValueError, RecursionError):
-        return None
+    """Return the value that a span gives a parameter, valid against its schema, or None if it gives none."""
+    value = _read(param, conversation, span)
+    return value if value and fits(param, value.value) else None
 
 
-def listed(param: Param) -> tuple[Any, ...]:
-    return tuple(match[2] for match in QUOTE.finditer(param.description))[:12] if param.kind == "string" else ()
+def _read(param: Param, conversation: Conversation, span: Span) -> Value | None:
+    if param.alternatives:
+        members = sorted(param.alternatives, key=lambda member: _distance(member, conversation, span))
+        return next(filter(None, (convert(member, conversation, span) for member in members)), None)
+    if is_temporal(param):
+        value = convert_temporal(param, conversation, span)
+        if value or param.kind == "string":
+            return value
+    if param.kind in NUMERIC:
+        return convert_number(param, conversation, span)
+    if param.kind in STRUCTURED:
+        return convert_structure(param, conversation.text(span))
+    text = conversation.text(span).strip()
+    if param.kind == "boolean":
+        return Value(TRUTHS[text.lower()], "literal") if text.lower() in TRUTHS else None
+    if param.kind == "any" and not _is_quoted(conversation, span):
+        literal = parse_literal(text)
+        plain = parse_scalar(text) if literal is None else literal
+        if plain is not None and not isinstance(plain, str):
+            return Value(plain, "number" if type(plain) in (int, float) else "literal")
+    return convert_string(param, conversation, span)
 
 
-def default(param: Param) -> Any:
-    return param.schema.get("default", NO_DEFAULT)
+def _is_quoted(conversation: Conversation, span: Span) -> bool:
+    text = conversation.turns[span.turn].text
+    return span.start > 0 and text[span.start - 1] in "'\"" and text[span.start - 1] == text[span.end : span.end + 1]
+
+
+def _distance(member: Param, conversation: Conversation, span: Span) -> int:
+    """Rank a union's member by how well it suits a span. A plain string takes anything, so it comes late."""
+    text = conversation.text(span).strip()
+    if member.enum or member.kind == "boolean" or is_temporal(member):
+        return 0
+    if member.kind in STRUCTURED:
+        return 1 if text.startswith(("[", "(", "{")) else 5
+    if member.kind in NUMERIC:
+        parts = touched(conversation, span) if len(text) < 80 else []
+        is_number = parts and parts[0].start <= span.start and span.end <= parts[-1].end and not parts[0].number.weak
+        return 1 + (member.kind == "number") if is_number and not LEADING_ZERO.match(text) else 4
+    return 3
+
+
+def _structured_spans(conversation: Conversation, turn: int, known: Sequence[Mention]) -> list[Span]:
+    text = conversation.turns[turn].text
+    literals = [mention.span for mention in known if mention.kind == "literal"]
+    runs: list[Span] = []
+    for span in literals:
+        if runs and span.start >= runs[-1].end and BETWEEN_LITERALS.fullmatch(text, runs[-1].end, span.start):
+            runs[-1] = Span(turn, runs[-1].start, span.end)
+        elif not runs or span.start >= runs[-1].end:
+            runs.append(span)
+    return literals + runs + [Span(turn, *match.span()) for match in PAIRS.finditer(text)]

@@ -1,0 +1,185 @@
+"""Turns a span into a string: verbatim, unless the schema shows another way to write it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from elm._conversation import Conversation, Span
+from elm._tools import Param
+from elm._values._coded import Coding, coding, write_code
+from elm._values._geography import PlaceForm, place_form, write_place
+from elm._values._mentions import is_data
+from elm._values._numeric import labelled
+from elm._values._offered import MAX_PROSE, examples
+from elm._values._schema import fits, name_words, per_param
+from elm._values._value import Value
+from elm.normalizers import find_numbers, parse_items, unescape, unquote, write_formula, write_lambda
+
+FREE_TEXT = re.compile(
+    r"\b(?:text|message|msg|body|content|notes?|comment|description|subject|title|query|prompt|question|summary|caption"
+    r"|password|reason|sentence|command)$"
+)
+IS_FORMULA = re.compile(r"\b(?:function|func|fn|f|equation|expression|expr|formula|polynomial|integrand)\b")
+IS_MATHS = re.compile(
+    r"math|integra|deriv|differentia|polynom|equation|formula|calcul|solve|root|plot|curve|limit", re.I
+)
+COMMA_SEPARATED = re.compile(r"comma.(?:separated|delimited)|separated by (?:a )?commas?", re.I)
+PLAIN_WORDS = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:[ _-][A-Za-z0-9]+){0,5}")
+SHAPES = {
+    "email": r"[^@\s]+@[^@\s]+",
+    "uri": r"\S+[.:/]\S+",
+    "uuid": r"[0-9a-fA-F-]{32,36}",
+    "ipv4": r"\d+(?:\.\d+){3}",
+}
+
+
+def _words(text: str) -> list[str]:
+    return re.split(r"[ _-]+", text)
+
+
+# How a description names a style, what an example in it looks like, and how to write it.
+STYLES: list[tuple[str, str, Callable[[str], str]]] = [
+    (r"upper.?snake|screaming", r"[A-Z0-9]+(?:_[A-Z0-9]+)+", lambda text: "_".join(_words(text)).upper()),
+    (r"snake.?case", r"[a-z0-9]+(?:_[a-z0-9]+)+", lambda text: "_".join(_words(text)).lower()),
+    (r"kebab|\bslug\b", r"[a-z]+(?:-[a-z]+)+", lambda text: "-".join(_words(text)).lower()),
+    (
+        r"camel.?case",
+        r"[a-z]+(?:[A-Z][a-z]+)+",
+        lambda text: text[0].lower() + "".join(map(_capital, _words(text)))[1:],
+    ),
+    (r"\b(?:in|all) (?:upper.?case|capitals|caps)", r"[A-Z]{2,6}", str.upper),
+    (r"\b(?:in|all|be) lower.?case|\(lower.?case", "", str.lower),
+]
+# Tried in turn on a text that does not match the schema's pattern as it stands.
+REPAIRS: list[Callable[[str], str]] = [
+    str.upper,
+    str.lower,
+    lambda text: text.lstrip("#@"),
+    lambda text: re.sub(r"[\s().-]", "", text),
+    lambda text: re.sub(r"[\s-]", "", text).upper(),
+    *(write for _, _, write in STYLES[:3]),
+    lambda text: "#" + text,
+]
+
+
+def _capital(word: str) -> str:
+    return word[:1].upper() + word[1:]
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How a parameter wants its text."""
+
+    is_free: bool = False
+    offered: tuple[tuple[str, str], ...] = ()
+    """The schema's own values, each after the key under which a span matches it."""
+    coding: Coding | None = None
+    place: PlaceForm | None = None
+    formula: Callable[[str], str | None] | None = None
+    style: Callable[[str], str] | None = None
+    comma: str = ""
+    """What separates the items of a list in one string."""
+    is_numeral: bool = False
+
+
+def convert_string(param: Param, conversation: Conversation, span: Span) -> Value | None:
+    """Return a span's text, written as the schema asks."""
+    raw = conversation.text(span).strip()
+    text = unquote(raw)
+    if "\\" in text and is_data(conversation, span.turn):
+        text = unescape(text)
+    shape = SHAPES.get(param.schema.get("format", "").replace("url", "uri"))
+    if not text or (shape and (len(text) > 4000 or not re.fullmatch(shape, text))):
+        return None
+    following = conversation.turns[span.turn].text[span.end : span.end + 40]
+    value = _respelled(param, text, following) if len(text) < 500 else None
+    if value and value.value != text and fits(param, value.value):
+        return value
+    if fits(param, text):
+        return Value(text, "verbatim")
+    repaired = (repair(text) for repair in REPAIRS if "pattern" in param.schema and len(text) < 80)
+    return next((Value(attempt, "format") for attempt in repaired if fits(param, attempt)), None)
+
+
+def _respelled(param: Param, text: str, following: str) -> Value | None:
+    wanted = spelling(param)
+    if wanted.is_free:
+        return None
+    if wanted.place and (place := write_place(wanted.place, text, following)):
+        return Value(place, "place")
+    key = _key(text)
+    code = None if any(key == known for known, _ in wanted.offered) else labelled(param, text)
+    if code := code or (wanted.coding and write_code(wanted.coding, text)):
+        return Value(dict(wanted.offered).get(_key(str(code)), code), "code")
+    if wanted.formula and (formula := wanted.formula(text)):
+        return Value(formula, "format")
+    if wanted.comma and len(items := parse_items(text) or ()) > 1:
+        return Value(wanted.comma.join(map(str, items)), "format")
+    if wanted.is_numeral and (number := next(find_numbers(text), None)) and number.form == "words" and not number.weak:
+        is_whole = (number.start, number.end, number.value.denominator) == (0, len(text), 1)
+        return Value(str(number.value), "number") if is_whole else None
+    offered = next((value for known, value in wanted.offered if known == key), None)
+    if offered or (wanted.style and PLAIN_WORDS.fullmatch(text)):
+        return Value(offered or (wanted.style and wanted.style(text)), "format")
+    return None
+
+
+def _key(text: str) -> str:
+    """Return a text without case, separators and a plural ending."""
+    key = re.sub(r"[ _-]", "", text.lower())
+    return key.removesuffix("s") if len(key) > 3 else key
+
+
+@per_param
+def spelling(param: Param) -> Spelling:
+    """Return how a parameter wants its text."""
+    name, text = name_words(param), param.description[:MAX_PROSE]
+    samples = [sample for sample in examples(param) if isinstance(sample, str)]
+    comma = (", " if any(", " in sample for sample in samples) else ",") if COMMA_SEPARATED.search(text) else ""
+    if FREE_TEXT.search(name) and not param.enum and not comma:
+        return Spelling(is_free=True)
+    place = place_form(param)
+    is_formula = IS_FORMULA.search(name) and IS_MATHS.search(f"{name} {text} {param.tool_description}")
+    return Spelling(
+        offered=tuple((_key(sample), sample) for sample in samples),
+        coding=None if place else coding(param),
+        place=place,
+        formula=_formula(name, text, samples) if is_formula else None,
+        style=_style(name, text, samples),
+        comma=comma,
+        is_numeral=all(map(str.isdigit, samples)) if samples else bool(re.match(r"(?:num|number of|count)\b", name)),
+    )
+
+
+def _formula(name: str, text: str, samples: list[str]) -> Callable[[str], str | None]:
+    shown = " ".join(samples)
+    caret = "^" in shown and "**" not in shown
+    stars = not re.search(r"\d[a-z]", shown)
+    head = bool(re.search(r"(?:\)|y) ?=", shown)) or (not samples and "equation" in name)
+    is_lambda = bool(re.search(r"lambda|callable", f"{text} {shown}", re.I))
+
+    def write(span: str) -> str | None:
+        formula = write_formula(span, caret=caret, stars=stars, head=head)
+        return write_lambda(formula) if formula and is_lambda else formula
+
+    return write
+
+
+def _style(name: str, text: str, samples: list[str]) -> Callable[[str], str] | None:
+    """Return the style that the description names, or that two or more examples agree on."""
+    for named, _, write in STYLES:
+        if re.search(named, f"{name} {text}", re.I):
+            return write
+    words = {sample for sample in samples if PLAIN_WORDS.fullmatch(sample)}
+    if len(words) < 2 or len(words) < len(set(samples)):
+        return None
+    for _, shown, write in STYLES:
+        shows = [bool(re.fullmatch(shown, word)) for word in words]
+        if (all(shows) if write is str.upper else any(shows)) and all(write(word) == word for word in words):
+            return _short_upper if write is str.upper else write
+    return None
+
+
+def _short_upper(text: str) -> str:
+    """Raise a ticker or a code, but not the name that it stands for."""
+    return text.upper() if len(text) <= 5 and text.islower() else text

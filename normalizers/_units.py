@@ -1,0 +1,167 @@
+"""Reads unit names and converts between them. pint sees only names from the table here, never a user's text."""
+
+import re
+from collections import Counter
+from fractions import Fraction
+from functools import cache, lru_cache
+from itertools import product
+from typing import Any
+
+Unit = tuple[tuple[str, int], ...]
+"""Names with their powers: metres per second is `(("meter", 1), ("second", -1))`."""
+
+# Dimension, then pint's name for each unit with its other spellings. A spelling may stand in several rows.
+TABLE = {
+    "length": "meter metre m, kilometer kilometre km kms k, centimeter centimetre cm, millimeter millimetre mm, "
+    "micrometer micrometre micron µm μm um, nanometer nanometre nm, angstrom Å, inch inches in \" ″ '', "
+    "foot feet ft ' ′, yard yd yds, mile mi, nautical_mile nmi, light_year ly, parsec pc, astronomical_unit AU",
+    "time": "second sec s, millisecond msec ms, microsecond µs μs, nanosecond ns, minute min m minuten minuto, "
+    "hour hr h stunde stunden hora heure, day d night, week wk w, fortnight, month mo mth, quarter, year yr y, "
+    "ten_years decade, century centuries",
+    "mass": "gram gramme g, kilogram kilo kg kgs, milligram mg, microgram mcg µg μg, pound lb lbs, ounce oz, stone st, "
+    "metric_ton tonne ton",
+    "length*2": "acre, hectare ha, square_foot sqft, square_meter sqm",
+    "length*3": "liter litre l, milliliter millilitre ml cc, centiliter cl, deciliter dl, microliter µl μl, "
+    "gallon gal, quart qt, pint, cup, fluid_ounce floz fl_oz ounce oz, tablespoon tbsp, teaspoon tsp",
+    "length time*-1": "mile_per_hour mph, kilometer_per_hour kph kmh kmph, knot kt",
+    "temperature": "degC celsius centigrade c, degF fahrenheit f, kelvin K",
+    "angle": "degree deg °, radian rad, arcminute arcmin, arcsecond arcsec",
+    "time*-1": "hertz hz, kilohertz khz, megahertz mhz, gigahertz ghz",
+    "energy": "joule j, kilojoule kj, megajoule MJ, kilocalorie kcal, watt_hour wh, kilowatt_hour kwh, "
+    "megawatt_hour mwh, electron_volt ev, Btu btu",
+    "power": "watt W, milliwatt mW, kilowatt kw, megawatt MW, horsepower hp",
+    "force": "newton N, kilonewton kN, force_pound lbf",
+    "pressure": "pascal pa, hectopascal hpa, kilopascal kpa, megapascal MPa, bar, millibar mbar, atmosphere atm, psi, "
+    "mmHg mmhg, torr",
+    "voltage": "volt v, millivolt mv, kilovolt kv",
+    "current": "ampere amp A, milliampere milliamp mA",
+    "resistance": "ohm Ω, kiloohm kilohm kohm kΩ, megaohm megohm MΩ",
+    "capacitance": "farad F, millifarad mF, microfarad µF μF uF, nanofarad nF, picofarad pF",
+    "inductance": "henry henries henrys H, millihenry mH, microhenry µH μH uH",
+    "charge": "coulomb C, millicoulomb mC, microcoulomb µC μC uC, nanocoulomb nC",
+    "amount": "mole mol, millimole mmol",
+    "amount length*-3": "molar M, millimolar mM, micromolar µM μM uM",
+    "data": "byte, kilobyte kb, megabyte mb, gigabyte gb gig, terabyte tb, kibibyte kib, mebibyte mib, gibibyte gib",
+    "data time*-1": "kilobit_per_second kbps, megabit_per_second mbps, gigabit_per_second gbps",
+    "money": "dollar usd buck euro eur pound gbp quid sterling cad aud nzd chf franc rupee inr peso yuan cny rmb "
+    "$ € £, cent pence penny pennies ¢, yen jpy",
+    "ratio": "percent per_cent pct % ％ percentage_point, basis_point bps bp",
+}
+ROWS = [(dimension, unit.split()) for dimension, units in TABLE.items() for unit in units.split(", ")]
+DIMENSIONS = {
+    names[0]: {base: int(power or 1) for base, _, power in (part.partition("*") for part in dimension.split())}
+    for dimension, names in ROWS
+}
+SPELLINGS: dict[str, tuple[str, ...]] = {}
+for _, _names in ROWS:
+    for _spelling in _names:
+        SPELLINGS[_spelling] = (*SPELLINGS.get(_spelling, ()), _names[0])
+
+# People count 30 days to the month where pint counts 30.4375, and pint has no money.
+CUSTOMARY = {("month", "day"): 30, ("month", "week"): 4, ("year", "day"): 365, ("year", "week"): 52}
+CUSTOMARY |= {("quarter", "month"): 3, ("quarter", "day"): 90, ("quarter", "week"): 13, ("year", "quarter"): 4}
+CUSTOMARY |= {("dollar", "cent"): 100, ("percent", "basis_point"): 100}
+NOT_IN_PINT = {"quarter", "dollar", "cent", "yen", "percent", "basis_point"}
+ADDED_TO_PINT = ["square_meter = meter ** 2", "ten_years = 10 * year"]
+ADDED_TO_PINT += [f"{prefix}bit_per_second = {prefix}bit / second" for prefix in ("kilo", "mega", "giga")]
+
+ATOM = re.compile(
+    r"(?:(?P<before>sq(?:uare|\.)?|cubic|cu\.?)[ -])?"
+    r"(?:(?:[°º] ?|deg(?:rees?)? ?)(?P<scale>celsius|centigrade|fahrenheit|kelvin|[cfk])\b"
+    r"|(?P<name>(?:fl\.? oz|fluid ounces?|light[ -]years?|nautical miles?|metric tons?|basis points?|per cent"
+    r"|(?:kilo|mega)?watt[ -]hours?|astronomical units?|electron volts?|percentage points?|[a-zµμΩÀ-ÿ]{1,20})"
+    r"(?![a-zÀ-ÿ_])|''|[°%％$€£¢'\"′″]))"
+    r"(?P<after>(?:\^|\*\*)[23]|[²³]|(?<=[mst])[23](?!\w)| squared| cubed)?",
+    re.I,
+)
+PER = re.compile(r" ?/ ?| per | an? (?=hour|second|minute|day|week|month|year)", re.I)
+
+
+def read_unit(text: str, position: int = 0) -> tuple[int, tuple[Unit, ...]]:
+    """Return the end of the unit at a position and its readings, likeliest first: "m" is metres or minutes."""
+    end, readings = _atom(text, position, 1)
+    factors = [readings]
+    while readings and len(factors) < 3 and (per := PER.match(text, end)):
+        stop, readings = _atom(text, per.end(), -1)
+        if readings:
+            end = stop
+            factors.append(readings)
+    return end, tuple(product(*factors))
+
+
+def _atom(text: str, position: int, sign: int) -> tuple[int, list[tuple[str, int]]]:
+    match = ATOM.match(text, position)
+    if not match:
+        return position, []
+    names = _names_of(match["name"]) if match["name"] else _names_of(match["scale"].lower().replace("k", "K", 1))
+    if match["scale"]:
+        names = tuple(name for name in names if "temperature" in DIMENSIONS[name])
+    marks = f"{match['before']} {match['after']}".lower()
+    power = 3 if re.search("cu|[3³]", marks) else 2 if re.search("sq|[2²]", marks) else 1
+    return (match.end(), [(name, sign * power) for name in names]) if names else (position, [])
+
+
+@lru_cache(maxsize=4096)
+def _names_of(spelling: str) -> tuple[str, ...]:
+    spelling = re.sub(r"\.?[ -]", "_", spelling)
+    lower = spelling.lower()
+    exact, folded = SPELLINGS.get(spelling, ()), SPELLINGS.get(lower, ())
+    singular = SPELLINGS.get(lower[:-1], ()) if len(lower) > 2 and lower[-1] == "s" and lower != "ins" else ()
+    # A capital C or F is far more often a temperature than a charge or a capacitance.
+    return tuple(dict.fromkeys(folded + exact if spelling in "CF" else exact + folded)) or singular
+
+
+@lru_cache(maxsize=4096)
+def dimension(unit: Unit) -> str:
+    """Return a label that two units share when one converts to the other, such as "length" or "length time*-1"."""
+    powers: Counter[str] = Counter()
+    for name, power in unit:
+        powers.update({base: power * own for base, own in DIMENSIONS[name].items()})
+    return " ".join(base if power == 1 else f"{base}*{power}" for base, power in sorted(powers.items()) if power)
+
+
+def convert_unit(value: Fraction, source: Unit, target: Unit, *, step: bool = False) -> Fraction | None:
+    """Return a value in another unit, or None if there is no way. A `step` is a difference of temperatures."""
+    line = _line(source, target) if dimension(source) == dimension(target) else None
+    return None if line is None else value * line[0] + (0 if step else line[1])
+
+
+@lru_cache(maxsize=4096)
+def _line(source: Unit, target: Unit) -> tuple[Fraction, Fraction] | None:
+    """Return the factor and the offset of a conversion."""
+    if source == target:
+        return Fraction(1), Fraction(0)
+    if len(source) == len(target) == 1 and source[0][1] == target[0][1] == 1:
+        pair = source[0][0], target[0][0]
+        if pair in CUSTOMARY or pair[::-1] in CUSTOMARY:
+            return Fraction(CUSTOMARY.get(pair, 1), CUSTOMARY.get((pair[1], pair[0]), 1)), Fraction(0)
+    names = {name for name, _ in source + target}
+    if names & NOT_IN_PINT or (names & {"degC", "degF"} and dimension(source) != "temperature"):
+        return None
+    registry = _registry()
+    units = [registry.UnitsContainer(_powers(unit)) for unit in (source, target)]
+    offset, one = (registry.convert(value, *units) for value in (0.0, 1.0))
+    return _exact(one - offset), _exact(offset)
+
+
+def _powers(unit: Unit) -> dict[str, int]:
+    powers: Counter[str] = Counter()
+    for name, power in unit:
+        powers[_registry().get_name(name)] += power
+    return {name: power for name, power in powers.items() if power}
+
+
+def _exact(value: float) -> Fraction:
+    """Undo floating-point noise, so that a ninth stays a ninth."""
+    simple = Fraction(value).limit_denominator(100_000)
+    return simple if abs(simple - value) <= abs(value) * 1e-12 else Fraction(f"{value:.12g}")
+
+
+@cache
+def _registry() -> Any:
+    import pint  # Slow to load, and most requests already use the schema's unit.
+
+    registry: Any = pint.UnitRegistry(on_redefinition="ignore")
+    for definition in ADDED_TO_PINT:
+        registry.define(definition)
+    return registry
