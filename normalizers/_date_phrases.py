@@ -1,0 +1,172 @@
+"""Joins atoms into phrases ("next Friday at 5pm London time") and phrases into ranges."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import time
+from typing import Any
+
+from elm.normalizers import _date_words as words
+from elm.normalizers._calendar import When
+from elm.normalizers._date_atoms import NOT_A_COUNT, Atom, find_atoms, follows
+
+GLUE = re.compile(r"[.,]? ?\(?(?:(?:at|on|in|of|the|@|around|about|by|from|between|starting|for) ?){0,3}")
+YEAR_GLUE = re.compile(r"[.,]? ?(?:(?:of|in)(?: the year)? )?")
+RANGE = re.compile(r" ?(?:-{1,2}|~|->) ?|,? (?:up )?(?:to|until|till?|'til|through|thru)(?: the)? ")
+LIST = re.compile(r",? (?:and|or|&)(?: the)? |, ?")
+HOUR_CUE = (
+    r"at|@|by|around|until|till?|before|after|from|since|between|for|to|make (?:it|that)|try|say|about|meant?|no,?"
+)
+HEADCOUNT = r"(?:table|party|room|seats?|tickets?|reservation|booking|dinner|lunch|enough|serves?) for"
+
+
+@dataclass(frozen=True)
+class DatePhrase:
+    """One point or period in time, as written."""
+
+    start: int
+    end: int
+    when: When
+    parts: tuple[tuple[int, int], ...]
+    """The spans of its pieces, such as the day and the time."""
+    closes: bool = False
+    """It ends a range that the phrase before it opens."""
+
+
+def find_dates(text: str, locale: str = "en_US") -> list[DatePhrase]:
+    """Return the date, time and duration phrases of a text, in order, in linear time."""
+    folded = text.translate(words.FOLD)
+    atoms = _read_numbers(folded, list(find_atoms(folded, locale)))
+    groups: list[tuple[DatePhrase, bool]] = []
+    for atom in atoms:
+        if groups and atom.start < groups[-1][0].end:
+            continue  # Part of a zone, such as the 2 of "UTC+2".
+        phrase, weak = DatePhrase(atom.start, atom.end, atom.when, ((atom.start, atom.end),)), atom.weak
+        if groups and (joined := _join(folded, *groups[-1], atom)):
+            phrase, weak = joined, groups.pop()[1] and weak and not (joined.when.month and joined.when.year)
+        if (
+            atom.when.clock is not None
+            and (named := words.ZONE.match(folded, atom.end))
+            and (zone := words.zone(named))
+        ):
+            phrase = replace(phrase, end=named.end(), when=replace(phrase.when, zone=zone))
+        groups.append((phrase, weak))
+    return _link(folded, groups)
+
+
+def _gap(pattern: re.Pattern[str], folded: str, left: Atom | DatePhrase, right: Atom | DatePhrase) -> bool:
+    return pattern.fullmatch(folded, left.end, right.start) is not None
+
+
+def _read_numbers(folded: str, atoms: list[Atom]) -> list[Atom]:
+    """Make each bare number an hour or a day where its neighbours say so, and drop the rest."""
+    for i in reversed(range(len(atoms) - 1)):  # "3 to 5pm", "3-7 March", "7 in the morning"
+        atom, after = atoms[i : i + 2]
+        if atom.number is None or follows(folded, atom.start, HEADCOUNT):
+            continue
+        listed = _gap(LIST, folded, atom, after) and (after.number is not None or after.start - atom.end > 2)
+        if listed or _gap(RANGE, folded, atom, after):
+            if after.when.clock is not None and (atom.number <= 12 or follows(folded, atom.start, "from|between")):
+                atoms[i] = _hour(folded, atom)
+            elif after.when.day and not after.when.year and not after.weak and folded[after.start].isdigit():
+                atoms[i] = replace(atom, when=replace(after.when, day=atom.number or None), weak=False)
+            elif after.number is not None and not listed and _stands_alone(folded, after):
+                dated = i > 0 and atoms[i - 1].when.has_day and _gap(GLUE, folded, atoms[i - 1], atom)
+                if dated or follows(folded, atom.start, "from|at|hours|work|make it"):
+                    atoms[i] = _hour(folded, atom)
+        elif after.when.part and _gap(GLUE, folded, atom, after):
+            atoms[i] = _hour(folded, atom)
+    for i, atom in enumerate(atoms):  # "8:30 to 5", "March 3-7", "tomorrow 9", "at 7"
+        if atom.number is None or not atom.weak:
+            continue
+        before = atoms[i - 1] if i else Atom(0, 0, When())
+        linked = _gap(RANGE, folded, before, atom) or _gap(LIST, folded, before, atom)
+        dated = i + 1 < len(atoms) and atoms[i + 1].when.year and _gap(YEAR_GLUE, folded, atom, atoms[i + 1])
+        if not (_stands_alone(folded, atom) or dated or folded[before.end : atom.start] == "-" and before.when.day):
+            continue
+        if linked and before.when.day and before.when.clock is None and not before.weak:
+            atoms[i] = replace(atom, when=When(before.when.year, before.when.month, atom.number or None), weak=False)
+        elif (
+            (linked and before.when.clock is not None)
+            or (before.when.has_day and folded[before.end : atom.start] == " ")
+            or (atom.start == 0 and len(folded) < 16)
+            or (follows(folded, atom.start, HOUR_CUE) and not follows(folded, atom.start, HEADCOUNT))
+        ):
+            atoms[i] = _hour(folded, atom)
+    return [atom for atom in atoms if atom.number is None or not atom.weak]
+
+
+def _stands_alone(folded: str, atom: Atom) -> bool:
+    return NOT_A_COUNT.match(folded, atom.end) is not None and not re.match(r"-\w", folded[atom.end : atom.end + 2])
+
+
+def _hour(folded: str, atom: Atom) -> Atom:
+    if atom.number is None or atom.number > 24:
+        return atom
+    vague = 1 <= atom.number <= 12 and folded[atom.start] != "0"
+    return replace(atom, when=When(clock=time(atom.number % 24), vague=vague or None), weak=False)
+
+
+def _facts(when: When) -> dict[str, Any]:
+    return {name: value for name, value in vars(when).items() if value is not None}
+
+
+def _join(folded: str, phrase: DatePhrase, weak: bool, atom: Atom) -> DatePhrase | None:
+    """Return the phrase extended by an atom, if they stand together and say different things."""
+    left, right = phrase.when, atom.when
+    glue = YEAR_GLUE if right.year and not right.month else GLUE
+    if not (_facts(left) and _facts(right) and _gap(glue, folded, phrase, atom)) or left.length or right.length:
+        return None
+    gap = folded[phrase.end : atom.start]
+    if "." in gap and not folded.endswith((*words.WEEKDAY_NUMBERS, *words.MONTH_NUMBERS), 0, phrase.end):
+        return None
+    if (
+        "." in gap
+        and not (right.year or right.day)
+        or left.names_day
+        and right.names_day
+        and re.search("from|between|for|by|start", gap)
+    ):
+        return None
+    if right.day and right.month and not left.month and (left.weekday is not None or left.unit == "day"):
+        left = replace(left, unit=None, step=None)  # "Next Friday, June 30": the date says it all.
+    if left.day and left.month and right.weekday is not None:
+        right = replace(right, step=None)
+    both = When(**(_facts(left) | _facts(right)))
+    clash = _facts(left).keys() & _facts(right).keys() - {"refers"}
+    clash = clash or left.names_day and right.shift and right.refers
+    clash = clash or both.window or both.unit == "day" and (both.month or both.year or both.day)
+    clash = clash or both.weekday is not None and both.month and not (both.day or both.nth)
+    clash = clash or both.year and not (both.month or both.edge) or both.is_instant and right.has_day and right.shift
+    clash = clash or left.shift and left.is_instant and not left.refers or both.day and both.unit in ("week", "weekend")
+    if clash or atom.weak and right.day and not right.month and not NOT_A_COUNT.match(folded, atom.end):
+        return None
+    return DatePhrase(phrase.start, atom.end, both, (*phrase.parts, (atom.start, atom.end)))
+
+
+def _link(folded: str, groups: list[tuple[DatePhrase, bool]]) -> list[DatePhrase]:
+    """Mark ranges, share what their ends have in common, and drop weak phrases that nothing vouches for."""
+    phrases = [phrase for phrase, _ in groups]
+    keep = [not weak for _, weak in groups]
+    for i in reversed(range(1, len(phrases))):
+        left, right = phrases[i - 1 : i + 1]
+        listed = _gap(LIST, folded, left, right)
+        between = any(follows(folded, start, "between(?: the)?") for start, _ in left.parts)
+        ranged = _gap(RANGE, folded, left, right) or listed and between
+        if (
+            not (ranged or listed)
+            or not (_facts(left.when) and _facts(right.when))
+            or left.when.length
+            or right.when.length
+        ):
+            continue
+        alike = _facts(left.when).keys() & _facts(right.when).keys()
+        if alike and (keep[i - 1] or keep[i] or ranged and not left.when.day):
+            keep[i - 1] = keep[i] = True
+        lone = left.when.day if not left.when.month and left.when.weekday is None else None
+        if lone and right.when.day and (listed or lone <= right.when.day):  # "the 3rd to the 7th of March"
+            phrases[i - 1] = left = replace(left, when=replace(left.when, month=right.when.month))
+        if left.when.month and right.when.month and right.when.year and not left.when.year:
+            wraps = ranged and left.when.month > right.when.month  # "Dec 28 to Jan 3, 2025"
+            phrases[i - 1] = replace(left, when=replace(left.when, year=right.when.year - wraps))
+        phrases[i] = replace(right, closes=ranged and keep[i - 1])
+    return [phrase for phrase, kept in zip(phrases, keep, strict=True) if kept]
