@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_type_hints
 
 import docstring_parser
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
@@ -21,4 +21,15 @@ def describe(target: Callable[..., Any]) -> dict[str, Any]:
     for param in docs.params:
         if param.description and param.arg_name in schema.get("properties", {}):
             schema["properties"][param.arg_name].setdefault("description", param.description)
-    return {"name": name, "description": " ".join((docs.description or "").split()), "parameters": schema}
+    if schema.get("type") == "array":
+        raise SchemaError(f"Tool {name!r}, parameters: every parameter must be one that can be passed by name")
+    description = " ".join((docs.description or "").split())
+    return {"name": name, "description": description, "parameters": schema, "outputSchema": _result(target)}
+
+
+def _result(target: Callable[..., Any]) -> dict[str, Any]:
+    """Return the schema of what a function returns. It is only a hint, so a type that has none is no error."""
+    try:
+        return TypeAdapter(get_type_hints(target)["return"]).json_schema(mode="serialization")
+    except (PydanticUserError, PydanticUndefinedAnnotation, NameError, KeyError, TypeError):
+        return {}

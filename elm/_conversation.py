@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, tzinfo
 from functools import cached_property
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
@@ -101,9 +101,10 @@ def _turns(message: Any, position: int, callers: dict[str, str]) -> list[Turn]:
         return [Turn(role, text, position, callers.get(call_id) or str(message.get("name") or ""), call_id=call_id)]
     turns = [Turn(role, text, position)] if text or role == "user" else []
     try:
-        for call in message.get("tool_calls") or ():
+        legacy = [{"function": message["function_call"]}] if message.get("function_call") else []
+        for call in message.get("tool_calls") or legacy:
             name, raw = call["function"]["name"], call["function"].get("arguments") or "{}"
-            arguments = dict(json.loads(raw) if isinstance(raw, str) else raw)
+            arguments = {**((json.loads(raw) if isinstance(raw, str) else raw) or {})}
             call_id = str(call.get("id") or "")
             callers[call_id] = name
             spelled = _text(name + " " + json.dumps(arguments, ensure_ascii=False), position)
@@ -130,14 +131,24 @@ def _clock(now: datetime | str | None, timezone: str | None) -> datetime:
     except (LookupError, ValueError, TypeError, OSError) as error:
         raise RequestError(f"timezone: {timezone!r} is not an IANA zone such as 'Europe/Paris'") from error
     if now is None:
-        return datetime.now().astimezone(zone)
+        return datetime.now(zone or _local_zone())
     try:
         moment = now if isinstance(now, datetime) else datetime.fromisoformat(now)
-    except (ValueError, TypeError) as error:
+        if moment.tzinfo is None:
+            return moment.replace(tzinfo=zone or _local_zone())
+        return moment.astimezone(zone) if zone else moment
+    except (ValueError, TypeError, OverflowError) as error:
         raise RequestError(f"now: {now!r} is not an ISO date and time such as '2026-03-06T09:30'") from error
-    if moment.tzinfo is None:
-        return moment.replace(tzinfo=zone) if zone else moment.astimezone()
-    return moment.astimezone(zone) if zone else moment
+
+
+def _local_zone() -> tzinfo:
+    """Return this machine's zone with its daylight-saving rules, which `astimezone()` would lose."""
+    from tzlocal import get_localzone
+
+    try:
+        return get_localzone()
+    except (LookupError, ValueError) as error:
+        raise RequestError(f"timezone: give one, since this machine's cannot be read: {error}") from error
 
 
 def _locale(locale: str | None, turns: list[Turn]) -> str:

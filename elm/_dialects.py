@@ -1,16 +1,18 @@
 """Reads tool definitions as their authors wrote them: OpenAI, Anthropic, MCP, pydantic models and typed functions."""
 
 import inspect
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 from elm._errors import LimitError, SchemaError
-from elm._limits import MAX_TOOLS
+from elm._limits import MAX_SLOTS, MAX_TOOLS
 from elm._schemas import parse_parameters
 from elm._tools import Tool
 
-INPUT_KEYS = ("parameters", "input_schema", "inputSchema")
+INPUT_KEYS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema")
 OUTPUT_KEYS = ("outputSchema", "output_schema", "response")
 
 
@@ -18,16 +20,23 @@ def parse_tools(definitions: Iterable[Any]) -> tuple[Tool, ...]:
     """Return one tool for each definition, or raise: none is ever dropped."""
     if isinstance(definitions, Mapping) and "tools" in definitions:
         definitions = definitions["tools"]
+    definitions = getattr(definitions, "tools", definitions)  # What an MCP client's `list_tools` returns.
     if isinstance(definitions, str | bytes | Mapping) or not isinstance(definitions, Iterable):
         raise SchemaError(f"Expected a list of tools, not {type(definitions).__name__}")
-    listed = list(definitions)
+    listed = list(islice(definitions, MAX_TOOLS + 1))
     if len(listed) > MAX_TOOLS:
-        raise LimitError(f"{len(listed):,} tools were given; the limit is {MAX_TOOLS:,}")
-    tools = tuple(_tool(definition, position) for position, definition in enumerate(listed))
+        raise LimitError(f"Too many tools were given; the limit is {MAX_TOOLS:,}")
+    tools: list[Tool] = []
+    slots = 0
+    for position, definition in enumerate(listed):
+        tools.append(_tool(definition, position))
+        slots += len(tools[-1].slots)
+        if slots > MAX_SLOTS:  # References let a small text stand for millions.
+            raise LimitError(f"The tools have too many parameters together; the limit is {MAX_SLOTS:,}")
     for name, count in Counter(tool.name for tool in tools).items():
         if count > 1:
             raise SchemaError(f"Tool {name!r} is defined {count} times")
-    return tools
+    return tuple(tools)
 
 
 def tool(
@@ -40,7 +49,9 @@ def tool(
 ) -> dict[str, Any]:
     """Return a definition of any dialect with ELM's own settings added, under the key `x-elm`."""
     plain = dict(_plain(definition, 0))
-    given = {"aliases": list(aliases), "examples": list(examples), "destructive": destructive, "threshold": threshold}
+    given: dict[str, Any] = {"destructive": destructive, "threshold": threshold}
+    for key, texts in (("aliases", aliases), ("examples", examples)):
+        given[key] = [texts] if isinstance(texts, str) else list(texts)
     plain["x-elm"] = {**plain.get("x-elm", {}), **{k: v for k, v in given.items() if v is not None and v != []}}
     return plain
 
@@ -52,8 +63,12 @@ def _tool(definition: Any, position: int) -> Tool:
     name, description = plain.get("name"), plain.get("description") or ""
     if not isinstance(name, str) or not name.strip():
         raise SchemaError(f"Tool {position + 1} has no name; only function tools can be chosen")
-    if plain.get("type", "function") not in ("function", "custom") and not any(key in plain for key in INPUT_KEYS):
-        raise SchemaError(f"Tool {name!r}, type: {plain['type']!r} is not a function tool")
+    if not any(key in plain for key in INPUT_KEYS):
+        if plain.get("type", "function") != "function":
+            raise SchemaError(f"Tool {name!r}, type: {plain['type']!r} is not a function tool")
+        for key in plain:  # A misspelt key would otherwise give a tool that quietly takes no arguments.
+            if plain[key] and key not in OUTPUT_KEYS and re.search("(?i)param|^arg|schema|^input|properties", str(key)):
+                raise SchemaError(f"Tool {name!r}, {key}: expected the schema under {' or '.join(INPUT_KEYS[:3])}")
     if not isinstance(description, str):
         raise SchemaError(f"Tool {name!r}, description: expected text")
     schema = next((plain[key] for key in INPUT_KEYS if plain.get(key)), {})
@@ -64,9 +79,16 @@ def _tool(definition: Any, position: int) -> Tool:
         name,
         description,
         parse_parameters(schema, tool=name, description=description),
-        returns=tuple(output["properties"]) if isinstance(output.get("properties"), Mapping) else (),
+        returns=_returned(output),
         **{"destructive": hinted, **_settings(name, plain.get("x-elm", {}))},
     )
+
+
+def _returned(output: Mapping[str, Any]) -> tuple[str, ...]:
+    """Return the field names of a result, or of its rows."""
+    rows = output.get("items")
+    fields = (rows if isinstance(rows, Mapping) else output).get("properties")
+    return tuple(map(str, fields)) if isinstance(fields, Mapping) else ()
 
 
 def _is_texts(value: Any) -> bool:

@@ -1,5 +1,6 @@
 """Turns any dialect's parameter schema into plain JSON Schema, and that into `Param`s."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,11 +13,15 @@ from elm._tools import Kind, Param
 
 Schema = dict[str, Any]
 
-# Python-flavoured definitions use the language's own type names.
+# Definitions made from Python or Java source use the language's own type names.
 TYPES = {
     **{name: name for name in ("string", "integer", "number", "boolean", "array", "object", "null", "any")},
     **{"str": "string", "int": "integer", "float": "number", "double": "number", "bool": "boolean"},
     **{"list": "array", "tuple": "array", "dict": "object"},
+    **dict.fromkeys(("long", "short", "byte", "bigint"), "integer"),
+    **dict.fromkeys(("arraylist", "set", "queue", "stack"), "array"),
+    **dict.fromkeys(("hashmap", "hashtable", "map"), "object"),
+    **{"char": "string", "": "any"},
 }
 KINDS: dict[type, Kind] = {bool: "boolean", int: "integer", float: "number", str: "string"}
 ONE_SCHEMA = ("items", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else")
@@ -26,6 +31,8 @@ SCHEMA_MAPS = ("properties", "patternProperties", "dependentSchemas")
 DROPPED = ("$ref", "$defs", "definitions", "$id", "$schema", "$anchor")
 BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 BOUNDS += ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
+BOUNDS += ("minContains", "maxContains")
+KEYWORDS = (*ONE_SCHEMA, *SCHEMA_MAPS, "default", "const", "example")
 SHAPES: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys((*SCHEMA_LISTS, "enum", "required"), list),
     **dict.fromkeys((*SCHEMA_MAPS, "dependentRequired"), Mapping),
@@ -38,6 +45,11 @@ def parse_parameters(schema: Any, *, tool: str, description: str) -> Param:
     """Return the object that holds a tool's arguments."""
     plain = _Expander(tool, schema).expand(schema or {}, "parameters", 0, ())
     root = _param(plain, (), description, required=True)
+    strays = [
+        key for key, value in plain.items() if isinstance(value, Mapping) and "type" in value and key not in KEYWORDS
+    ]
+    if strays and not root.fields:
+        raise SchemaError(f"Tool {tool!r}, parameters.{strays[0]}: parameters belong under 'properties'")
     if root.kind not in ("object", "map", "any"):
         raise SchemaError(f"Tool {tool!r}, parameters: expected an object schema, not {root.kind}")
     return replace(root, kind="object")
@@ -80,6 +92,9 @@ class _Expander:
             schema = _merge(self.expand(target, path, depth, (*open_refs, node["$ref"])), schema)
         if node.get("nullable") is True and "type" in schema:
             schema["type"] = list(dict.fromkeys([*_types(schema), "null"]))
+        # OpenAI's strict mode and OpenAPI mark an enum as optional through its type alone.
+        if "null" in _types(schema) and None not in schema.get("enum", [None]):
+            schema["enum"] = [*schema["enum"], None]
         return schema
 
     def resolve(self, ref: Any, path: str, open_refs: tuple[str, ...]) -> Any:
@@ -99,6 +114,8 @@ class _Expander:
         schema = {k: v for k, v in node.items() if k not in DROPPED and (v is not None or k in ("default", "const"))}
         if isinstance(schema.get("items"), list):
             schema["prefixItems"] = schema.pop("items")
+            if "additionalItems" in schema:
+                schema["items"] = schema.pop("additionalItems")
         for exclusive, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
             if isinstance(schema.get(exclusive), bool) and schema.pop(exclusive) and bound in schema:
                 schema[exclusive] = schema.pop(bound)
@@ -107,18 +124,12 @@ class _Expander:
         for key, shape in SHAPES.items():
             if key in schema and not isinstance(schema[key], shape):
                 self.fail(f"{path}.{key}", f"{schema[key]!r} is not valid here")
-        if not all(isinstance(name, str) for name in schema.get("required", ())):
-            self.fail(f"{path}.required", "expected a list of names")
+        self.check(schema, path)
         flagged = [
             k for k, v in schema.get("properties", {}).items() if isinstance(v, Mapping) and v.get("required") is True
         ]
         if flagged:
             schema["required"] = list(dict.fromkeys([*schema.get("required", ()), *flagged]))
-        for pattern in (schema.get("pattern", ""), *schema.get("patternProperties", ())):
-            try:
-                re.compile(pattern)
-            except re.error as error:
-                self.fail(f"{path}.pattern", f"not a regular expression that Python reads: {error}")
         names = [
             TYPES.get(str(name).lower()) or self.fail(f"{path}.type", f"unknown type {name!r}")
             for name in _types(schema)
@@ -128,8 +139,47 @@ class _Expander:
             schema["type"] = names[0] if len(names) == 1 else names
         # A list whose enum holds scalars can never be valid as written; the enum is meant for its items.
         if names == ["array"] and schema.get("enum") and not any(isinstance(v, list) for v in schema["enum"]):
-            schema["items"] = {**(schema.get("items") or {}), "enum": schema.pop("enum")}
+            items = schema.get("items")
+            schema["items"] = {**(items if isinstance(items, Mapping) else {}), "enum": schema.pop("enum")}
+        elif len(names) == 1 and "enum" in schema:
+            schema["enum"] = [_retyped(value, names[0]) for value in schema["enum"]]
         return schema
+
+    def check(self, schema: Schema, path: str) -> None:
+        """Reject what would only fail later, in the middle of a decision."""
+        needs = schema.get("dependentRequired", {}).values()
+        lists = [("required", schema.get("required", [])), *(("dependentRequired", names) for names in needs)]
+        for key, names in [*lists, *((key, list(schema.get(key, ()))) for key in SCHEMA_MAPS)]:
+            if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+                self.fail(f"{path}.{key}", "expected names as text")
+        if schema.get("multipleOf", 1) <= 0:
+            self.fail(f"{path}.multipleOf", "expected a number above 0")
+        for low, high in (("minimum", "maximum"), ("minLength", "maxLength"), ("minItems", "maxItems")):
+            if low in schema and high in schema and schema[low] > schema[high]:
+                self.fail(f"{path}.{low}", f"{schema[low]} is above {high}, so no value fits")
+        if schema.get("enum") == []:
+            self.fail(f"{path}.enum", "it is empty, so no value fits")
+        for key in ("enum", "const", "default"):
+            try:
+                json.dumps(schema.get(key))
+            except (TypeError, ValueError, RecursionError) as error:
+                self.fail(f"{path}.{key}", f"expected JSON data: {error}")
+        if "pattern" in schema:
+            schema["pattern"] = re.sub(r"(?<!\\)\(\?<(?=\w+>)", "(?P<", schema["pattern"])  # JavaScript's named groups.
+        for pattern in (schema.get("pattern", ""), *schema.get("patternProperties", ())):
+            try:
+                re.compile(pattern)
+            except (re.error, OverflowError, RecursionError) as error:
+                self.fail(f"{path}.pattern", f"not a regular expression that Python reads: {error}")
+
+
+def _retyped(value: Any, kind: str) -> Any:
+    """Respell an enum's member in the declared type. As written, "1" under `integer` could never be valid."""
+    if kind in ("integer", "number") and isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,18}(\.[0-9]+)?", value):
+        return float(value) if "." in value else int(value)
+    if kind == "boolean" and isinstance(value, str):
+        return {"true": True, "false": False}.get(value.lower(), value)
+    return json.dumps(value) if kind == "string" and isinstance(value, int | float) else value
 
 
 def _types(schema: Schema) -> list[Any]:
@@ -148,13 +198,19 @@ def _merge(base: Schema, extra: Schema) -> Schema:
 
 def _members(schema: Schema) -> list[Schema]:
     """Flatten unions into their members, each with the keywords that they share."""
-    for part in schema.get("allOf", ()):
-        schema = _merge(part, {key: value for key, value in schema.items() if key != "allOf"})
+    schema = _flattened(schema)
     shared = {key: value for key, value in schema.items() if key not in ("anyOf", "oneOf")}
     union = schema.get("anyOf") or schema.get("oneOf")
     if union:
-        return [member for part in union for member in _members(_merge(part, shared) | _own_type(part))]
+        return [member for part in union for member in _members(_merge(_flattened(part), shared) | _own_type(part))]
     return [shared | {"type": name} for name in _types(schema)] or [shared]
+
+
+def _flattened(schema: Schema) -> Schema:
+    merged: Schema = {}
+    for part in schema.get("allOf", ()):
+        merged = _merge(merged, _flattened(part))
+    return _merge(merged, {key: value for key, value in schema.items() if key != "allOf"})
 
 
 def _own_type(schema: Schema) -> Schema:
@@ -181,7 +237,8 @@ def _param(schema: Schema, path: tuple[str, ...], tool: str, *, required: bool, 
         tool_description=tool,
     )
     if all(map(_listed, members)):
-        values = [value for i, value in enumerate(listed) if value is not None and value not in listed[:i]]
+        values = list({repr(value): value for value in listed if value is not None}.values())
+        base = replace(base, description=" ".join(filter(None, (inherited, _enum_description(schema, members)))))
         return replace(base, kind=KINDS.get(type(values[0]), "any") if values else "any", enum=tuple(values))
     if all("properties" in member for member in members):
         return _object(base, members)
@@ -207,6 +264,15 @@ def _param(schema: Schema, path: tuple[str, ...], tool: str, *, required: bool, 
         item = first["items"] if isinstance(first.get("items"), dict) else {}
         return replace(base, kind=kind, items=_param(item, path, tool, required=required, inherited=base.description))
     return replace(base, kind=kind)
+
+
+def _enum_description(schema: Schema, members: list[Schema]) -> str:
+    """Return an enum's description, with the labels of its members where each is a `const` of its own."""
+    if len(members) == 1:
+        return str(members[0].get("description", ""))
+    parts = [part for part in schema.get("anyOf") or schema.get("oneOf") or () if "const" in part]
+    labels = [f"{part['const']}: {label}." for part in parts if (label := part.get("description") or part.get("title"))]
+    return " ".join(filter(None, (schema.get("description"), *labels))) or str(members[0].get("description", ""))
 
 
 def _object(base: Param, members: list[Schema]) -> Param:

@@ -58,7 +58,8 @@ PAST = re.compile(
     r"\b(?:since|birth\w*|dob|born|histor\w+|past|created|updated|modified|published|occurred|happened)\b"
 )
 UNIX = re.compile(
-    r"\b(?:unix|posix)[ -](?:time|epoch|seconds|milli)|\b(?:seconds|ms) (?:since|from) (?:the )?(?:unix )?(?:epoch|1970)"
+    r"\b(?:unix|posix)[ -](?:time|epoch|seconds|milli)"
+    r"|\b(?:seconds|ms) (?:since|from) (?:the )?(?:unix )?(?:epoch|1970)"
     r"|\bepoch (?:time|seconds|milli|ms|format)|milliseconds since|\bunix$"
 )
 JOINED = re.compile(r"(yyyy-mm-dd|mm/dd/yyyy|dd/mm/yyyy|hh:mm)( to | ?[-/,:] ?|\.\.)\1")
