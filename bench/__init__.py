@@ -1,0 +1,1 @@
+"""Official benchmark runs, error breakdowns and comparisons. The way in is the command line."""

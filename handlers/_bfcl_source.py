@@ -49,10 +49,13 @@ def split_prose(description: str) -> tuple[str, Declared | None]:
 def typed_schema(offered: Mapping[str, Any]) -> dict[str, Any]:
     """Return a parameter's schema with its real type. One without such prose is returned as it is."""
     description, declared = split_prose(offered.get("description", ""))
-    if declared is None:
-        return dict(offered)
-    native = {**offered, "description": description, "type": declared.type, "items": {"type": declared.element}}
-    return _schema(native | {"properties": declared.fields})
+    return real_schema({**offered, "description": description}, declared) if declared else dict(offered)
+
+
+def real_schema(parameter: Mapping[str, Any], declared: Declared) -> dict[str, Any]:
+    """Return the JSON Schema of a parameter of the declared type."""
+    shape = {"type": declared.type, "items": {"type": declared.element}, "properties": declared.fields}
+    return _schema({**parameter, **shape})
 
 
 def _schema(native: Mapping[str, Any], *, variable: bool = True) -> dict[str, Any]:

@@ -1,0 +1,108 @@
+"""How often the right values are among the candidates at all: the accuracy that a perfect judge could reach."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from elm import Selector
+from elm.bench._dataset import ANY_CALL, MULTI_TURN, REFUSALS, Item, load
+from elm.bench._entries import OneOf
+from elm.bench._faults import parameter, type_name
+from elm.bench._files import BenchError, Row
+from elm.bench._stages import Candidates, reachable
+from elm.bench._statistics import percentile, ratio
+from elm.bench._tables import Table, percent
+from elm.bench._verdicts import expected_calls, same, standard, tools_named
+from elm.handlers.bfcl import NOW, TIMEZONE
+
+
+@dataclass
+class _Tally:
+    entries: int = 0
+    reached: int = 0
+    sizes: list[int] = field(default_factory=list)
+    """Candidates for each leaf of each gold tool."""
+
+    def figures(self) -> Row:
+        sizes = {"mean": ratio(sum(self.sizes), len(self.sizes))}
+        sizes |= {"median": percentile(self.sizes, 0.5), "p95": percentile(self.sizes, 0.95)}
+        share = ratio(self.reached, self.entries)
+        return {"reached": self.reached, "total": self.entries, "ceiling": share, "candidates": sizes}
+
+
+def ceiling(categories: Sequence[str], split: str = "all") -> Row:
+    """Return the ceiling of each category that has gold values, with every miss."""
+    usable = [name for name in categories if name not in (*REFUSALS, *ANY_CALL, *MULTI_TURN)]
+    if not usable:
+        raise BenchError("A ceiling needs a single-turn category with gold values, such as simple_python")
+    tallies = {name: _Tally() for name in (*usable, "total")}
+    misses: list[Row] = []
+    kinds: Counter[tuple[str, str]] = Counter()
+    for item in (item for name in usable for item in load(name, split)):
+        found, sizes = _examine(item)
+        for tally in (tallies[item.category], tallies["total"]):
+            tally.entries += 1
+            tally.reached += not found
+            tally.sizes += sizes
+        kinds.update({(miss["type"], miss["kind"]) for miss in found})
+        misses += found
+    return {
+        "split": split,
+        "categories": {name: tallies[name].figures() for name in usable},
+        "total": tallies["total"].figures(),
+        "kinds": [{"type": type_, "kind": kind, "entries": count} for (type_, kind), count in kinds.most_common()],
+        "misses": misses,
+    }
+
+
+def _examine(item: Item) -> tuple[list[Row], list[int]]:
+    expected, messages = expected_calls(item), item.entry["question"][0]
+    tools = tools_named(item, (call.name for call in expected))
+    selector = Selector(list(tools.values()))
+    proposed: dict[str, Candidates] = {
+        name: selector.candidates(messages, name, now=NOW, timezone=TIMEZONE) for name in tools
+    }
+    text = cache(lambda: standard(" ".join(str(message["content"]) for message in messages)))
+    misses = []
+    for call in expected:
+        for name, accepted in call.arguments.items():
+            param = parameter(tools.get(call.name), name)
+            if accepted.optional and not (param and param.required):
+                continue
+            if not reachable(accepted, (name,), proposed.get(call.name, {}), same):
+                kind = _kind(accepted, text(), param.description) if param else "not in the schema"
+                where = {"id": item.id, "split": item.split, "tool": call.name, "parameter": name}
+                misses.append(where | {"type": type_name(param), "kind": kind, "expected": accepted.plain()})
+    return misses, [len(values) for candidates in proposed.values() for values in candidates.values()]
+
+
+def _kind(accepted: OneOf, request: str, description: str) -> str:
+    for kind, text in (("written in the request", request), ("written in the description", standard(description))):
+        if any(all(standard(str(leaf)) in text for leaf in _leaves(option)) for option in accepted.plain()):
+            return kind
+    return "written nowhere"
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(part)
+    elif value is not None:
+        yield int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def ceiling_tables(result: Row) -> list[Table]:
+    rows = [
+        [name, f"{f['reached']}/{f['total']}", percent(f["ceiling"])]
+        + ["-" if size is None else f"{size:.0f}" for size in f["candidates"].values()]
+        for name, f in (result["categories"] | {"total": result["total"]}).items()
+    ]
+    columns = ["category", "reached", "%", "mean", "median", "p95"]
+    title = "Ceiling" if result["split"] == "all" else f"Ceiling, {result['split']} entries only"
+    kinds = [list(kind.values()) for kind in result["kinds"]]
+    return [
+        Table(title, columns, rows, "mean, median, p95: candidates for one parameter."),
+        *[Table("Misses by kind", ["type", "the value is", "entries"], kinds, labels=2)] * bool(kinds),
+    ]

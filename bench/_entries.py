@@ -1,0 +1,152 @@
+"""Scored entries in one shape, whether they come from a BFCL run or from a user's labelled rows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+from elm._decision import Call, Decision, Usage
+
+Cause = Literal[
+    "false refusal",
+    "false call",
+    "wrong function",
+    "call count",
+    "missing argument",
+    "extra argument",
+    "wrong value",
+    "wrong type",
+    "crash",
+]
+CAUSES: tuple[Cause, ...] = get_args(Cause)
+Same = Callable[[Any, Any], bool]
+"""Whether a given value counts as an expected one."""
+
+
+@dataclass(frozen=True)
+class OneOf:
+    """The values accepted in one place. Objects among them, and in their lists, may hold a `OneOf` for each key."""
+
+    options: tuple[Any, ...]
+    optional: bool = False
+
+    def plain(self) -> list[Any]:
+        """Return the options as JSON data, with the first choice for each inner key."""
+        return [_first(option) for option in self.options]
+
+
+def _first(pattern: Any) -> Any:
+    if isinstance(pattern, OneOf):
+        return _first(pattern.options[0]) if pattern.options else None
+    if isinstance(pattern, dict):
+        return {key: _first(part) for key, part in pattern.items()}
+    return [_first(part) for part in pattern] if isinstance(pattern, list) else pattern
+
+
+def may_omit(pattern: Any) -> bool:
+    return isinstance(pattern, OneOf) and pattern.optional
+
+
+def fits(value: Any, pattern: Any, same: Same) -> bool:
+    """Return whether a value is one that a pattern accepts."""
+    if isinstance(pattern, OneOf):
+        return any(fits(value, option, same) for option in pattern.options)
+    if isinstance(pattern, dict):
+        return (
+            isinstance(value, dict)
+            and set(value) <= set(pattern)
+            and all(fits(value[key], part, same) if key in value else may_omit(part) for key, part in pattern.items())
+        )
+    if isinstance(pattern, list):
+        return (
+            isinstance(value, list)
+            and len(value) == len(pattern)
+            and all(fits(item, part, same) for item, part in zip(value, pattern, strict=True))
+        )
+    return same(value, pattern)
+
+
+@dataclass(frozen=True)
+class Expected:
+    """A call that should be made."""
+
+    name: str
+    arguments: Mapping[str, OneOf]
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One difference between the calls expected and the calls made."""
+
+    cause: Cause
+    tool: str = ""
+    parameter: str = ""
+    """Empty where the fault is in a whole call."""
+    type: str = ""
+    expected: OneOf | None = None
+    got: Any = None
+    minor: bool = False
+    """Whether the call would still do what was asked."""
+    pair: tuple[int, int] = (0, 0)
+    """For a parameter: the positions of the expected call and of the call made."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.pair[0]}.{self.parameter}" if self.parameter else self.cause
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why an entry is wrong. In a multi-turn entry, all of it is about the first failing turn."""
+
+    cause: Cause
+    """The main one."""
+    faults: tuple[Fault, ...]
+    detail: str = ""
+    """The checker's own name for the error, or a crash's message."""
+    expected: tuple[Expected, ...] = ()
+    got: tuple[Call, ...] = ()
+    turn: int | None = None
+    """Counted from 1."""
+    stages: Mapping[str, str] = field(default_factory=dict)
+    """By `Fault.key`; known for ELM's own runs only."""
+
+    @property
+    def minor(self) -> bool:
+        return all(fault.minor for fault in self.faults)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One request and how it went."""
+
+    id: str
+    category: str
+    split: str
+    """`dev` or `sealed`; empty for a user's rows."""
+    wants: Literal["calls", "any call", "no call", "question", "turns"]
+    failure: Failure | None
+    messages: Sequence[Any] = ()
+    decisions: tuple[Decision, ...] = ()
+    """ELM's trace: one decision, or every step of a multi-turn entry."""
+    seconds: tuple[float, ...] = ()
+    usage: Usage = Usage()
+    right_if_sure: bool = False
+    """Whether an `unsure` decision's guess was right."""
+
+    @property
+    def right(self) -> bool:
+        return self.failure is None
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A whole run."""
+
+    model: str
+    entries: tuple[Entry, ...]
+    partial: Mapping[str, str] = field(default_factory=dict)
+    """For each category that was not run whole, what was."""
+    warnings: tuple[str, ...] = ()
+    versions: Mapping[str, str] = field(default_factory=dict)
+    heading: str = "category"
+    """What `Entry.category` is called in tables."""

@@ -1,0 +1,118 @@
+"""The unmodified runner's two steps. Each needs a fresh process, since its simulated APIs live in module globals."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, NoReturn
+
+from elm.bench._files import official_file
+from elm.bench._subjects import Control, Subject
+from elm.bench._workers import Decide, deciding, follow_parent
+
+LOG = "runner.log"
+CONTROL_TIMEOUT = 300.0
+
+
+@dataclass(frozen=True)
+class Job:
+    root: Path
+    subject: Subject
+    ids: Mapping[str, Sequence[str]]
+    """By category."""
+    workers: int
+    partial: bool
+
+
+def generate(job: Job) -> None:
+    """Append a row for each of the job's entries that has none."""
+    _enter(job)
+    from bfcl_eval._llm_response_generation import collect_test_cases, generate_results
+    from bfcl_eval.utils import load_dataset_entry
+
+    with ExitStack() as stack:
+        subject = job.subject
+        decide, threads = (
+            (_no_deciding, job.workers)
+            if isinstance(subject, Control)
+            else stack.enter_context(deciding(subject, job.workers))
+        )
+        _register(subject, decide)
+        # The runner's own way to run a subset, `run_ids`, rewrites a whole result file after every row.
+        arguments = SimpleNamespace(
+            result_dir=job.root / "result",
+            temperature=Control.temperature,
+            num_threads=threads,
+            run_ids=False,
+            allow_overwrite=False,
+            include_input_log=False,
+            exclude_state_log=True,
+        )
+        for category, ids in job.ids.items():
+            wanted = set(ids)
+            entries = [entry for entry in load_dataset_entry(category) if entry["id"] in wanted]
+            if pending := collect_test_cases(arguments, subject.name, [category], entries):
+                generate_results(arguments, subject.name, pending)
+
+
+def evaluate(job: Job) -> None:
+    """Write the score files of the job's categories, and the runner's CSV summaries."""
+    _enter(job)
+    from bfcl_eval.eval_checker.eval_runner import main
+    from bfcl_eval.utils import sort_file_content_by_id
+
+    _register(job.subject, _no_deciding)
+    for category in job.ids:
+        sort_file_content_by_id(official_file(job.root, "result", job.subject.name, category))
+    main([job.subject.name], list(job.ids), None, None, partial_eval=job.partial)
+
+
+def _enter(job: Job) -> None:
+    follow_parent()
+    with (job.root / LOG).open("ab") as log:
+        for stream in (1, 2):
+            os.dup2(log.fileno(), stream)
+    # The runner reads its root once, on import. Its own command line sets the three thread limits too.
+    os.environ["BFCL_PROJECT_ROOT"] = str(job.root)
+    os.environ.update(TOKENIZERS_PARALLELISM="false", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
+
+def _no_deciding(tools: Any, messages: Any) -> NoReturn:
+    raise RuntimeError("This handler only decodes stored results")
+
+
+def _register(subject: Subject, decide: Decide) -> None:
+    from bfcl_eval.constants.model_config import MODEL_CONFIG_MAPPING, ModelConfig
+
+    from elm.handlers._bfcl_handler import ElmHandler
+
+    handler: Callable[..., Any] = (
+        partial(_control_handler, subject) if isinstance(subject, Control) else partial(ElmHandler, decide=decide)
+    )
+    MODEL_CONFIG_MAPPING[subject.name] = ModelConfig(
+        model_name=subject.name,
+        display_name=subject.name,
+        url="",
+        org="",
+        license="",
+        model_handler=handler,
+        is_fc_model=True,
+        underscore_to_dot=isinstance(subject, Control),
+    )
+
+
+def _control_handler(control: Control, **arguments: Any) -> Any:
+    from bfcl_eval.model_handler.api_inference.openai_completion import OpenAICompletionsHandler
+
+    # The handler's client reads these. A key that was meant for OpenAI must not reach another server.
+    for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+        del os.environ[name]
+    os.environ.update(OPENAI_BASE_URL=control.url, OPENAI_API_KEY=control.key or "none")
+    handler = OpenAICompletionsHandler(**arguments)
+    handler.client = handler.client.with_options(timeout=CONTROL_TIMEOUT)
+    # Only now: the constructor makes the name part of a Python variable, where a name like "7b+x" passes wrong answers.
+    handler.model_name = control.model
+    return handler

@@ -1,0 +1,220 @@
+"""Every figure of a report, as JSON-ready data. The terminal and the page only lay it out."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from elm import DEFAULT_THRESHOLD
+from elm.bench._entries import CAUSES, Entry, Failure, Scored
+from elm.bench._files import Row
+from elm.bench._statistics import percentile, ratio, wilson
+
+FORMAT = 1
+BINS = 10
+
+
+@dataclass(frozen=True)
+class Prices:
+    """For a million tokens, in the user's own currency."""
+
+    input: float = 0.0
+    output: float = 0.0
+
+
+def summarise(run: Scored, prices: Prices | None = None) -> Row:
+    entries = run.entries
+    splits = {"all": entries} | {
+        name: part for name, part in sorted(grouped(entries, lambda e: e.split).items()) if name
+    }
+    return {
+        "format": FORMAT,
+        "model": run.model,
+        "heading": run.heading,
+        "partial": dict(run.partial),
+        "warnings": list(run.warnings),
+        "categories": {name: _figures(part, prices) for name, part in grouped(entries, lambda e: e.category).items()},
+        "total": _figures(entries, prices),
+        "refusal": _refusal(entries),
+        "stages": _stages(entries, by_type=False),
+        "stages_by_type": _stages(entries, by_type=True),
+        "first_failing_turn": _turns(entries),
+        "threshold": DEFAULT_THRESHOLD,
+        "at_threshold": {name: _at(part, DEFAULT_THRESHOLD) for name, part in splits.items() if _calibrated(part)},
+        "reliability": _reliability(entries),
+        "coverage_curve": [point for step in range(100) if (point := _at(entries, step / 100))["calls"]],
+        "cascade": _cascade(entries, prices),
+    }
+
+
+def grouped(entries: Iterable[Entry], key: Callable[[Entry], Any]) -> dict[Any, list[Entry]]:
+    groups = defaultdict(list)
+    for entry in entries:
+        groups[key(entry)].append(entry)
+    return dict(groups)
+
+
+def _score(entries: Sequence[Entry]) -> Row:
+    correct, total = sum(entry.right for entry in entries), len(entries)
+    interval = wilson(correct, total) if total else None
+    return {"correct": correct, "total": total, "accuracy": ratio(correct, total), "interval": interval}
+
+
+def _figures(entries: Sequence[Entry], prices: Prices | None) -> Row:
+    failures = [entry.failure for entry in entries if entry.failure]
+    causes = Counter(failure.cause for failure in failures)
+    minor = sum(is_minor(failure) for failure in failures)
+    milliseconds = [round(1000 * seconds, 1) for entry in entries for seconds in entry.seconds]
+    read = sum(entry.usage.input_tokens for entry in entries)
+    written = sum(entry.usage.output_tokens for entry in entries)
+    return _score(entries) | {
+        **{split: _score([entry for entry in entries if entry.split == split]) for split in ("dev", "sealed")},
+        "causes": {cause: causes[cause] for cause in CAUSES},
+        "major": len(failures) - minor,
+        "minor": minor,
+        "lenient_accuracy": ratio(len(entries) - len(failures) + minor, len(entries)),
+        "latency_ms": {"median": percentile(milliseconds, 0.5), "p95": percentile(milliseconds, 0.95)},
+        "tokens": {"input": read, "output": written},
+        "cost": round((read * prices.input + written * prices.output) / 1e6, 6) if prices else None,
+    }
+
+
+def is_minor(failure: Failure) -> bool:
+    return failure.minor and failure.cause != "false refusal"
+
+
+def _refusal(entries: Sequence[Entry]) -> Row:
+    """Right refusals, beside what they cost where a call was wanted."""
+
+    def share(wants: str, counts: Callable[[Entry], bool]) -> Row:
+        among = [entry for entry in entries if entry.wants == wants]
+        count = sum(map(counts, among))
+        return {"count": count, "total": len(among), "share": ratio(count, len(among))}
+
+    def refused(entry: Entry) -> bool:
+        return entry.failure is not None and entry.failure.cause == "false refusal"
+
+    return {
+        "right_refusals": share("no call", lambda entry: entry.right),
+        "false_refusals": share("calls", refused),
+        "false_refusals_of_any_call": share("any call", refused),
+    }
+
+
+def _stages(entries: Sequence[Entry], *, by_type: bool) -> list[Row]:
+    """Rank by `wins`: the entries that have no fault anywhere else."""
+    involved: Counter[tuple[str, str]] = Counter()
+    wins: Counter[tuple[str, str]] = Counter()
+    for failure in (entry.failure for entry in entries if entry.failure and entry.failure.stages):
+        kinds = {(failure.stages.get(fault.key, "unknown"), fault.type * by_type) for fault in failure.faults}
+        involved.update(kinds)
+        wins.update(kinds if len(kinds) == 1 else ())
+    ranked = sorted(involved, key=lambda kind: (-wins[kind], -involved[kind], kind))
+    return [
+        {"stage": kind[0], **({"type": kind[1]} if by_type else {}), "wins": wins[kind], "entries": involved[kind]}
+        for kind in ranked
+    ]
+
+
+def _turns(entries: Sequence[Entry]) -> list[Row]:
+    found = Counter((e.category, e.failure.turn, e.failure.cause) for e in entries if e.failure and e.failure.turn)
+    order = list(dict.fromkeys(category for category, _, _ in found))
+    places = sorted({key[:2] for key in found}, key=lambda place: (order.index(place[0]), place[1]))
+    return [
+        {"category": category, "turn": turn, "causes": {cause: found[category, turn, cause] for cause in CAUSES}}
+        for category, turn in places
+    ]
+
+
+def _calibrated(entries: Sequence[Entry]) -> list[Entry]:
+    """Return the entries whose one decision can be held against an exact answer."""
+    return [entry for entry in entries if entry.decisions and entry.wants not in ("turns", "any call")]
+
+
+def _at(entries: Sequence[Entry], threshold: float) -> Row:
+    """Precision and coverage of the `call` outcomes that a threshold would let through."""
+    known = _calibrated(entries)
+    calls = [e for e in known if (d := e.decisions[0]).outcome in ("call", "unsure") and d.confidence >= threshold]
+    right = sum(entry.right or entry.right_if_sure for entry in calls)
+    needed = sum(entry.wants == "calls" for entry in known)
+    covered = sum(entry.wants == "calls" for entry in calls)
+    return {
+        "threshold": threshold,
+        "calls": len(calls),
+        "right": right,
+        "precision": ratio(right, len(calls)),
+        "needed": needed,
+        "covered": covered,
+        "coverage": ratio(covered, needed),
+    }
+
+
+def _reliability(entries: Sequence[Entry]) -> list[Row]:
+    bins = grouped(_calibrated(entries), lambda entry: min(int(entry.decisions[0].confidence * BINS), BINS - 1))
+    return [
+        {
+            "confidence": ratio(sum(entry.decisions[0].confidence for entry in part), len(part)),
+            "accuracy": ratio(sum(entry.right or entry.right_if_sure for entry in part), len(part)),
+            "entries": len(part),
+        }
+        for _, part in sorted(bins.items())
+    ]
+
+
+def handed_over(entry: Entry) -> bool:
+    """Return whether a generator had a part in an entry's answer."""
+    return any(
+        getattr(decision, "handed_over", False)
+        or any(
+            choice.chosen.source and choice.chosen.source.origin == "generator"
+            for call in (*decision.calls, *decision.guess)
+            for choice in call.choices
+        )
+        for decision in entry.decisions
+    )
+
+
+def _cascade(entries: Sequence[Entry], prices: Prices | None) -> Row | None:
+    paths = grouped(entries, handed_over)
+    if True not in paths:
+        return None
+    return {
+        "share_handed_over": ratio(len(paths[True]), len(entries)),
+        "paths": {
+            name: _figures(paths.get(key, []), prices) for name, key in (("selector", False), ("generator", True))
+        },
+    }
+
+
+def describe_failure(entry: Entry, failure: Failure) -> Row:
+    """Return one failure as JSON-ready data."""
+    return {
+        "id": entry.id,
+        "category": entry.category,
+        "split": entry.split,
+        "cause": failure.cause,
+        "severity": "minor" if is_minor(failure) else "major",
+        "turn": failure.turn,
+        "detail": failure.detail,
+        "expected": [
+            {
+                "name": call.name,
+                "arguments": {name: accepted.plain() for name, accepted in call.arguments.items()},
+                "optional": [name for name, accepted in call.arguments.items() if accepted.optional],
+            }
+            for call in failure.expected
+        ],
+        "got": [{"name": call.name, "arguments": call.arguments} for call in failure.got],
+        "faults": [
+            {
+                **{name: getattr(fault, name) for name in ("cause", "tool", "parameter", "type", "got")},
+                "expected": fault.expected.plain() if fault.expected else [],
+                "stage": failure.stages.get(fault.key),
+            }
+            for fault in failure.faults
+        ],
+    }
+
+
+def with_failures(run: Scored, summary: Row) -> Row:
+    return summary | {"failures": [describe_failure(entry, entry.failure) for entry in run.entries if entry.failure]}

@@ -1,0 +1,81 @@
+"""Runs one step of the runner in its own process, and watches its rows and memory."""
+
+import multiprocessing
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import psutil
+
+from elm.bench._files import BenchError, official_file
+from elm.bench._runner import LOG, Job
+from elm.bench._subjects import Control
+
+MAX_CRASHES = 20
+"""With this many, something is broken, and going on would only spend time or money."""
+CRASH = b'"traceback": "'
+POLL_SECONDS = 0.25
+
+
+class Supervisor:
+    def __init__(self, job: Job, show: Callable[[str, int], None]) -> None:
+        self.seconds: dict[str, float] = {}
+        self.peak_bytes = 0
+        self._job = job
+        self._show = show
+        self._offsets = {official_file(job.root, "result", job.subject.name, name): 0 for name in job.ids}
+        self._rows = self._crashes = 0
+
+    def run(self, step: Callable[[Job], None]) -> None:
+        """Return when the step has finished, or has been stopped for crashing. Raise if its process fails."""
+        started = time.monotonic()
+        process = multiprocessing.get_context("spawn").Process(target=step, args=(self._job,))
+        process.start()
+        try:
+            while process.is_alive() and self._crashes < MAX_CRASHES:
+                process.join(POLL_SECONDS)
+                self.measure()
+                if not self.seconds:  # Rows appear in the first step only; the second sorts the files.
+                    self._count()
+                self._show(step.__name__, self._rows)
+            failed = process.exitcode
+        finally:
+            process.kill()
+            process.join()
+            self._hide_key()
+        self.seconds[step.__name__] = round(time.monotonic() - started, 1)
+        if failed:
+            log = self._job.root / LOG
+            last = log.read_text(errors="replace").strip().rpartition("\n")[2] if log.exists() else ""
+            categories = ", ".join(self._job.ids)
+            raise BenchError(f"The runner's {step.__name__} step failed ({failed}) on {categories}: {last} See {log}")
+
+    def measure(self) -> None:
+        with suppress(psutil.NoSuchProcess):
+            family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+            # Between fork and exec a child shows its parent's memory, and its command line, as its own.
+            own = [p for p in family if p is family[0] or p.cmdline() != psutil.Process(p.ppid()).cmdline()]
+            self.peak_bytes = max(self.peak_bytes, sum(process.memory_info().rss for process in own))
+
+    def _count(self) -> None:
+        for path, offset in self._offsets.items():
+            if path.exists() and path.stat().st_size > offset:
+                with path.open("rb") as file:
+                    file.seek(offset)
+                    lines, end, _ = file.read().rpartition(b"\n")
+                self._offsets[path] += len(lines + end)
+                self._rows += (lines + end).count(b"\n")
+                self._crashes += lines.count(CRASH)
+
+    def _hide_key(self) -> None:
+        """Servers quote a refused key in their errors, and the runner writes those errors down."""
+        subject = self._job.subject
+        if isinstance(subject, Control) and subject.key:
+            for path in filter(lambda path: path.exists(), (self._job.root / LOG, *self._offsets)):
+                lines = path.read_bytes().split(b"\n")
+                is_log = path.name == LOG
+                hidden = [
+                    line.replace(subject.key.encode(), b"***") if is_log or CRASH in line else line for line in lines
+                ]
+                if hidden != lines:
+                    path.write_bytes(b"\n".join(hidden))

@@ -1,0 +1,77 @@
+"""Makes the decisions of a run. Much of a decision is Python, so the embedded judge gets a process for each core."""
+
+import json
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from typing import Any
+
+from elm import Decision, Selector
+from elm.bench._files import Row
+from elm.bench._subjects import Elm
+from elm.handlers.bfcl import NOW, TIMEZONE
+
+Decide = Callable[[list[Row], list[Row]], tuple[Decision, float]]
+
+
+def follow_parent() -> None:
+    """Leave Ctrl-C to the parent process, and end when it does, however it ends."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+class Decider:
+    """Decides with one judge, under the benchmark's clock."""
+
+    def __init__(self, subject: Elm) -> None:
+        options = subject.options()
+        # Every step of a multi-turn entry offers the same tools.
+        self._selector = lru_cache(maxsize=16)(lambda tools: Selector(json.loads(tools), **options))
+
+    def __call__(self, tools: list[Row], messages: list[Row]) -> tuple[Decision, float]:
+        key = json.dumps(tools)
+        start = time.perf_counter()
+        decision = self._selector(key).decide(messages, now=NOW, timezone=TIMEZONE)
+        return decision, time.perf_counter() - start
+
+
+_decider: Decider
+"""Set once in each worker process, and never in the main one."""
+
+
+def _start_worker(subject: Elm) -> None:
+    global _decider
+    follow_parent()
+    _decider = Decider(subject)
+
+
+def _decide_in_worker(tools: list[Row], messages: list[Row]) -> Any:
+    return _decider(tools, messages)
+
+
+def _submit(pool: ProcessPoolExecutor, tools: list[Row], messages: list[Row]) -> Any:
+    return pool.submit(_decide_in_worker, tools, messages).result()
+
+
+@contextmanager
+def deciding(subject: Elm, workers: int) -> Iterator[tuple[Decide, int]]:
+    """Yield a thread-safe way to decide, and how many threads keep it busy."""
+    if workers == 1 or not subject.is_local():
+        yield Decider(subject), workers
+        return
+    # Spawned, not forked: a worker then carries none of the runner's 300 MB of imports.
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(workers, context, _start_worker, (subject,)) as pool:
+        yield partial(_submit, pool), 2 * workers
