@@ -12,7 +12,7 @@ VARIABLE = re.compile(r"(?<![A-Za-z])[a-df-z](?![A-Za-z])")
 
 
 def write_formula(text: str, *, caret: bool = False, stars: bool = True, head: bool = False) -> str | None:
-    """Return a formula with `**` or a `caret` for powers, `stars` in products, and with or without its "f(x) =" `head`."""
+    """Return a formula with `**` or a `caret` for powers, `stars` in products, and perhaps its "f(x) =" `head`."""
     for word, symbol in WORDS.items():
         text = text.replace(word, symbol)
     if not head and (match := HEAD.match(text)):

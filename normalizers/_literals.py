@@ -13,12 +13,15 @@ STRING = re.compile(r""""((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.|'(?=\w))*+)'|`([^`]
 ESCAPE = re.compile(r"""(?:\\u[0-9a-fA-F]{4})+|\\["'\\/nrt]""")
 SPACE = re.compile(r"\s*")
 BARE_KEY = re.compile(r"[^,;:=\[\](){}\n]+")
-BARE = re.compile(r"(?:(?! and |\.\s)[^,;\[\](){}\n])+")
+BARE = re.compile(r"((?:(?! and |\.\s)[^,;\[\](){}\n])+)")
+# In "a=1 b=2" and "a=1&b=2", a value also ends at the next key.
+PROSE_BARE = re.compile(r"((?:(?! and |\.\s|[ &][\w.-]{1,40}=)[^,;\[\](){}\n])+)&?")
 ASSIGN = re.compile(r"\s*(?:=>|[:=])")
 SEPARATOR = re.compile(r"\s*[,;]?\s*(?:and\s)?\s*")
 PROSE_KEY = re.compile(
     r"(?:(?:an?|the|with|key) )*(?:['\"`]([^'\"`]{1,60})['\"`]|([\w.-]{1,40}(?: [\w.-]{1,40}){0,3}?))"
-    r"(?:\s*(?:=>|->|[:=])| (?:set to|with (?:the |a )?value(?: of)?|equal to|equals|is|of|as|to|at) | (?=[-$]?\d|['\"]))"
+    r"(?:\s*(?:=>|->|[:=])| (?:set to|with (?:the |a )?value(?: of)?|equal to|equals|is|of|as|to|at) "
+    r"| (?=[-$]?\d|['\"]))"
 )
 
 
@@ -63,13 +66,13 @@ def parse_pairs(text: str) -> dict[str, Any] | None:
             pairs[key[1] or key[2]] = reader.value(0, prose=True)
             reader.take(SEPARATOR)
     except _Malformed:
-        return None
+        couples = [str(item).split() for item in parse_items(text) or ()]  # "Mo salad, Pia drinks"
+        is_paired = len(couples) > 1 and all(len(couple) == 2 for couple in couples)
+        pairs = {key: parse_scalar(value) for key, value in couples} if is_paired else {}
     return pairs or None
 
 
 class _Reader:
-    NEXT_PAIR = re.compile(r"[ &](?=[\w.-]{1,40}=)")
-
     def __init__(self, text: str) -> None:
         self.text = text
         self.position = 0
@@ -99,11 +102,7 @@ class _Reader:
             return self.pairs(depth + 1) if is_object else self.items(CLOSERS[opener], depth + 1)
         if opener in "\"'`“‘":
             return self.string()
-        bare = self.take(BARE)
-        if prose and (following := self.NEXT_PAIR.search(bare[0])):  # "a=1 b=2"
-            self.position = bare.start() + following.end()
-            return parse_scalar(bare[0][: following.start()].strip())
-        return parse_scalar(bare[0].strip())
+        return parse_scalar(self.take(PROSE_BARE if prose else BARE)[1].strip())
 
     def string(self) -> str:
         match = self.take(STRING)

@@ -41,6 +41,7 @@ MULTIPLES = SCALES | {"dozen": 12, "hundred": 100, "grand": 10**3, "mil": 10**6,
 PARTS = {"half": 2, "halve": 2, "quarter": 4} | {word: value for word, value in ORDINALS.items() if 2 < value <= 10}
 COUNTS = {"once": 1, "single": 1, "twice": 2, "double": 2, "couple": 2, "pair": 2, "thrice": 3, "triple": 3}
 ARTICLES = {"a", "an"}
+VAGUE = {"few", "lot", "bit", "little", "while", "bunch", "number", "handful"}
 FIRST_WORDS = {*CARDINALS, *ORDINALS, *SCALES, *COUNTS, *ARTICLES, "dozen", "hundred", "half", "quarter", "pi", "π"}
 
 MAX_DIGITS = 60
@@ -64,7 +65,7 @@ MINUS = re.compile(
     # In "5x^2 - 7x" the second coefficient is -7, while "10 - 7" has no negative number.
     r"|(?:(?<=[\d\s][xyzt])|(?<=^[xyzt])|(?<=[xyzt]\^\d)|(?<=[xyzt]\*\*\d)|(?<=[xyzt][²³])) ?[-−] ?)\Z"
 )
-INSIDE_NAME = re.compile(r"(?:(?<!\d)[A-Za-z_]|[A-Za-z](?:\^|\*\*))\Z")
+INSIDE_NAME = re.compile(r"(?:(?<!\d)[A-Za-z_](?<![ m]x)|[A-Za-z](?:\^|\*\*))\Z")
 
 
 def _digits(group: str, point: str, spaces: str) -> re.Pattern[str]:
@@ -107,7 +108,7 @@ def _read_digits(text: str, start: int, decimal: str) -> tuple[int, Number | Non
         return end, Number(start, end, Fraction(int(text[start:end])), (start, end))
     decimals = match["decimals"] or match["part"] or ""
     whole = re.sub(r"\D", "", match["grouped"]) if match["grouped"] else match["whole"] if decimals else match[0]
-    value = Fraction(int(whole + decimals), 10 ** len(decimals))
+    value = Fraction(int(whole + decimals), 10 ** len(decimals)) if decimals else Fraction(int(whole))
     if power := POWER_OF_TEN.match(text, start) or EXPONENT.match(text, end):
         exponent = int(power[power.lastindex or 0].translate(PLAIN))
         value, end = (value if power.re is EXPONENT else 1) * Fraction(10) ** exponent, power.end()
@@ -138,9 +139,9 @@ def _read_words(text: str, start: int, word: str) -> Number | None:
     end = start + len(word)
     if word in ARTICLES:
         following = NEXT_WORD.match(text, end)
-        if not following:
+        name = following[1].lower() if following else ""
+        if not following or name in VAGUE:
             return None
-        name = following[1].lower()
         if name not in (*SCALES, "hundred", "dozen", "couple", "pair", "single", "half", "quarter"):
             return Number(start, end, Fraction(1), (start, end), "words", weak=True)
         number = _read_words(text, following.start(1), name)

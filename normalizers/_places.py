@@ -32,13 +32,17 @@ class City(NamedTuple):
 
 def find_cities(name: str) -> tuple[City, ...]:
     """Return the cities that go by a name."""
-    key = fold(name)
+    key = _key(name)
     own, other = _cities()
     found = own.get(NICKNAMES.get(key, key), ())
     # Other names of three letters are mostly airport codes, which collide with ordinary words.
     if not found and key in other and (len(key) > 3 or not key.isascii()):
         return (other[key],)
     return found
+
+
+def _key(name: str) -> str:
+    return fold(name).replace("saint ", "st ")
 
 
 @cache
@@ -52,7 +56,7 @@ def _cities() -> tuple[dict[str, tuple[City, ...]], dict[str, City]]:
         country, region = intern(record["countrycode"]), record["admin1code"]
         state = intern(region) if country == "US" else PROVINCES.get(region, "") if country == "CA" else ""
         city = City(record["name"], country, state, record["population"], intern(record["timezone"]))
-        key = fold(city.name)
+        key = _key(city.name)
         own[key] = (*own.get(key, ()), city)
         for name in record["alternatenames"] if city.population >= LARGE else ():
             if other.setdefault(name.casefold(), city).population < city.population:

@@ -41,9 +41,10 @@ GAP = re.compile(r"(?:[ -](?:more|extra|additional|full|whole|business|working|c
 SHARE_GAP = re.compile(r"(?: of)?(?: an?\b)?[ -]?")
 NOT_INCHES = re.compile(r" in (?!(?:and|by|x|or|to|tall|long|wide|high|deep|in|of|into)\b)\w", re.I)
 BELOW_ZERO = re.compile(r" below(?: zero|(?=[.,!?]|$))")
+OFTEN = re.compile(r"(?: times?|x)? (?:an?|per|each|every) (hour|day|week|month|year)\b", re.I | re.A)
 EVERY = re.compile(r"\b(?:every|each) \Z", re.I)
 IMPLIED = re.compile(
-    rf"\b(?:(?P<half>semi-?|half-|bi-?(?=annual))?(?P<period>{'|'.join(PERIODS)})"
+    rf"\b(?=[abcdefhlmnpqstuwy][a-z]{{2}})(?:(?P<half>semi-?|half-|bi-?(?=annual))?(?P<period>{'|'.join(PERIODS)})"
     r"|(?:(?P<every>every|each)(?P<other> other)?|last|past|previous|next|coming|upcoming|this|the) "
     r"(?P<unit>second(?! \w)|minute|hour|day|week|fortnight|month|quarter|year|decade|century))\b",
     re.I | re.A,
@@ -60,6 +61,8 @@ def find_quantities(text: str, *, decimal: str = ".") -> list[Quantity]:
         if not found or number.core[0] >= found[-1].end:  # Else it is the 2 of "m/s^2".
             quantity = _measured(text, number)
             found.append(_continued(text, found[-1], quantity) if found else quantity)
+            if found[-1].continues:
+                found[-2] = found[-2]._replace(number=found[-2].number._replace(weak=False))
     for position in range(len(found) - 2, -1, -1):
         found[position] = _borrowing(text, found[position], found[position + 1])
     implied = [_implied(match) for match in IMPLIED.finditer(text)]
@@ -91,16 +94,15 @@ def _measured(text: str, number: Number) -> Quantity:
         return Quantity(min(start, currency.start()), end, value, number._replace(weak=False), (money,))
     stop, units = _unit_after(text, end, number)
     if number.weak and (number.form == "digits" or stop - end < 4 or text[end:stop].lower() == " second"):
-        # "1h30" is left to `_continued`; "a m" and "a second car" are no quantities.
-        glued = number.form == "digits" and text[start - 1 : start] == "x"
-        stop, units = (stop, units) if glued else (end, ())
+        units = ()  # The 30 of "1h30m" is left to `_continued`; "a m" and "a second car" are no quantities.
+    if not units and not number.weak and (often := OFTEN.match(text, end)):
+        return Quantity(start, often.end(), value, number, (((often[1].lower(), -1),),))
     if not units:
         return Quantity(start, letter.end() if letter else end, value, number, letter=letter[2] if letter else "")
     end, extra = and_part(text, stop)
     if below := BELOW_ZERO.match(text, end):
         end, value = below.end(), -value
     period = dimension(units[0]) == "time" and bool(EVERY.search(text, max(0, start - 6), start))
-    number = number._replace(weak=False)
     return Quantity(start, end, value + extra, number, units, letter[2] if letter else "", period=period)
 
 
@@ -132,7 +134,9 @@ def _continued(text: str, previous: Quantity, quantity: Quantity) -> Quantity:
         lesser = ((LESSER.get(unit[0][0], ""), 1),)
         if len(unit) > 1 or unit[0][1] != 1 or not lesser[0][0]:
             continue
-        end, units = (quantity.end, quantity.units) if gap else read_unit(text, quantity.number.end)
+        # Alone, neither the m of "1h30m" nor the "in" of "2 in for" was taken for a unit.
+        end, units = read_unit(text, quantity.number.end + text.startswith(" ", quantity.number.end))
+        end, units = (quantity.end, quantity.units) if quantity.units or not units else (end, units)
         is_bare = not units and len(gap) < 2 and quantity.number.form != "ordinal" and quantity.value < 60
         is_bare = is_bare and unit[0][0] in ("hour", "minute", "foot", "stone") and not (gap and quantity.number.weak)
         if lesser in units or (is_bare and (unit[0][0] == "foot" or not WORD_AFTER.match(text, quantity.end))):
@@ -151,7 +155,12 @@ def _borrowing(text: str, quantity: Quantity, later: Quantity) -> Quantity:
         return quantity
     # "2 and 3 million" shares its scale, "500 to 2 million" does not.
     is_listed = joint["closing"] or later.borrowed
-    if is_listed and number.scale == 1 and 0 < quantity.value < min(1000, 10 * later.value / scale):
+    if (
+        is_listed
+        and (scale > 1 or later.letter)
+        and number.scale == 1
+        and 0 < quantity.value < min(Fraction(1000), 10 * later.value / scale)
+    ):
         if scale >= 1000:
             number = number._replace(scale=scale)
             quantity = quantity._replace(value=quantity.value * scale, number=number, borrowed=True)

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from fractions import Fraction
 from functools import cache, lru_cache
-from itertools import product
+from itertools import combinations, product
+from threading import Lock
 from typing import Any
 
 Unit = tuple[tuple[str, int], ...]
@@ -61,9 +62,15 @@ for _, _names in ROWS:
 CUSTOMARY = {("month", "day"): 30, ("month", "week"): 4, ("year", "day"): 365, ("year", "week"): 52}
 CUSTOMARY |= {("quarter", "month"): 3, ("quarter", "day"): 90, ("quarter", "week"): 13, ("year", "quarter"): 4}
 CUSTOMARY |= {("dollar", "cent"): 100, ("percent", "basis_point"): 100}
+# Loading pint takes longer than a whole decision, so the commonest conversion of all does without it.
+CLOCK = {"millisecond": 1, "second": 1000, "minute": 60_000, "hour": 3_600_000, "day": 86_400_000, "week": 604_800_000}
+CUSTOMARY |= {(big, small): CLOCK[big] // CLOCK[small] for small, big in combinations(CLOCK, 2)} | {
+    ("year", "month"): 12
+}
 NOT_IN_PINT = {"quarter", "dollar", "cent", "yen", "percent", "basis_point"}
 ADDED_TO_PINT = ["square_meter = meter ** 2", "ten_years = 10 * year"]
 ADDED_TO_PINT += [f"{prefix}bit_per_second = {prefix}bit / second" for prefix in ("kilo", "mega", "giga")]
+_PINT_LOCK = Lock()
 
 ATOM = re.compile(
     r"(?:(?P<before>sq(?:uare|\.)?|cubic|cu\.?)[ -])?"
@@ -138,9 +145,10 @@ def _line(source: Unit, target: Unit) -> tuple[Fraction, Fraction] | None:
     names = {name for name, _ in source + target}
     if names & NOT_IN_PINT or (names & {"degC", "degF"} and dimension(source) != "temperature"):
         return None
-    registry = _registry()
-    units = [registry.UnitsContainer(_powers(unit)) for unit in (source, target)]
-    offset, one = (registry.convert(value, *units) for value in (0.0, 1.0))
+    with _PINT_LOCK:  # A registry defines prefixed units as it meets them.
+        registry = _registry()
+        units = [registry.UnitsContainer(_powers(unit)) for unit in (source, target)]
+        offset, one = (registry.convert(value, *units) for value in (0.0, 1.0))
     return _exact(one - offset), _exact(offset)
 
 

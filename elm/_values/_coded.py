@@ -18,7 +18,7 @@ from elm.normalizers import (
     main_country,
 )
 
-FINDERS: dict[str, Callable[[str], Entry | None]] = {
+FINDERS: dict[str, Callable[..., Entry | None]] = {
     "currency": find_currency,
     "country": find_country,
     "language": find_language,
@@ -38,6 +38,7 @@ OTHER_SUBJECT = re.compile(
 ASKS_CODE = re.compile(r"\b(?:codes?|iso|abbr\w*|(?:two|three|2|3).(?:letter|character)|alpha.?[23]|bcp.?47)\b", re.I)
 ASKS_LONG = re.compile(r"\b(?:(?:three|3).(?:letter|character)|alpha.?3|639.[23])\b", re.I)
 ASKS_NAME = re.compile(r"\bfull (?:\w+ )?name|\bspelled out|\bnot (?:an? |the )?(?:abbr|code)", re.I)
+EITHER = re.compile(r"\bcode or (?:the |its )?(?:full )?name|\bname or (?:the |its )?(?:\S+ ){0,2}(?:code|abbr)", re.I)
 TAG = re.compile(r"[a-z]{2}([-_])[A-Z]{2}")
 ZONE = re.compile(r"[A-Z][a-z]+/\w+")
 ZONES = {"eastern": "America/New_York", "central": "America/Chicago", "mountain": "America/Denver"}
@@ -70,6 +71,8 @@ def coding(param: Param) -> Coding | None:
         return Coding(topic, "code") if "iana" in words.lower() or any(map(ZONE.match, samples)) else None
     if re.search(r"programming|source code|snippet", words, re.I):
         return None
+    if EITHER.search(text):
+        return None
     if topic == "language" and (tag := next(filter(None, map(TAG.fullmatch, samples)), None)):
         return Coding(topic, "code", joiner=tag[1])
     is_asked = ASKS_CODE.search(words) or re.search(r"\]\{[23]\}", param.schema.get("pattern", ""))
@@ -78,8 +81,8 @@ def coding(param: Param) -> Coding | None:
     if ASKS_NAME.search(words) or (known and all(len(sample) > 3 for sample in known) and not is_asked):
         return Coding(topic, "name")
     if is_asked or (codes and len(codes) == len(known)) or (topic == "currency" and not known):
-        is_long = ASKS_LONG.search(words) or "]{3}" in param.schema.get("pattern", "")
-        is_long = topic != "state" and (is_long or (codes and all(len(code) == 3 for code in codes)))
+        asks_long = ASKS_LONG.search(words) or "]{3}" in param.schema.get("pattern", "")
+        is_long = topic != "state" and (asks_long or (codes and all(len(code) == 3 for code in codes)))
         return Coding(topic, "long_code" if is_long else "code", bool(codes) and all(map(str.islower, codes)))
     return Coding(topic, "") if topic in ("state", "country") and match.string is name else None
 
@@ -98,7 +101,7 @@ def write_code(coding: Coding, text: str) -> str | None:
         name = ZONE_WORDS.sub("", text)
         city = None if name.lower() in ZONES or name.upper() in ("UTC", "GMT") else largest_city(name)
         return city.timezone if city else ZONES.get(name.lower())
-    entry = FINDERS[coding.topic](text)
+    entry = FINDERS[coding.topic](text, fuzzy=coding.form.endswith("code"))
     if not entry and coding.topic == "country" and coding.form:
         entry = find_nationality(text)
     if not entry and coding.topic in ("state", "country"):
@@ -108,7 +111,7 @@ def write_code(coding: Coding, text: str) -> str | None:
     if not entry:
         return None
     written: str = getattr(entry, coding.form or "name")
-    if coding.joiner and (country := main_country(written)):
+    if coding.joiner and len(text) > 2 and (country := main_country(written)):
         return written + coding.joiner + country
     return written.lower() if coding.is_lower else written
 

@@ -8,7 +8,12 @@ from elm._values._offered import MAX_PROSE, examples
 from elm._values._schema import name_words
 from elm.normalizers import City, find_cities, find_country, find_state, fold
 
-ASKS = re.compile(r"\bcity(?: name)?(?:,|'? and|/| &) ?(?:the |its )?(state|country|province)(?: or (country))?", re.I)
+# "(e.g., city, country)" names kinds of place, not a form.
+ASKS = re.compile(
+    r"(?<!g\., )(?<!g\. )(?<![a-z], )\bcity(?: name)?(?:,|'? and|/| &) ?"
+    r"(?:the |its )?(state|country|province)(?: or (country))?",
+    re.I,
+)
 IS_PLACE = re.compile(r"\b(?:city|town|location|place|destination|origin|area|where)\b", re.I)
 PAIR = re.compile(r"([A-Z][\w .'-]{1,30}), ?([A-Z][\w .]{1,30})")
 BARE_ALLOWED = re.compile(r"\bor (?:just |simply )?['\"]City['\"]")
@@ -45,7 +50,7 @@ def place_form(param: Param) -> PlaceForm | None:
     is_named = bool(states) and all(len(state) > 2 for state in states) and not ABBREVIATED.search(text)
     state = ("name" if is_named else "code") if states or asked & {"state", "province"} else ""
     is_coded = any(len(name) == 2 and name != "UK" for name in countries) or "country code" in text.lower()
-    country = "" if BARE_ALLOWED.search(text) else "code" if is_coded else "name"
+    country = "" if BARE_ALLOWED.search(text) or not (asked or countries) else "code" if is_coded else "name"
     return PlaceForm(state, country, bool(countries) or "country" in asked, tuple(match[0] for match in samples))
 
 
@@ -72,7 +77,8 @@ def _complete(form: PlaceForm, text: str) -> str | None:
     if not is_region or fold(text) in ("la", "ny", "dc", "singapore"):
         city = largest_city(text, home=HOME_ADVANTAGE if form.state else 1)
         if city:
-            return _write(form, text, city)
+            rivals = (other for other in find_cities(text) if other is not city and other.country == city.country)
+            return None if any(2 * other.population > city.population for other in rivals) else _write(form, text, city)
     for joint in JOINT.finditer(text):
         name, region = text[: joint.start()], text[joint.end() :].partition(",")[0]
         state, country = find_state(region), find_country(region)
@@ -98,7 +104,8 @@ def _write(form: PlaceForm, name: str, city: City) -> str:
             return sample
     # The user's own name for a city stays, unless it is a nickname or in another script.
     if fold(name) == fold(city.name) or len(name) < 4 or not name.isascii() or fold(city.name).startswith(fold(name)):
-        name = name if fold(name) == fold(city.name) and not name.islower() else city.name.replace("York City", "York")
+        is_spelled = fold(name) == fold(city.name) and not name.islower()
+        name = name if is_spelled else city.name.replace("York City", "York")  # GeoNames adds what addresses omit.
     region = _region(form, city)
     return f"{name}, {region}" if region else name
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from fractions import Fraction
 
 from elm._values._measure import Measure
+from elm.normalizers import convert_unit
 
 MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october"]
 MONTHS += ["november", "december"]
@@ -36,6 +37,14 @@ def _hour(match: re.Match[str], measure: Measure, now: datetime) -> Fraction:
     if not match["hour"]:
         return Fraction(12 if match[0].lower() == "noon" else 0)
     return int(match["hour"]) % 12 + 12 * (match["half"].lower() == "p") + Fraction(int(match["minute"] or 0), 60)
+
+
+def _stopwatch(match: re.Match[str], measure: Measure, now: datetime) -> Fraction | None:
+    """Read "1:30" as minutes and seconds where seconds are wanted, else as hours and minutes."""
+    second = (("second", 1),)
+    fields = [int(field) for field in match[0].split(":")]
+    hours, minutes, seconds = [0, *fields] if len(fields) == 2 and measure.unit == second else [*fields, 0][:3]
+    return convert_unit(Fraction(3600 * hours + 60 * minutes + seconds), second, measure.unit)
 
 
 def _constant(value: int) -> Reader:
@@ -80,6 +89,7 @@ RULES: list[tuple[str, str, Reader]] = [
         r"(?P<hour>1[0-2]|0?[1-9])(?::(?P<minute>[0-5]\d))? ?(?P<half>[ap])\.?m|noon|midnight",
         _hour,
     ),
+    (r"second|minute|hours", r"(?<!:)(?<!at )\d{1,3}(?::[0-5]\d){1,2}(?!:| ?[ap]m)", _stopwatch),
     (
         r"coefficient",
         r"(?<![\d.*])(-)? ?(?<![\d.*])[xyz](?:\^\d|\*\*\d)?",
@@ -105,5 +115,5 @@ def find_implied(
     for words, read in rules:
         for match in words.finditer(text):
             value = read(match, measure, now)
-            if value is not None and abs(value) < 1e300:
+            if value is not None and -1e300 < value < 1e300:
                 yield match.start() + match[0].startswith(" "), match.end(), Fraction(value)

@@ -9,8 +9,8 @@ from elm._values._schema import name_words, per_param
 from elm.normalizers import Unit, dimension, read_unit
 
 UNIT_CUE = re.compile(
-    r"(?:\b(?:in|number of|how many|units?(?: is| of)?:?)(?: (?:whole|full|total|decimal|US|business|calendar))? |[(\[]|, |^)"
-    r"(?:units of )?(?=\S)",
+    r"(?:\b(?:in|number of|how many|units?(?: is| of)?:?)(?: (?:whole|full|total|decimal|US|business|calendar))? "
+    r"|[(\[]|, |^)(?:units of )?(?=\S)",
     re.I,
 )
 # The unit is a matter for another parameter, or the description leaves it open.
@@ -27,7 +27,7 @@ MINOR_UNIT = re.compile(
 NOT_UNITS = {"year", "month", "day", "hour", "minute", "second", "week", "quarter", "night", "degree", "bar", "st"}
 NOT_UNITS |= {"century", "decade", "stone", "pc", "mo", "bp", "gal", "cc", "hp", "pa", "mi", "ha", "amp", "gig"}
 SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
-SCALE = re.compile(rf"(?:\bin |\()({'|'.join(SCALES)})s?\b|\b({'|'.join(SCALES)})s?(?= \|)", re.I)
+SCALE = re.compile(rf"(?:\bin |\()({'|'.join(SCALES)})s?\b|\b({'|'.join(SCALES)})s?(?= \|)")
 RANGE = re.compile(
     r"(?:between|from|range|scale|\(|^|, )[^.\d]{0,12}(?<!\w)(-?\d{1,9}(?:\.\d{1,9})?)%?(?: \([^()]{1,30}\))?"
     r" ?(?:to|and|-|–|,) ?(\d{1,9}(?:\.\d{1,9})?)(?![\d-])",
@@ -47,8 +47,9 @@ RATE = re.compile(
     r"\b(?:rate|return|yield|probability|prob|p|chance|growth|interest|discount|tax|confidence|ratio)s?\b"
 )
 STEP = re.compile(r"\b(?:change|delta|difference|increase|decrease|increment|offset|rise|step|adjust\w*|diff)\b", re.I)
-PER = re.compile(r"\b(?:per|a|each|every) (hour|day|week|month|year|minute|second)\b|\b(daily|weekly|monthly)\b", re.I)
+PER = re.compile(r"\b(?:per|a|each|every) (hour|day|week|month|year|minute|second)\b|\b(daily|weekly|monthly)\b")
 ADVERBS = {"daily": "day", "weekly": "week", "monthly": "month"}
+YEARLY = re.compile(r"compound|interest|annual|year")
 FREQUENCY = re.compile(r"\b(?:times|frequency|compound\w*|how often|(?:payments|periods) (?:per|a|in a))\b", re.I)
 
 
@@ -83,14 +84,14 @@ def measure(param: Param) -> Measure:
     top = param.schema.get("maximum", param.schema.get("exclusiveMaximum", float(stated[2]) if stated else None))
     scale, unit, percent = SCALE.search(words), _unit(name, text), _percent(param, words, top)
     per = PER.search(words)
-    period = (per[1] or ADVERBS[per[2]] if per else "year") if FREQUENCY.search(words) else ""
+    period = per[1] or ADVERBS[per[2]] if per else "year" if YEARLY.search(words) else ""
     return Measure(
         unit=unit,
         scale=SCALES[scale[1] or scale[2]] if scale else 1,
         percent=percent or (100 if param.kind == "integer" or LEVEL.search(name) else 1),
         is_ratio=bool(percent or RATE.search(name)),
         is_step=bool(STEP.search(f"{name} {text[:60]}")),
-        times_per=((period, 1),) if period else (),
+        times_per=((period, 1),) if period and FREQUENCY.search(words) else (),
         top=top,
         words=words,
     )
@@ -123,21 +124,24 @@ def _unit(name: str, text: str) -> Unit:
         return named
     for cue in UNIT_CUE.finditer(text):
         end, readings = read_unit(text, cue.end())
-        word, is_aside = text[cue.end() : end], cue[0] in ("(", "[", ", ", "")
+        word = text[cue.end() : end]
         if not readings or word.lower() in NOT_UNITS or word in "'\"" or text.startswith(("-", "'"), end):
             continue
-        if cue[0] in ("(", "[") and (text[end : end + 1] not in ")],;" or word == "s"):
-            continue
-        if (
-            is_aside
-            and cue[0] in (", ", "")
-            and not (text[end : end + 1] in ".," or (len(word) > 3 and word[-1] == "s"))
-        ):
+        if not _is_unit(cue[0], word, text[end : end + 1]):
             continue
         if (other := OR.match(text, end)) and read_unit(text, other.end())[1]:
             return named
         return _likeliest(readings, f"{name} {text}".lower())
     return named
+
+
+def _is_unit(cue: str, word: str, following: str) -> bool:
+    """Without an "in" before it, a unit must stand apart: "(kg)", "Speed, m/s." or "Minutes to wait"."""
+    if cue in ("(", "["):
+        return following in ")],;" and word != "s"
+    if cue in (", ", ""):
+        return len(word) > 1 and (following in ".," or (len(word) > 3 and word.endswith("s")))
+    return True
 
 
 def _unit_in_name(name: str) -> Unit:
@@ -166,6 +170,7 @@ CONTEXTS = {
     "length*3": r"volume|liquid|water|fluid|drink",
     "charge": r"charge|coulomb",
     "capacitance": r"capacit|farad",
+    "capacitance length*-1": r"permittivity",
     "amount length*-3": r"concentration|molar",
 }
 

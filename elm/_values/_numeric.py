@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from fractions import Fraction
+from typing import Any
 
 from elm._conversation import Conversation, Span
 from elm._tools import Param
@@ -15,14 +16,23 @@ from elm._values._value import Value
 from elm.normalizers import LETTERS, Quantity, Unit, convert_unit, dimension, find_quantities, fold
 
 MAX_LENGTH = 80
+LONGEST_RACE = 50
+"""A 10k is ten kilometres, but a car with 120k has done thousands."""
 PERCENT: Unit = (("percent", 1),)
+BASIS_POINT: Unit = (("basis_point", 1),)
 # What a number is counted in where the schema names no unit.
 PLAIN_UNITS: dict[Unit, Unit] = {(("ten_years", 1),): (("year", 1),), (("century", 1),): (("year", 1),)}
 LETTER_IS_UNIT = {"M": re.compile(r"concentration|molar"), "K": re.compile(r"temp|kelvin"), "T": re.compile(r"magnet")}
 IS_MONEY = re.compile(r"price|cost|amount|budget|revenue|income|salary|invest|principal|loan|population|sales|profit")
 STEP_AFTER = re.compile(r" (?:warmer|cooler|colder|hotter|higher|lower|up|down)\b", re.I)
 DIGIT_RUN = re.compile(r"\d+")
-DECIMAL_COMMA = re.compile(r"-?\d+(?:\.\d{3})*,\d{1,2}(?!\d|,)")
+# One number to a European, whatever the locale says: "€9,99", "100 000".
+CONTINENTAL = re.compile(r"-?[€£$]?(?:\d+(?:\.\d{3})*,\d{1,2}(?!\d|,)|\d{1,3}(?: \d{3})* 000(?!\d))")
+# What makes a number negative from behind, and the parameters for which it does.
+NEGATIVE_AFTER = [
+    (re.compile(r"[^|]*\b(?:lat|lon|lng|coord)"), re.compile(r" ?(?:°|degrees)? ?(?:[SW]|(?i:south|west))\b")),
+    (re.compile(r".*\bnegative\b"), re.compile(r" ?B\.?C")),
+]
 IS_YEAR = re.compile(r"[^|]*\byear\b")
 
 
@@ -33,6 +43,16 @@ def _rules(param: Param) -> tuple[Rule, ...]:
 
 def numeric_spans(param: Param, conversation: Conversation, turn: int) -> Iterator[Span]:
     """Yield every stretch of a turn that states or implies a number."""
+    key, text = ("numeric spans", turn), conversation.turns[turn].text
+    if key not in conversation.memo:
+        conversation.memo[key] = tuple(_stated_spans(conversation, turn))
+    yield from conversation.memo[key]
+    if conversation.turns[turn].role == "user":
+        for start, end, _ in find_implied(_rules(param), measure(param), text, conversation.now):
+            yield Span(turn, start, end)
+
+
+def _stated_spans(conversation: Conversation, turn: int) -> Iterator[Span]:
     text, opening = conversation.turns[turn].text, 0
     for quantity in quantities(conversation, turn):
         if quantity.continues:
@@ -43,9 +63,6 @@ def numeric_spans(param: Param, conversation: Conversation, turn: int) -> Iterat
         start, end = quantity.number.core
         if "/" in text[start:end]:  # A blood pressure of 120/80 is two numbers.
             yield from (Span(turn, *run.span()) for run in DIGIT_RUN.finditer(text, start, end))
-    if conversation.turns[turn].role == "user":
-        for start, end, _ in find_implied(_rules(param), measure(param), text, conversation.now):
-            yield Span(turn, start, end)
 
 
 def convert_number(param: Param, conversation: Conversation, span: Span) -> Value | None:
@@ -66,12 +83,15 @@ def convert_number(param: Param, conversation: Conversation, span: Span) -> Valu
         parts = [part for part in parts if 1000 <= part.value <= 2999]
     if not parts or not all(part.continues for part in parts[1:]):
         return None
-    is_step = wanted.is_step or bool(STEP_AFTER.match(conversation.turns[span.turn].text, parts[-1].end))
+    said = conversation.turns[span.turn].text
+    if any(mark.match(said, parts[0].number.end) and needs.match(wanted.words) for needs, mark in NEGATIVE_AFTER):
+        return _typed(param, -abs(parts[0].value), "number")
+    is_step = wanted.is_step or bool(STEP_AFTER.match(said, parts[-1].end))
     found = _measured(wanted, parts[0], is_step) if len(parts) == 1 else _summed(wanted, parts)
     return _typed(param, *found, is_rounded=dimension(wanted.unit) != "time") if found else None
 
 
-def labelled(param: Param, text: str) -> object | None:
+def labelled(param: Param, text: str) -> Any:
     """Return the code that the description gives to these words: 2 for "ironing" given "2 for ironing service"."""
     known = labels(param)
     if not known:
@@ -87,7 +107,7 @@ def labelled(param: Param, text: str) -> object | None:
 def _parts(conversation: Conversation, span: Span, text: str) -> list[Quantity]:
     """Return a span's quantities as the whole turn gives them, so that "5" in "5%" keeps its meaning."""
     parts = touched(conversation, span)
-    if len(parts) > 1 and DECIMAL_COMMA.match(text):
+    if len(parts) > 1 and CONTINENTAL.match(text):
         return find_quantities(text, decimal=",")
     is_cut = any(part.number.core[0] < span.start or part.number.core[1] > span.end for part in parts)
     if is_cut or (not parts and (text.isdecimal() or text.lower() in ("a", "an"))):
@@ -99,14 +119,15 @@ def _parts(conversation: Conversation, span: Span, text: str) -> list[Quantity]:
 
 def _measured(wanted: Measure, quantity: Quantity, is_step: bool) -> tuple[Fraction, str] | None:
     value, units = quantity.value, quantity.units
-    if PERCENT in units and dimension(wanted.unit) != "ratio" or (units == (PERCENT,) and wanted.unit == PERCENT):
+    if BASIS_POINT in units and wanted.is_ratio and wanted.unit != BASIS_POINT:
+        value, units = value / 100, (PERCENT,)
+    if PERCENT in units and wanted.unit != BASIS_POINT:
         is_lent = quantity.borrowed and not (wanted.is_ratio and abs(value) <= 100)
         return (value, "number") if is_lent else (value * wanted.percent / 100, "percent")
     if quantity.number.form == "share" and not units and wanted.percent == 100 and (wanted.is_ratio or wanted.top):
         return value * 100, "percent"
-    if quantity.period and wanted.times_per and dimension(wanted.unit) != "time":
-        count = convert_unit(Fraction(1), wanted.times_per, units[0])
-        return (count / value, "unit") if count and value else None
+    if recurring := _recurring(wanted, quantity):
+        return recurring, "unit"
     if quantity.letter and _is_scale(wanted, quantity):
         value, units = value * LETTERS[quantity.letter], ()
     is_scaled = value != quantity.value or quantity.number.scale > 1
@@ -118,16 +139,29 @@ def _measured(wanted: Measure, quantity: Quantity, is_step: bool) -> tuple[Fract
         if unit == target:
             break
         if target and (converted := convert_unit(value, unit, target, step=is_step)) is not None:
-            return converted * wanted.percent / 100 if target == PERCENT else converted, "unit"
+            return converted, "unit"
     if not units and wanted.unit == (("cent", 1),) and value.denominator > 1:
         return value * 100, "unit"
     return value, "number"
 
 
+def _recurring(wanted: Measure, quantity: Quantity) -> Fraction | None:
+    """Give "every 3 months" as 4 times a year, and "twice a day" as an interval of 12 hours."""
+    if not quantity.value or not quantity.units or len(quantity.units[0]) > 1:
+        return None
+    ((name, power),) = quantity.units[0]
+    is_count, is_interval = power == -1, dimension(wanted.unit) == "time"
+    if is_count and is_interval and "interval" in wanted.words:
+        return convert_unit(1 / quantity.value, ((name, 1),), wanted.unit)
+    if wanted.times_per and not is_interval and (is_count or quantity.period):
+        return convert_unit(quantity.value if is_count else 1 / quantity.value, wanted.times_per, ((name, 1),))
+    return None
+
+
 def _is_scale(wanted: Measure, quantity: Quantity) -> bool:
     """Tell the K of a 300K salary from that of a 300K gas."""
     if wanted.unit and any(dimension(unit) == dimension(wanted.unit) for unit in quantity.units):
-        return False
+        return dimension(wanted.unit) == "length" and quantity.letter in "kK" and quantity.value > LONGEST_RACE
     if quantity.letter == "m":
         return bool(IS_MONEY.search(wanted.words.partition("|")[0]))
     as_unit = LETTER_IS_UNIT.get(quantity.letter.replace("k", "K"))

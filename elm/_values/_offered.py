@@ -5,7 +5,16 @@ from typing import Any
 
 from elm._tools import Param
 from elm._values._schema import fits, per_param
-from elm.normalizers import find_brackets, find_numbers, find_quotes, fold, parse_literal, parse_scalar, unquote
+from elm.normalizers import (
+    find_brackets,
+    find_numbers,
+    find_quotes,
+    find_state,
+    fold,
+    parse_literal,
+    parse_scalar,
+    unquote,
+)
 
 NO_DEFAULT: Any = object()
 MAX_LISTED = 16
@@ -13,39 +22,40 @@ MAX_PROSE = 4000
 """Characters of a description that are searched for values."""
 
 CUE = re.compile(
-    r"(?:\b(?:e\.? ?g\b\.?|i\.e\.|for (?:example|instance)|such as|like|examples?(?: are| include)?|one of(?: the following)?"
-    r"|(?:can|could|may|must|should) be(?: either| one of)?(?=.{1,80}(?:, | or ))|either|including|choose (?:from|between)"
+    r"(?:\b(?:e\.? ?g\b\.?|i\.e\.|for (?:example|instance)|such as|like|examples?(?: are| include)?"
+    r"|one of(?: the following)?|either|including|choose (?:from|between)"
+    r"|(?:can|could|may|must|should) be(?: either| one of)?(?=.{1,80}(?:, | or ))"
     r"|(?:options|values|choices|types|modes)(?: are| include|(?=:)))[:,]* ?|(?P<plain>: |\())"
     r"(?=(?P<list>(?:[^.;()\n]|\.(?=\w)){1,300}))",
     re.I,
 )
 COMMA = re.compile(r",? (?:or|and) |, ?| ?\| ?")
 PLACE = re.compile(r"[A-Z][a-z]+(?: [A-Z][a-z]+){0,3}, (?:[A-Z]{2,3}\b|[A-Z][a-z]+(?: [A-Z][a-z]+)?)")
-PAIRED_PLACE = re.compile(r"\bcity(?:,| and| &) (?:the )?(?:state|country)|, [A-Z]{2}\b", re.I)
-TEMPLATE = re.compile(
-    r"YY|\bMM\b|HH|[{<]\w+[}>]|\b(?:City|Street|First ?[Nn]ame|Last ?[Nn]ame),|, (?:State|Country)\b|^City$"
-)
+PAIRED_PLACE = re.compile(r"\bcity(?:,| and| &) (?:the )?(?:state|country)", re.I)
+TEMPLATE = re.compile(r"YY|\bMM\b|HH|[{<]\w+[}>]|^(?:City|Street|(?:First|Last) ?[Nn]ame)(?:,|$)|, (?:State|Country)\b")
 FORMAT_BEFORE = re.compile(r"\bformat(?:ted)?(?: of| as| is)?:? .\Z")
 NOT_A_VALUE = re.compile(
-    r"(?:etc|so on|others?|more|optional|required|default|if|in|for|to|with|which|the current)\b", re.I
+    r"(?:etc|so on|others?|more|optional|required|default|if|in|for|to|with|which|the current|e\.g)\b", re.I
 )
 ARTICLE = re.compile(r"^(?:e\.?g\.?|an?|the|either|or|and) ")
 CODE = r"""(?:['"`]([^'"`]{1,30})['"`]|(?<![\w.])(-?\d{1,9}|[A-Z]{1,3})\b)"""
 LABEL = re.compile(
-    rf"{CODE}(?: \((?P<aside>[^()]{{1,40}})\)|(?: (?:for|represents|means|is|indicates|corresponds to|stands for|to indicate"
-    r"|denotes|being|to(?= [A-Z])|-)| ?[=:]) ?(?P<label>(?:(?! (?:and|or) (?:['\"\d]|[A-Z]{1,3}\b))[^,;.()]){1,50}))"
+    rf"{CODE}(?: \((?P<aside>[^()]{{1,40}})\)|(?: (?:for|represents|means|is|indicates|corresponds to|stands for"
+    r"|to indicate|denotes|being|to(?= [A-Z])|-)| ?[=:]) ?(?P<label>(?:(?! (?:and|or) (?:['\"\d]|[A-Z]{1,3}\b))[^,;.()]){1,50}))"
 )
 DEFAULT = re.compile(
-    r"\bdefault(?:s|ed|ing)?(?: (?!is\b|to\b)[a-z]+){0,2}?(?: (?:is|will be|would be|should be)(?: set (?:to|as|at))?:?"
-    r"| set to| to| of| ?[:=])\s*|\bdefaults?,? (?=['\"\d\[{]|true|false)|\(default,? |\bassumed to be "
-    r"|\bby default,? (?:it(?: is|'s) )?(?:set to )?",
+    r"\bdefault(?: (?!is\b|to\b)[a-z]+){0,2}? (?:is|will be|would be|should be)(?: set (?:to|as|at))?:?\s*"
+    r"|\bdefault(?:s|ed|ing| value)?(?: set to\b| to\b| of\b| ?[:=]|,? (?=['\"\d\[{]|true|false))\s*"
+    r"|\(default,? |\bassumed to be |\bby default,? (?:it(?: is|'s) )?(?:set to )?",
     re.I,
 )
 DEFAULT_AFTER = re.compile(
-    r"""(['"][^'"]{1,40}['"]|[\w.-]{1,40}) (?:\((?:the )?default\)|(?:is the|by) default\b)""", re.I
+    r"""(['"][^'"]{1,40}['"]|(?<![\w.-])[\w.-]{1,40}) """
+    r"""(?:\((?:the )?default\)|(?:is the|as(?: the)?|by) default\b)""",
+    re.I,
 )
 PHRASE = re.compile(r"(?:(?! (?:if|when|which|for|unless|meaning|indicating|as|and)\b)[^,;.()\n]|\.(?=\w))+")
-VAGUE = re.compile(r"(?:the|an?|no|not|none|null|to|it|this|current|today|empty|use|using)\b", re.I)
+VAGUE = re.compile(r"(?:the|an?|no|not|none|null|to|it|this|current|today|empty|use|using|search|return)\b", re.I)
 TRUTHS = {"true": True, "yes": True, "on": True, "enabled": True}
 TRUTHS |= {"false": False, "no": False, "off": False, "disabled": False}
 
@@ -78,7 +88,7 @@ def labels(param: Param) -> dict[str, Any]:
     for match in LABEL.finditer(param.description[:MAX_PROSE]):
         value, label = _typed(param, match[1] or match[2]), unquote((match["aside"] or match["label"]).strip())
         is_prose = param.kind == "string" and match[2] in ("A", "I", "ID", "URL", "API", "ISO")
-        if value is not NO_DEFAULT and not is_prose and label[:1].isalpha():
+        if value is not NO_DEFAULT and not (is_prose or TEMPLATE.search(match[0])) and label[:1].isalpha():
             found[ARTICLE.sub("", fold(label))] = value
     return found
 
@@ -103,7 +113,7 @@ def _is_plain(param: Param, word: str) -> bool:
 
 def _stated(param: Param, text: str) -> Any:
     """Read the value at the start of a text."""
-    if re.match(r"(?:an? )?empty\b", text):
+    if re.match(r"(?:an? )?empty\b|''|\"\"", text):
         return {"string": "", "array": [], "map": {}, "object": {}}.get(param.kind, NO_DEFAULT)
     for start, end in [*find_brackets(text)[:1], *list(find_quotes(text))[:1]]:
         if start == (text[:1] not in "[({"):
@@ -149,13 +159,15 @@ def _in_prose(param: Param) -> list[str]:
     ]
     for cue in CUE.finditer(text):
         if not re.search(r"(?<!\w)['\"`‘“]", cue["list"]):
-            found += _members(param, cue["list"].strip(" ["), needed=2 if cue["plain"] else 1)
+            is_loose = cue["plain"] or cue[0].lower().startswith(("including", "must", "should"))
+            found += _members(param, cue["list"].strip(" ["), needed=2 if is_loose else 1)
     return [value for value in found if not TEMPLATE.search(value)]
 
 
 def _members(param: Param, text: str, needed: int) -> list[str]:
     """Split "a, b or c". A bare colon or bracket introduces a list only if several short items follow."""
-    if PAIRED_PLACE.search(param.description[:MAX_PROSE]) and (places := PLACE.findall(text)):
+    places = PLACE.findall(text)
+    if places and (PAIRED_PLACE.search(param.description[:MAX_PROSE]) or find_state(places[0].partition(", ")[2])):
         return places
     items = COMMA.split(text) if " " in text or "," in text or text.count("/") < 2 or "." in text else text.split("/")
     if param.kind in ("integer", "number"):

@@ -24,6 +24,9 @@ IS_MATHS = re.compile(
     r"math|integra|deriv|differentia|polynom|equation|formula|calcul|solve|root|plot|curve|limit", re.I
 )
 COMMA_SEPARATED = re.compile(r"comma.(?:separated|delimited)|separated by (?:a )?commas?", re.I)
+HEX_ONLY = re.compile(r"\bhex.*(?:colou?r|#)|colou?r.*\bhex", re.I)
+COLOURS = {"black": "000000", "white": "FFFFFF", "red": "FF0000", "green": "00FF00", "blue": "0000FF", "grey": "808080"}
+COLOURS |= {"gray": "808080", "yellow": "FFFF00", "orange": "FFA500", "purple": "800080", "pink": "FFC0CB"}
 PLAIN_WORDS = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:[ _-][A-Za-z0-9]+){0,5}")
 SHAPES = {
     "email": r"[^@\s]+@[^@\s]+",
@@ -80,6 +83,8 @@ class Spelling:
     comma: str = ""
     """What separates the items of a list in one string."""
     is_numeral: bool = False
+    is_hex: bool = False
+    """A colour, wanted as a hex code only."""
 
 
 def convert_string(param: Param, conversation: Conversation, span: Span) -> Value | None:
@@ -108,9 +113,11 @@ def _respelled(param: Param, text: str, following: str) -> Value | None:
     if wanted.place and (place := write_place(wanted.place, text, following)):
         return Value(place, "place")
     key = _key(text)
-    code = None if any(key == known for known, _ in wanted.offered) else labelled(param, text)
-    if code := code or (wanted.coding and write_code(wanted.coding, text)):
+    offered = next((value for known, value in wanted.offered if known == key), None)
+    if not offered and (code := labelled(param, text) or (wanted.coding and write_code(wanted.coding, text))):
         return Value(dict(wanted.offered).get(_key(str(code)), code), "code")
+    if wanted.is_hex and (digits := COLOURS.get(text.lower())):
+        return Value("#" + digits, "code")
     if wanted.formula and (formula := wanted.formula(text)):
         return Value(formula, "format")
     if wanted.comma and len(items := parse_items(text) or ()) > 1:
@@ -118,10 +125,9 @@ def _respelled(param: Param, text: str, following: str) -> Value | None:
     if wanted.is_numeral and (number := next(find_numbers(text), None)) and number.form == "words" and not number.weak:
         is_whole = (number.start, number.end, number.value.denominator) == (0, len(text), 1)
         return Value(str(number.value), "number") if is_whole else None
-    offered = next((value for known, value in wanted.offered if known == key), None)
-    if offered or (wanted.style and PLAIN_WORDS.fullmatch(text)):
-        return Value(offered or (wanted.style and wanted.style(text)), "format")
-    return None
+    if offered:
+        return Value(offered, "format")
+    return Value(wanted.style(text), "format") if wanted.style and PLAIN_WORDS.fullmatch(text) else None
 
 
 def _key(text: str) -> str:
@@ -147,15 +153,16 @@ def spelling(param: Param) -> Spelling:
         formula=_formula(name, text, samples) if is_formula else None,
         style=_style(name, text, samples),
         comma=comma,
+        is_hex=bool(HEX_ONLY.search(text)) and not re.search(r"\bnames?\b", text),
         is_numeral=all(map(str.isdigit, samples)) if samples else bool(re.match(r"(?:num|number of|count)\b", name)),
     )
 
 
 def _formula(name: str, text: str, samples: list[str]) -> Callable[[str], str | None]:
-    shown = " ".join(samples)
+    shown = " ".join([*samples, *re.findall(r"(?:e\.g\.|[Ee]xample)(.*)", text)])
     caret = "^" in shown and "**" not in shown
     stars = not re.search(r"\d[a-z]", shown)
-    head = bool(re.search(r"(?:\)|y) ?=", shown)) or (not samples and "equation" in name)
+    head = bool(re.search(r"(?:\)|y) ?=", shown)) or (not shown and "equation" in name)
     is_lambda = bool(re.search(r"lambda|callable", f"{text} {shown}", re.I))
 
     def write(span: str) -> str | None:
@@ -175,7 +182,9 @@ def _style(name: str, text: str, samples: list[str]) -> Callable[[str], str] | N
         return None
     for _, shown, write in STYLES:
         shows = [bool(re.fullmatch(shown, word)) for word in words]
-        if (all(shows) if write is str.upper else any(shows)) and all(write(word) == word for word in words):
+        # One hyphen may be English, as in "half-life"; one underscore cannot be.
+        needed = len(words) if write is str.upper else 2 if "-" in write("a b") else 1
+        if sum(shows) >= needed and all(write(word) == word for word in words):
             return _short_upper if write is str.upper else write
     return None
 
