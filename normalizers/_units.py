@@ -81,7 +81,8 @@ ATOM = re.compile(
     r"(?P<after>(?:\^|\*\*)[23]|[²³]|(?<=[mst])[23](?!\w)| squared| cubed)?",
     re.I,
 )
-PER = re.compile(r" ?/ ?| per | an? (?=hour|second|minute|day|week|month|year)", re.I)
+# Consumption is quoted per 100 km, and that 100 is no number of the user's.
+PER = re.compile(r"(?: ?/ ?| per )(?:100 ?(?=km))?| an? (?=hour|second|minute|day|week|month|year)", re.I)
 
 
 def read_unit(text: str, position: int = 0) -> tuple[int, tuple[Unit, ...]]:

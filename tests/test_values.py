@@ -119,6 +119,8 @@ def test_percentages(leaf: Param, marked: str, expected: Any) -> None:
         (whole("inches"), "5 ft |10 in|", 10),
         (whole("minutes"), "an hour and a half", 90),
         (whole("minutes"), "1h30", 90),
+        (whole("minutes"), "a free |hour|", 60),
+        (num("use", "In kWh per 100 km."), "28 kWh/100 km", 28.0),
         (whole("minutes"), "1:30", 90),
         (whole("seconds"), "1:30", 90),
         (whole("seconds"), "1:00:30", 3630),

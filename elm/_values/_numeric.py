@@ -109,6 +109,8 @@ def _parts(conversation: Conversation, span: Span, text: str) -> list[Quantity]:
     parts = touched(conversation, span)
     if len(parts) > 1 and CONTINENTAL.match(text):
         return find_quantities(text, decimal=",")
+    if not parts and text.lower() in ("minute", "hour", "day", "week", "month", "year"):  # "a free hour"
+        return find_quantities("a " + text)
     is_cut = any(part.number.core[0] < span.start or part.number.core[1] > span.end for part in parts)
     if is_cut or (not parts and (text.isdecimal() or text.lower() in ("a", "an"))):
         return find_quantities(text + " x" * text.isalpha(), decimal=decimal_mark(conversation, span.turn))

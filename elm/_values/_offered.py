@@ -41,7 +41,8 @@ ARTICLE = re.compile(r"^(?:e\.?g\.?|an?|the|either|or|and) ")
 CODE = r"""(?:['"`]([^'"`]{1,30})['"`]|(?<![\w.])(-?\d{1,9}|[A-Z]{1,3})\b)"""
 LABEL = re.compile(
     rf"{CODE}(?: \((?P<aside>[^()]{{1,40}})\)|(?: (?:for|represents|means|is|indicates|corresponds to|stands for"
-    r"|to indicate|denotes|being|to(?= [A-Z])|-)| ?[=:]) ?(?P<label>(?:(?! (?:and|or) (?:['\"\d]|[A-Z]{1,3}\b))[^,;.()]){1,50}))"
+    r"|to indicate|denotes|being|to(?= [A-Z])|-)| ?[=:]) ?"
+    r"(?P<label>(?:(?! (?:and|or) (?:['\"\d]|[A-Z]{1,3}\b))[^,;.()]){1,50}))"
 )
 DEFAULT = re.compile(
     r"\bdefault(?: (?!is\b|to\b)[a-z]+){0,2}? (?:is|will be|would be|should be)(?: set (?:to|as|at))?:?\s*"

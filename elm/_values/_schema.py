@@ -15,6 +15,7 @@ T = TypeVar("T")
 BOUNDS = {"minimum": operator.ge, "maximum": operator.le}
 BOUNDS |= {"exclusiveMinimum": operator.gt, "exclusiveMaximum": operator.lt}
 TYPES: dict[str, tuple[type, ...]] = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,)}
+NO_LIMITS = {"type", "description", "title", "default", "examples"}
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
@@ -44,7 +45,8 @@ def fits(param: Param, value: Any) -> bool:
     if param.enum and value not in param.enum:
         return False
     if param.kind not in TYPES:
-        return not problems(param, value) if param.schema else True
+        is_open = param.kind in ("map", "any") and not param.alternatives and NO_LIMITS.issuperset(param.schema)
+        return (param.kind == "any" or isinstance(value, dict)) if is_open else not problems(param, value)
     schema = param.schema
     if type(value) not in TYPES[param.kind]:
         return False
