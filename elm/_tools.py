@@ -84,6 +84,21 @@ class Tool:
         """The leaves of the arguments, in schema order."""
         return tuple(leaf for param in self.root.fields for leaf in param.leaves())
 
+    def is_required(self, slot: Param) -> bool:
+        """Whether every call needs this leaf."""
+        return all(part.required for part in self._lineage(slot))
+
+    def is_repeated(self, slot: Param) -> bool:
+        """Whether one call can hold several values of this leaf."""
+        return any(part.is_list for part in self._lineage(slot))
+
+    def _lineage(self, slot: Param) -> Iterator[Param]:
+        part = self.root
+        for name in slot.path:
+            fields = (part.items if part.is_list and part.items else part).fields
+            part = next(field for field in fields if field.name == name)
+            yield part
+
     def problems(self, arguments: Any) -> list[Problem]:
         """Return every way in which the arguments break the schema."""
         return problems(self.root, arguments)

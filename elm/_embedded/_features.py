@@ -1,0 +1,239 @@
+"""Describes each option of a question by numbers, given the choices made so far."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from elm._candidates import Candidate
+from elm._conversation import Conversation
+from elm._embedded._evidence import SEPARATOR, Evidence, Features, Lead, gather, position, request_stems, sigmoid
+from elm._embedded._reader import UNSEEN, Reader
+from elm._questions import ItemQuestion, Question, Sketch, ToolQuestion, ValueQuestion
+from elm._tools import Tool
+from elm._words import SENTENCE_END, squashed, stems
+
+CUES = {
+    "negation": r"\b(?:don['’]?t|do not|never|no need|not)\b",
+    "hypothetical": r"\b(?:what if|what would|suppose|if i (?:were|had)|would happen|how (?:do|would) i)\b",
+    "reported": r"\b(?:said|told|says|yesterday|already)\b",
+    "respectively": r"\b(?:respectively|each|both|same)\b",
+    "further": r"\b(?:also|then|additionally|after that|finally|lastly|next|as well)\b",
+}
+PATTERNS = {name: re.compile(pattern, re.IGNORECASE) for name, pattern in CUES.items()}
+
+
+class Scene:
+    """One conversation as the reader saw it."""
+
+    def __init__(self, reader: Reader, conversation: Conversation) -> None:
+        self.reader, self.conversation = reader, conversation
+        self._evidence: dict[Tool, dict[tuple[str, ...], Evidence]] = {}
+        self._leads: dict[Candidate, Lead] = {}
+        self._tools: dict[Tool, Features] = {}
+        text = conversation.turns[conversation.latest].text[-2000:]
+        self._request: Features = {name: bool(pattern.search(text)) for name, pattern in PATTERNS.items()} | {
+            "length": math.log1p(len(text)) / 3,
+            "sentences": math.log1p(len(SENTENCE_END.findall(text))),
+            "follow_up": sum(turn.role == "user" for turn in conversation.turns) > 1,
+        }
+
+    def evidence(self, tool: Tool) -> dict[tuple[str, ...], Evidence]:
+        if tool not in self._evidence:
+            found = self._evidence[tool] = gather(self.conversation, tool, self.reader.read(self.conversation, tool))
+            self._leads |= {lead.candidate: lead for evidence in found.values() for lead in evidence.leads}
+        return self._evidence[tool]
+
+    def applies(self, tool: Tool) -> tuple[float, float]:
+        """Return the brief and the full reading's logits. Only the brief one counts once results are in view."""
+        brief = self.reader.glance(self.conversation, tool).applies
+        has_results = any(turn.role == "tool" for turn in self.conversation.turns)
+        return brief, brief if has_results else self.reader.read(self.conversation, tool).applies
+
+    def features(self, question: Question) -> list[Features]:
+        """Return one set of features for each option."""
+        if isinstance(question, ToolQuestion):
+            return self._tool_options(question)
+        if isinstance(question, ValueQuestion):
+            return self._value_options(question)
+        assert isinstance(question, ItemQuestion)
+        call = question.calls[-1]
+        slots = [self.evidence(call.tool)[leaf.path] for leaf in question.param.leaves()]
+        return [{"item": 1, "candidate": 1} | _leftovers(slots, self._used(question.calls)), {"item": 1}]
+
+    def _used(self, calls: Sequence[Sketch]) -> list[Lead]:
+        return [self._leads[p.candidate] for call in calls for p in call.picks if p.candidate in self._leads]
+
+    def _tool(self, tool: Tool) -> Features:
+        if tool not in self._tools:
+            brief, full = self.applies(tool)
+            slots, asked = list(self.evidence(tool).values()), request_stems(self.conversation)
+            best = [(e.features["required"], max((lead.score for lead in e.leads), default=UNSEEN)) for e in slots]
+            required = [score for needed, score in best if needed]
+            name, about = stems(tool.name), stems(tool.description[:300])
+            request = self.conversation.turns[self.conversation.latest].text[-2000:]
+            self._tools[tool] = {
+                "candidate": 1,
+                "brief": brief / 3,
+                "full": full / 3,
+                "likely": sigmoid((brief + full) / 2),
+                "slots": math.log1p(len(slots)),
+                "no_required": not required,
+                "weakest_required": max(min(required, default=0), -9) / 3,
+                "required_found": sum(map(sigmoid, required)) / (len(required) or 1),
+                "found": math.log1p(sum(sigmoid(score) for _, score in best)),
+                "name_asked": len(name & asked) / (len(name) or 1),
+                "name_unasked": min(len(name - asked), 4) / 2,
+                "about_asked": len(about & asked) / (len(about) or 1),
+                "asked_covered": len(asked & (name | about)) / (len(asked) or 1),
+                "named": len(name) > 1 and tool.name.lower() in request.lower(),
+                "called_before": any(t.name == tool.name for t in self.conversation.turns[: self.conversation.latest]),
+            }
+        return self._tools[tool]
+
+    def _tool_options(self, question: ToolQuestion) -> list[Features]:
+        tools, calls = question.tools, question.calls
+        used, called = self._used(calls), [call.tool for call in calls]
+        strengths = [sum(self.applies(tool)) / 6 for tool in tools]
+        shared = self._request | {"first": not calls, "calls": math.log1p(len(calls))}
+        if calls:
+            # Numbers and names that nothing has used yet suggest that another call is due.
+            shared["explained"] = math.log1p(len({position(lead.span) for lead in used}))
+        rows = []
+        for rank, tool in enumerate(tools):
+            made, counts = called.count(tool), self.reader.read(self.conversation, tool).counts
+            fresh = [s for other, s in zip(tools, strengths, strict=True) if other is not tool and other not in called]
+            slots = list(self.evidence(tool).values())
+            row = shared | self._tool(tool) | _leftovers(slots, used)
+            row |= {
+                "rank": math.log1p(rank),
+                "margin": min(strengths[rank] - max(fresh, default=-2), 3),
+                "skips": any(other not in called for other in tools[:rank]),
+                "goes_back": bool(calls) and rank < tools.index(called[-1]),
+            }
+            if made:
+                more = sum(counts[min(made, 4) :]) / (sum(counts[min(made - 1, 4) :]) + 1e-6)
+                expected = [len(e.strong) for e in slots if not e.features["repeated"]]
+                row |= {
+                    "again": 1,
+                    "made": math.log(made),
+                    "more": math.log((more + 1e-3) / (1.001 - more)) / 3,
+                    "values_beyond": max(-2, min(max(expected, default=0) - made, 2)),
+                    "product_beyond": math.prod(filter(None, expected)) > made,
+                    "varying": min(sum(count > 1 for count in expected), 3) / 2,
+                }
+            elif calls:
+                own = stems(f"{tool.name} {tool.description[:300]}") & request_stems(self.conversation)
+                taken = stems(" ".join(f"{other.name} {other.description[:300]}" for other in called))
+                row |= {
+                    "new_words": min(len(own - taken), 4) / 2,
+                    "new_name_words": min(len(own & stems(tool.name) - taken), 3) / 2,
+                    "behind": min(strengths[0] - strengths[rank], 3),
+                }
+            rows.append(row)
+        return [*rows, shared]
+
+    def _value_options(self, question: ValueQuestion) -> list[Features]:
+        *earlier, call = question.calls
+        evidence = self.evidence(call.tool)[question.param.path]
+        twins = [other for other in earlier if other.tool is call.tool]
+
+        def own(sketches: Sequence[Sketch]) -> list[Lead]:
+            picks = [pick for sketch in sketches for pick in sketch.picks if pick.param is question.param]
+            return [self._leads[pick.candidate] for pick in picks if pick.candidate in self._leads]
+
+        before, items, previous = own(twins), own([call]), own(twins[-1:])
+        beside = [lead for lead in self._used([call]) if lead not in items]
+        # In a list of objects, a value goes with the fields of its own object.
+        home = question.path[: max((i + 1 for i, s in enumerate(question.path[:-1]) if isinstance(s, int)), default=0)]
+        mates = self._used([Sketch(call.tool, tuple(p for p in call.picks if p.path[: len(home)] == home))])
+        elsewhere = self._used([other for other in earlier if other.tool is not call.tool])
+        unused = [lead for lead in evidence.strong if not any(map(lead.clashes, before + items + beside))]
+        same_so_far = [
+            twin
+            for twin in twins
+            if all(twin.values.get(p.path) == (p.candidate and p.candidate.value) for p in call.picks)
+        ]
+        counts = self.reader.read(self.conversation, call.tool).counts
+        shared = evidence.features | {
+            "later_call": bool(twins),
+            "call_number": math.log1p(len(twins)),
+            "further_calls": sum(counts[min(len(twins) + 1, 5) :]),
+            "had_value": bool(previous),
+            "items": math.log1p(len(items)),
+            "has_items": bool(items),
+            "unused": math.log1p(len(unused)),
+            "same_so_far": bool(same_so_far),
+            "varied_later": any(len(e.strong) > 1 for e in self._after(call, evidence)),
+            "nested_begun": len(question.param.path) > 1
+            and any(p.candidate and p.path[0] == question.path[0] for p in call.picks),
+        }
+        rows = []
+        for candidate in question.candidates:
+            lead = self._leads[candidate]
+            row = shared | lead.features | self._placement(evidence, lead, mates, self._used(twins))
+            clash = max((other.score for other in beside if other.clashes(lead)), default=None)
+            row |= {
+                "taken": clash is not None,
+                "taken_margin": 0 if clash is None else max(-2, min((lead.score - clash) / 3, 2)),
+                "value_taken": any(squashed(other.candidate.value) == squashed(candidate.value) for other in beside),
+                "used_before": math.log1p(before.count(lead)),
+                "used_last": lead in previous,
+                "used_in_list": lead in items,
+                "clashes_before": lead not in before and any(map(lead.clashes, before)),
+                "value_before": any(
+                    other is not lead and other.candidate.value == candidate.value for other in before + items
+                ),
+                "used_elsewhere": any(map(lead.clashes, elsewhere)),
+                "next_unused": bool(unused) and lead.clashes(unused[0]),
+                "skipped": math.log1p(
+                    sum(position(o.span) < position(lead.span) and not o.clashes(lead) for o in unused)
+                ),
+                "after_previous": bool(previous) and position(lead.span) > position(previous[-1].span),
+                "would_repeat": any(twin.values.get(question.path) == candidate.value for twin in same_so_far),
+            }
+            if items and (last := items[-1].span) and lead.span and last.turn == lead.span.turn:
+                gap = self.conversation.turns[last.turn].text[last.end : min(lead.span.start, last.end + 200)]
+                row |= {"adjoins": bool(SEPARATOR.fullmatch(gap)), "gap": math.log1p(len(gap)) / 2}
+                row |= {"closed": any(bracket in gap for bracket in "])}")}
+            rows.append(row)
+        return [*rows, shared]
+
+    def _after(self, call: Sketch, evidence: Evidence) -> list[Evidence]:
+        slots = list(self.evidence(call.tool).values())
+        return slots[slots.index(evidence) + 1 :]
+
+    def _placement(self, evidence: Evidence, lead: Lead, mates: list[Lead], earlier: list[Lead]) -> Features:
+        """How a value sits with those already in its call. Values that no earlier call shares tell the most."""
+        placed = [mate for mate in mates if mate.span and mate.token is not None]
+        if not (placed and lead.span and lead.token is not None):
+            return {}
+        telling = [mate for mate in placed if mate not in earlier] or placed
+        links = [evidence.reading.link(lead.token, mate.token or 0) for mate in placed]
+        distance = min(abs(lead.token - (mate.token or 0)) for mate in telling)
+        others = [other.token for other in evidence.strong if other.token is not None and not other.clashes(lead)]
+        return {
+            "placed": 1,
+            "link": max(-3, min(sum(links) / len(links) / 2, 3)),
+            "weakest_link": max(-3, min(min(links) / 2, 3)),
+            "distance": math.log1p(distance) / 2,
+            "nearest": all(abs(token - (mate.token or 0)) >= distance for token in others for mate in telling),
+            "same_sentence": any(mate.sentence == lead.sentence for mate in telling),
+            "follows": all(lead.token > (mate.token or 0) for mate in telling),
+            "later_sentence": all(lead.sentence > mate.sentence for mate in telling),
+        }
+
+
+def _leftovers(slots: Sequence[Evidence], used: Sequence[Lead]) -> Features:
+    """How much of the evidence for these slots no call has used yet."""
+    free = [[lead.score for lead in e.leads if not any(map(lead.clashes, used))] for e in slots]
+    best = [max(scores, default=UNSEEN) for scores in free]
+    required = [score for score, e in zip(best, slots, strict=True) if e.reading.param.required]
+    strong = [lead for e in slots for lead in e.strong]
+    left = sum(not any(map(lead.clashes, used)) for lead in strong)
+    return {
+        "best_free": max(*best, -9, -9) / 3,
+        "weakest_free": max(min(required, default=0), -9) / 3,
+        "free_slots": sum(map(sigmoid, best)) / (len(best) or 1),
+        "free_strong": math.log1p(left),
+        "free_share": left / (len(strong) or 1),
+    }

@@ -1,0 +1,87 @@
+"""A model folder, loaded."""
+
+import hashlib
+import json
+import math
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from elm._conversation import Conversation
+from elm._embedded._chooser import Chooser
+from elm._embedded._evidence import sigmoid
+from elm._embedded._features import Scene
+from elm._embedded._reader import Reader
+from elm._embedded._shortlist import index
+from elm._errors import JudgeError
+from elm._questions import Question, ToolQuestion
+from elm._tools import Tool
+
+FORMAT = 1
+FILES = ("chooser.npz", "reader.onnx", "tokenizer.json", "words.npz")
+GLANCES = 10
+"""Tools that get a brief reading."""
+READINGS = 6
+"""Tools that get a full one."""
+HOPELESS = -3.5
+FAR_BEHIND = 5.0
+
+
+def checksums(folder: Path) -> dict[str, str]:
+    return {name: hashlib.sha256((folder / name).read_bytes()).hexdigest() for name in FILES}
+
+
+class Eyes:
+    """The reader's side of a model: all that is needed to fit a chooser."""
+
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
+        self._index = lru_cache(maxsize=16)(partial(index, reader))
+
+    def scene(self, conversation: Conversation) -> Scene:
+        if self not in conversation.memo:
+            conversation.memo[self] = Scene(self.reader, conversation)
+        return conversation.memo[self]  # type: ignore[no-any-return]
+
+    def shortlist(self, conversation: Conversation, tools: tuple[Tool, ...]) -> tuple[Tool, ...]:
+        """Narrow by word embeddings, then by brief readings. The likeliest tool comes first."""
+        if len(tools) > GLANCES:
+            scores = self._index(tools).scores(conversation)
+            recent = [turn.name for turn in conversation.turns[: conversation.latest] if turn.role == "call"][-1:]
+            ranked = sorted(zip(tools, scores, strict=True), key=lambda p: (p[0].name not in recent, -p[1], p[0].name))
+            tools = tuple(tool for tool, _ in ranked[:GLANCES])
+        brief = {tool: self.reader.glance(conversation, tool).applies for tool in tools}
+        best, *rest = sorted(tools, key=lambda tool: (-brief[tool], tool.name))[:READINGS]
+        floor = max(HOPELESS, min(brief[best], 2.5) - FAR_BEHIND)
+        kept = [best, *(tool for tool in rest if brief[tool] > floor)]
+        return tuple(sorted(kept, key=lambda tool: -sum(self.scene(conversation).applies(tool))))
+
+
+class Model(Eyes):
+    def __init__(self, folder: Path, threads: int | None = None) -> None:
+        try:
+            manifest = json.loads((folder / "model.json").read_bytes())
+            if manifest["format"] != FORMAT:
+                raise JudgeError(f"{folder}: model format {manifest['format']!r} needs another version of ELM")
+            for name, checksum in checksums(folder).items():
+                if checksum != manifest["sha256"][name]:
+                    raise JudgeError(f"{folder / name} does not match its checksum in model.json")
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise JudgeError(f"{folder} is not a whole model folder (model.json: {error})") from error
+        super().__init__(Reader(folder, threads))
+        with np.load(folder / "chooser.npz", allow_pickle=False) as arrays:
+            self._tools, self._values = Chooser.load(arrays, "tool"), Chooser.load(arrays, "value")
+            self._slope, self._offset = arrays["calibration"].tolist()
+
+    def answer(self, question: Question) -> Sequence[float]:
+        chooser = self._tools if isinstance(question, ToolQuestion) else self._values
+        return chooser.probabilities(self.scene(question.conversation).features(question))
+
+    def calibrate(self, probability: float) -> float:
+        return sigmoid(self._slope * logit(probability) + self._offset)
+
+
+def logit(probability: float) -> float:
+    return math.log((probability + 1e-4) / (1 + 1e-4 - probability))

@@ -1,0 +1,152 @@
+"""Runs the reader, and gives its scores in terms of spans and options."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from elm._conversation import Conversation, Span
+from elm._embedded._layout import Layout, Range, core, layouts
+from elm._embedded._tokens import Vocabulary
+from elm._judges._base import count_tokens
+from elm._tools import Param, Tool
+
+Floats = NDArray[np.float32]
+UNSEEN = -14.0
+"""The logit of a span or option that the reader was not shown."""
+MAX_THREADS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class SlotReading:
+    """What the reader made of one parameter."""
+
+    param: Param
+    layout: Layout
+    opening: Floats
+    closing: Floats
+    """A span's logit is its first token's opening plus its last token's closing."""
+    stated: float
+    options: list[tuple[Any, float, Span | None]]
+    """Each offered value, its logit and the words that suggest it."""
+    links: Floats
+
+    def score(self, conversation: Conversation, span: Span) -> float:
+        at = self.layout.locate(core(self.param, conversation, span))
+        return max(float(self.opening[at[0]] + self.closing[at[1]]), UNSEEN) if at else UNSEEN
+
+    @cached_property
+    def best(self) -> list[tuple[Span, float]]:
+        """The highest-scoring spans, best first."""
+        turn = np.array([turn if start >= 0 else -1 for turn, start in self.layout.starts])
+        allowed = np.triu((turn[:, None] == turn) & (turn >= 0))
+        scores = np.where(allowed, self.opening[:, None] + self.closing, -np.inf).ravel()
+        top = np.flatnonzero(scores > max(min(-5, scores.max() - 4), UNSEEN))
+        top = top[np.argsort(-scores[top], kind="stable")][: 12 + 2 * int((scores > -1).sum())][:96]
+        return [(self.layout.span(*divmod(int(index), len(turn))), float(scores[index])) for index in top]
+
+    def link(self, a: int, b: int) -> float:
+        """Return the logit that the values at two tokens belong to one call."""
+        half = self.links.shape[1] // 2
+        return float(self.links[min(a, b), :half] @ self.links[max(a, b), half:] / half**0.5)
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """What the reader made of one tool."""
+
+    applies: float
+    """A logit."""
+    counts: list[float]
+    """Given that it applies: the probabilities of one to four calls, and of more."""
+    slots: dict[tuple[str, ...], SlotReading]
+
+
+class Reader:
+    """The int8 encoder of a model folder."""
+
+    def __init__(self, folder: Path, threads: int | None = None) -> None:
+        self.vocabulary = Vocabulary(folder / "tokenizer.json")
+        with np.load(folder / "words.npz", allow_pickle=False) as stored:
+            self._words, self._scales = stored["words"], stored["scales"]
+        settings = onnxruntime.SessionOptions()
+        wanted = os.environ.get("OMP_NUM_THREADS", "")
+        settings.intra_op_num_threads = threads or (
+            int(wanted) if wanted.isdigit() else min(os.cpu_count() or 1, MAX_THREADS)
+        )
+        settings.add_session_config_entry("session.force_spinning_stop", "1")
+        settings.enable_mem_pattern = False  # Every input has another length.
+        self._session = onnxruntime.InferenceSession(folder / "reader.onnx", settings, ["CPUExecutionProvider"])
+        # Each step of one turn asks the same brief questions again.
+        self._glance = lru_cache(maxsize=512)(lambda rows: self.encode(Layout(list(rows)))[0])
+
+    def embeddings(self, ids: NDArray[np.int64]) -> Floats:
+        return self._words[ids] * self._scales[ids, None]  # type: ignore[no-any-return]
+
+    def encode(self, layout: Layout) -> list[Floats]:
+        """Run the bare network. One pass at a time, since quantisation would make a batch's rows affect each other."""
+        rows = np.array(layout.rows, dtype=np.int64)
+        inputs = {
+            "words": self.embeddings(rows[:, 0])[None],
+            "rows": rows[None],
+            "slots": _pooling([at for _, at in layout.slots], len(rows)),
+            "options": _pooling([at for _, _, at in layout.options], len(rows)),
+        }
+        return [output[0] for output in self._session.run(None, inputs)]
+
+    def glance(self, conversation: Conversation, tool: Tool) -> Reading:
+        """Read whether a tool applies, from a view that holds no tool result."""
+        key = (self, "glance", tool)
+        if key not in conversation.memo:
+            layout = next(layouts(conversation, tool, self.vocabulary, brief=True))
+            count_tokens(conversation, len(layout.rows))
+            conversation.memo[key] = _reading(self._glance(tuple(layout.rows)), {})
+        return conversation.memo[key]  # type: ignore[no-any-return]
+
+    def read(self, conversation: Conversation, tool: Tool) -> Reading:
+        """Read a tool with all its parameters."""
+        key = (self, "read", tool)
+        if key not in conversation.memo:
+            slots, counts = {}, []
+            for layout in layouts(conversation, tool, self.vocabulary, brief=False):
+                count_tokens(conversation, len(layout.rows))
+                count, *pointers = self.encode(layout)
+                counts.append(count)
+                slots |= {slot.param.path: slot for slot in _slots(layout, *pointers)}
+            conversation.memo[key] = _reading(counts[0], slots)
+        return conversation.memo[key]  # type: ignore[no-any-return]
+
+
+def _pooling(ranges: list[Range], length: int) -> Floats:
+    weights = np.zeros((1, max(len(ranges), 1), length), dtype=np.float32)
+    for position, (start, end) in enumerate(ranges):
+        weights[0, position, start:end] = 1 / (end - start)
+    return weights
+
+
+def _reading(count: Floats, slots: dict[tuple[str, ...], SlotReading]) -> Reading:
+    odds = np.exp(count[1:] - count[1:].max())
+    return Reading(float(count[0]), (odds / odds.sum()).tolist(), slots)
+
+
+def _slots(layout: Layout, *outputs: Floats) -> list[SlotReading]:
+    first, last, inner, stated, evidence, links = outputs
+    size = len(layout.starts)
+    total = inner[:, :size].cumsum(1)
+    opening, closing = first[:, :size] - total + inner[:, :size], last[:, :size] + total
+    logits, anchors = np.logaddexp.reduce(evidence[:, :size], axis=1), evidence[:, :size].argmax(1)
+    options = [
+        (param, value, float(logits[i]), layout.span(at, at) if at and layout.starts[at][1] >= 0 else None)
+        for i, ((param, value, _), at) in enumerate(zip(layout.options, anchors.tolist(), strict=False))
+    ]
+    return [
+        SlotReading(
+            param, layout, opening[i], closing[i], float(stated[i]), [o[1:] for o in options if o[0] is param], links
+        )
+        for i, (param, _) in enumerate(layout.slots)
+    ]

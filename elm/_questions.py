@@ -1,0 +1,84 @@
+"""The multiple-choice questions that a judge answers. The last option of each is always to decline."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from elm._candidates import Candidate
+from elm._conversation import Conversation
+from elm._tools import Param, Tool
+
+Path = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Pick:
+    """The answer to one value question."""
+
+    path: Path
+    """With the position in each list."""
+    param: Param
+    candidate: Candidate | None
+    """None for "not stated"."""
+    weighed: tuple[tuple[Candidate | None, float], ...] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """A call as far as it has been filled."""
+
+    tool: Tool
+    picks: tuple[Pick, ...] = ()
+
+    @property
+    def values(self) -> dict[Path, Any]:
+        return {pick.path: pick.candidate.value for pick in self.picks if pick.candidate}
+
+
+@dataclass(frozen=True)
+class Question:
+    """What every question knows."""
+
+    conversation: Conversation
+    tools: tuple[Tool, ...]
+    """The shortlist."""
+    calls: tuple[Sketch, ...]
+    """The answer so far."""
+
+    @property
+    def size(self) -> int:
+        """The number of options, the declining one included."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class ToolQuestion(Question):
+    """Which tool does the request ask for, beyond `calls`? The options are `tools`, then "no function fits"."""
+
+    @property
+    def size(self) -> int:
+        return len(self.tools) + 1
+
+
+@dataclass(frozen=True)
+class ValueQuestion(Question):
+    """Which value does the last call take at `path`? The options are `candidates`, then "not stated"."""
+
+    param: Param
+    path: Path
+    candidates: tuple[Candidate, ...]
+
+    @property
+    def size(self) -> int:
+        return len(self.candidates) + 1
+
+
+@dataclass(frozen=True)
+class ItemQuestion(Question):
+    """Does a list of objects in the last call have an object at `path`? The options are yes, then "not stated"."""
+
+    param: Param
+    path: Path
+
+    @property
+    def size(self) -> int:
+        return 2

@@ -1,0 +1,98 @@
+"""The entry point: tools in once, then a decision for each request."""
+
+import asyncio
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+from elm._assembler import Plan, assemble
+from elm._candidates import propose
+from elm._conversation import Conversation, Messages, parse_conversation
+from elm._decision import Decision
+from elm._dialects import parse_tools
+from elm._errors import RequestError
+from elm._judges._base import Judge, usage
+from elm._judges._embedded import EmbeddedJudge
+from elm._steps import due
+from elm._tools import Tool
+
+DEFAULT_THRESHOLD = 0.6
+DESTRUCTIVE_DOUBT = 0.5
+"""A destructive tool is allowed this share of the doubt that others are."""
+
+_shipped_judge = cache(EmbeddedJudge)
+
+
+class Selector:
+    """Chooses calls to a fixed set of tools. It keeps nothing between decisions, and threads may share it."""
+
+    def __init__(self, tools: Iterable[Any], *, judge: Judge | None = None, threshold: float | None = None) -> None:
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise RequestError(f"threshold: expected a number from 0 to 1, not {threshold!r}")
+        self._tools = parse_tools(tools)
+        self.judge = judge or _shipped_judge()
+        self.threshold = DEFAULT_THRESHOLD if threshold is None else threshold
+
+    def decide(
+        self,
+        messages: Messages,
+        *,
+        now: datetime | str | None = None,
+        timezone: str | None = None,
+        locale: str | None = None,
+        require: bool = False,
+        parallel: bool = True,
+    ) -> Decision:
+        """Decide what to call next. `require` rules out "no function fits"; without `parallel`, one call at most."""
+        conversation = parse_conversation(messages, now=now, timezone=timezone, locale=locale)
+        if not self._tools or conversation.latest < 0 or not conversation.turns[conversation.latest].text.strip():
+            return Decision("none", 1.0)
+        plan = assemble(self.judge, conversation, self.judge.shortlist(conversation, self._tools), require=require)
+        if plan.calls:
+            plan = due(self.judge, conversation, self._tools, plan)
+        return self._decision(conversation, plan, parallel=parallel)
+
+    async def adecide(self, messages: Messages, **options: Any) -> Decision:
+        """Run `decide` without blocking the event loop."""
+        return await asyncio.to_thread(self.decide, messages, **options)
+
+    def candidates(
+        self,
+        messages: Messages,
+        tool: str,
+        *,
+        now: datetime | str | None = None,
+        timezone: str | None = None,
+        locale: str | None = None,
+    ) -> dict[tuple[str, ...], list[Any]]:
+        """Return the values that code proposes for each leaf of a tool's arguments, without asking the judge."""
+        conversation = parse_conversation(messages, now=now, timezone=timezone, locale=locale)
+        found = next((known for known in self._tools if known.name == tool), None)
+        if found is None:
+            raise RequestError(f"There is no tool named {tool!r}")
+        return {
+            slot.path: list({repr(c.value): c.value for c in propose(slot, conversation)}.values())
+            for slot in found.slots
+        }
+
+    def _decision(self, conversation: Conversation, plan: Plan, *, parallel: bool) -> Decision:
+        evidence: dict[str, Any] = {"tools": plan.tools, "usage": usage(conversation)}
+        if not plan.calls:
+            return Decision("none", plan.probability, **evidence)
+        confidence, first = self.judge.calibrate(plan.probability), plan.calls[0]
+        if first.missing:
+            evidence |= {"arguments": first.call.arguments, "choices": first.call.choices}
+            return Decision("missing", confidence, tool=first.tool.name, missing=first.missing, **evidence)
+        planned = plan.calls if parallel else plan.calls[:1]
+        calls = tuple(item.call for item in planned)
+        if confidence < max(self._threshold(item.tool) for item in planned):
+            return Decision("unsure", confidence, guess=calls, **evidence)
+        return Decision("call", confidence, calls, **evidence)
+
+    def _threshold(self, tool: Tool) -> float:
+        if self.threshold == 0:
+            return 0
+        if tool.threshold is not None:
+            return tool.threshold
+        return 1 - (1 - self.threshold) * DESTRUCTIVE_DOUBT if tool.destructive else self.threshold

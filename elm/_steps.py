@@ -1,0 +1,190 @@
+"""Decides which of a request's calls are due now, given those already made and their results."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from elm._assembler import Plan, Planned, assemble
+from elm._conversation import Conversation, Turn
+from elm._judges._base import Judge
+from elm._tools import Param, Tool
+from elm._words import SENTENCE_END, squashed, stems
+
+MAX_ATTEMPTS = 24
+"""Calls for one request, after which only those that the request itself names are made."""
+MAX_RETRIES = 2
+ERROR_CHARACTERS = 300
+ERROR_TEXT = re.compile(r"\s*(?:\w*error\b|failed\b|exception\b)", re.IGNORECASE)
+PRECONDITION = re.compile(r"(?i)\b(?:before|first|must|needs? to|requires?|not (?:logged|signed|authenticated))\b")
+LOOK_UP = stems("get find search look lookup list retrieve fetch query resolve show check read view")
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A call made since the latest request."""
+
+    call: Turn
+    error: str
+    """Empty if it succeeded, or if its result has not arrived."""
+
+    def matches(self, planned: Planned) -> bool:
+        return self.call.name == planned.tool.name and dict(self.call.arguments) == planned.call.arguments
+
+
+def attempts(conversation: Conversation) -> list[Attempt]:
+    since = conversation.turns[conversation.latest + 1 :]
+    results = [turn for turn in since if turn.role == "tool"]
+    found = []
+    for call in (turn for turn in since if turn.role == "call"):
+        result = next((turn for turn in results if turn.call_id == call.call_id), None)
+        if result:
+            results.remove(result)
+        found.append(Attempt(call, _error(result.text) if result else ""))
+    return found
+
+
+def _error(result: str) -> str:
+    try:
+        data = json.loads(result)
+    except (ValueError, RecursionError):
+        return result if ERROR_TEXT.match(result) else ""
+    error = data.get("error") if isinstance(data, dict) else None
+    return str(error.get("message", error) if isinstance(error, dict) else error or "")
+
+
+def due(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], plan: Plan) -> Plan:
+    """Return the calls to make now; or the first incomplete one, if nothing can be done without it."""
+    made = attempts(conversation)
+    waiting = _remaining(_ordered(plan.calls, conversation), made)
+    if made and made[-1].error and len(made) < MAX_ATTEMPTS and (fix := _remedy(judge, conversation, tools, made)):
+        return replace(fix, probability=fix.probability * plan.probability, tools=plan.tools)
+    ready: list[Planned] = []
+    for planned in waiting:
+        if any(_feeds(earlier.tool, planned) for earlier in ready):
+            break
+        if not planned.missing:
+            ready.append(planned)
+        elif ready:
+            break
+        elif len(made) < MAX_ATTEMPTS and (source := _source(judge, conversation, tools, planned, made)):
+            return replace(source, probability=source.probability * plan.probability, tools=plan.tools)
+    return replace(plan, calls=tuple(ready or waiting[:1]))
+
+
+def _ordered(calls: Sequence[Planned], conversation: Conversation) -> list[Planned]:
+    """Sort calls by where the request asks for them, then move each behind those that feed it."""
+    if len({planned.tool for planned in calls}) < 2:
+        return list(calls)
+    text = conversation.turns[conversation.latest].text
+    cuts = [0, *(match.end() for match in re.finditer(rf"{SENTENCE_END.pattern}|,\s|\s(?=(?:and|then)\s)", text))][:200]
+    clauses = [stems(text[start:end]) for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True)]
+
+    def place(planned: Planned) -> tuple[int, int]:
+        name, about = stems(planned.tool.name), stems(planned.tool.description[:300])
+        others = stems(" ".join(other.tool.name for other in calls if other.tool is not planned.tool))
+        spans = [pick.candidate.span for pick in planned.sketch.picks if pick.candidate and pick.candidate.span]
+        starts = [span.start for span in spans if span.turn == conversation.latest]
+        votes = [
+            2 * len(words & name - others) + len(words & (name | about)) + sum(start <= s < end for s in starts)
+            for words, start, end in zip(clauses, cuts, [*cuts[1:], len(text)], strict=True)
+        ]
+        return votes.index(max(votes)), min(starts, default=0)
+
+    # Calls to one tool are already in order, so they only share out that tool's places.
+    queues = {planned.tool: [other for other in calls if other.tool is planned.tool] for planned in calls}
+    waiting = [queues[planned.tool].pop(0) for planned in sorted(calls, key=place)]
+    ordered = []
+    while waiting:
+        free = (p for p in waiting if not (p.missing and any(_feeds(other.tool, p) for other in waiting)))
+        ordered.append(next(free, waiting[0]))
+        waiting = [planned for planned in waiting if planned is not ordered[-1]]
+    return ordered
+
+
+def _remaining(calls: list[Planned], made: list[Attempt]) -> list[Planned]:
+    """Drop the calls that are done. A failed one returns only changed, or after something else has succeeded."""
+    remaining, spare = [], [attempt for attempt in made if not attempt.error]
+    for planned in calls:
+        if done := next((attempt for attempt in spare if attempt.matches(planned)), None):
+            spare.remove(done)
+        else:
+            remaining.append(planned)
+    for attempt in spare:  # Made with other values than ELM would choose now, but made.
+        rivals = [planned for planned in remaining if planned.tool.name == attempt.call.name]
+        given = attempt.call.arguments.items()
+        nearest = max(rivals, key=lambda p: sum(p.call.arguments.get(k) == v for k, v in given), default=None)
+        remaining = [planned for planned in remaining if planned is not nearest]
+    return [planned for planned in remaining if _worth_trying(planned, calls, made)]
+
+
+def _worth_trying(planned: Planned, calls: list[Planned], made: list[Attempt]) -> bool:
+    failures = [i for i, attempt in enumerate(made) if attempt.error and attempt.call.name == planned.tool.name]
+    if len(failures) > MAX_RETRIES * sum(other.tool is planned.tool for other in calls):
+        return False
+    last = max((i for i in failures if made[i].matches(planned)), default=None)
+    if last is None:
+        return True
+    fixed = any(not attempt.error and attempt.call.name != planned.tool.name for attempt in made[last + 1 :])
+    return fixed and bool(PRECONDITION.search(made[last].error))
+
+
+def _gives(tool: Tool, param: Param) -> bool:
+    """Whether a tool's result is declared, or described, to hold a parameter's value."""
+    name = stems(param.name)
+    if not name or any(squashed(own.name) == squashed(param.name) for own in tool.root.fields):
+        return False
+    if tool.returns:
+        context = stems(tool.name)
+        return any(
+            key & name and name <= key | context or len(key) > 1 and key <= name for key in map(stems, tool.returns)
+        )
+    return bool(stems(tool.name) & LOOK_UP) and name <= stems(f"{tool.name} {tool.description}")
+
+
+def _feeds(tool: Tool, planned: Planned) -> bool:
+    """Whether a call should wait for a tool's result."""
+    if tool is planned.tool:
+        return False
+    wanted = (p for p in planned.tool.root.fields if p.name in planned.missing or (tool.returns and p.required))
+    return any(_gives(tool, param) for param in wanted)
+
+
+def _source(
+    judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], planned: Planned, made: list[Attempt]
+) -> Plan | None:
+    """Return a look-up that would supply what a call lacks. The user did not ask for it, so it must only read."""
+    lacking = [param for param in planned.tool.root.fields if param.name in planned.missing]
+    tried = {attempt.call.name for attempt in made}
+    readers = [t for t in tools if t.name not in tried and not t.destructive and stems(t.name) & LOOK_UP]
+    if not all(any(_gives(tool, param) for tool in readers) for param in lacking):
+        return None
+    useful = [tool for tool in readers if any(_gives(tool, param) for param in lacking)][:3]
+    plans = [assemble(judge, conversation, (tool,), require=True, most=1) for tool in useful]
+    return max((plan for plan in plans if not plan.calls[0].missing), key=lambda plan: plan.probability, default=None)
+
+
+def _remedy(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], made: list[Attempt]) -> Plan | None:
+    """Return the prerequisite that the last error asks for.
+
+    An error is not the user. It may name one harmless tool that has not been tried, and settle its options; any other
+    value has to come from the rest of the conversation.
+    """
+    error = made[-1].error
+    tried = {attempt.call.name for attempt in made if not attempt.error} | {made[-1].call.name}
+    harmless = tuple(tool for tool in tools if not tool.destructive and tool.name not in tried)
+    if len(error) > ERROR_CHARACTERS or not PRECONDITION.search(error) or not harmless:
+        return None
+    turns = conversation.turns
+    result = max(
+        number for number, turn in enumerate(turns) if turn.role == "tool" and turn.call_id == made[-1].call.call_id
+    )
+    said = [turn for turn in turns if turn.role != "tool" or not _error(turn.text)]
+    asking = replace(conversation, turns=(*said, Turn("user", error, turns[result].message)), memo={})
+    asking.memo["usage"] = conversation.memo.setdefault("usage", [])
+    plan = assemble(judge, asking, judge.shortlist(asking, harmless), most=1)
+    if not plan.calls or plan.calls[0].missing or any(attempt.matches(plan.calls[0]) for attempt in made):
+        return None
+    values = [pick.candidate for pick in plan.calls[0].sketch.picks if pick.candidate]
+    dictated = any(not value.from_schema and value.span and value.span.turn == asking.latest for value in values)
+    return None if dictated else plan

@@ -1,0 +1,38 @@
+"""Words and stems, for comparing a request with a schema."""
+
+import re
+from functools import lru_cache
+
+WORD = re.compile(r"[^\W\d_]+|\d+")
+CAMEL = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+SENTENCE_END = re.compile(r"(?<=[.?!;])[\"')]?\s+(?=[^a-z])|(?<=[?!;])\s+|\n+")
+STOP_WORDS = frozenset(
+    "a an and are as at be by can could do does for from i if in is it its me my of on or our please s that the "  # noqa: SIM905
+    "their these this those to was we what which will with would you your".split()
+)
+
+
+def spaced(name: str) -> str:
+    """Return an identifier as words: `maps.findHTTPRoute` gives `maps find HTTP Route`."""
+    return " ".join(re.split(r"[\s_.]+", CAMEL.sub(" ", name))).strip()
+
+
+@lru_cache(maxsize=1 << 14)
+def _stem(word: str) -> str:
+    if word in STOP_WORDS:
+        return ""
+    return word if word.isdigit() else re.sub(r"(?<=...)(ing|ies|es|ed|(?<!s)s|e|y)$", "", word)[:6]
+
+
+def stem(word: str) -> str:
+    """Return a crude stem, empty for a stop word."""
+    return _stem(word[:24].lower())
+
+
+def stems(text: str) -> frozenset[str]:
+    return frozenset(map(stem, WORD.findall(CAMEL.sub(" ", text)))) - {""}
+
+
+def squashed(value: object) -> str:
+    """Return only the letters and digits, in lower case."""
+    return "".join(WORD.findall(str(value).lower()))

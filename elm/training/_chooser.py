@@ -1,0 +1,67 @@
+"""Fits the choosers and the calibration on examples that the reader has not seen."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from elm._embedded._chooser import Chooser
+from elm._embedded._model import logit
+from elm.training._lessons import Lesson
+
+MEMBERS = 4
+HIDDEN = 48
+EPOCHS = 14
+BATCH = 128
+
+
+def fit_chooser(lessons: Sequence[Lesson]) -> Chooser:
+    """Train a few small networks side by side, and average them."""
+    names = tuple(sorted({name for lesson in lessons for row in lesson.rows for name in row}))
+    empty = np.zeros(0, dtype=np.float32)
+    blank = Chooser(names, empty, empty, empty, empty)
+    ordered = sorted(lessons, key=lambda lesson: len(lesson.rows))
+    tables = [torch.from_numpy(blank.matrix(lesson.rows)) for lesson in ordered]
+    generator = torch.Generator().manual_seed(0)
+    hidden = torch.randn(len(names), MEMBERS * HIDDEN, generator=generator) * 0.08
+    output = torch.randn(MEMBERS, HIDDEN, generator=generator) * 0.08
+    bias, linear = torch.zeros(MEMBERS * HIDDEN), torch.zeros(len(names), MEMBERS)
+    weights = [weight.requires_grad_() for weight in (hidden, output, bias, linear)]
+    optimizer = torch.optim.AdamW(weights, weight_decay=0.15)
+    steps = EPOCHS * (len(lessons) // BATCH + 1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 8e-3, total_steps=steps + 3, pct_start=0.15)
+    for _ in range(steps):
+        drawn = torch.randint(len(ordered), (BATCH,), generator=generator).tolist()
+        table = torch.cat([tables[i] for i in drawn])
+        units = functional.relu(table @ hidden + bias).view(-1, MEMBERS, HIDDEN)
+        logits = (units * output).sum(-1) + table @ linear
+        optimizer.zero_grad()
+        _loss(logits, [ordered[i] for i in drawn]).backward()  # type: ignore[no-untyped-call]
+        optimizer.step()
+        schedule.step()
+    merged = (hidden, bias, output.flatten() / MEMBERS, linear.mean(1))
+    return Chooser(names, *(weight.detach().numpy() for weight in merged))
+
+
+def _loss(logits: Tensor, lessons: Sequence[Lesson]) -> Tensor:
+    sizes = [len(lesson.rows) for lesson in lessons]
+    padded = torch.full((len(lessons), max(sizes), MEMBERS), -1e4)
+    padded[torch.arange(max(sizes)) < torch.tensor(sizes)[:, None]] = logits
+    wrong = torch.ones(len(lessons), max(sizes), 1, dtype=torch.bool)
+    rows, columns = zip(*((row, i) for row, lesson in enumerate(lessons) for i in lesson.right), strict=True)
+    wrong[rows, columns] = False
+    return (padded.logsumexp(1) - padded.masked_fill(wrong, -1e4).logsumexp(1)).mean()
+
+
+def fit_calibration(outcomes: Sequence[tuple[float, bool]]) -> tuple[float, float]:
+    """Return the slope and offset that map an answer's raw logit to that of its being right (Platt scaling)."""
+    inputs = np.array([[logit(probability), 1] for probability, _ in outcomes]).reshape(-1, 2)
+    truths, prior = np.array([right for _, right in outcomes]), np.array([1.0, 0.0])
+    fitted = prior.copy() / 2
+    for _ in range(25):  # Newton's method, pulled towards no change so that a few rows cannot run away.
+        predicted = 1 / (1 + np.exp(-inputs @ fitted))
+        curvature = inputs.T * predicted * (1 - predicted) @ inputs + 4 * np.eye(2)
+        fitted -= 0.7 * np.linalg.solve(curvature, inputs.T @ (predicted - truths) + 4 * (fitted - prior))
+    return float(fitted[0]), float(fitted[1])

@@ -1,0 +1,157 @@
+"""Labelled conversations: the one form that written sources, corpora and users' rows all take."""
+
+import re
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Any
+
+from elm._conversation import Conversation, Span, Turn, parse_conversation
+from elm._dialects import parse_tools
+from elm._tools import Param, Tool
+from elm._values import convert, default, listed, spans
+from elm._words import WORD, squashed
+from elm.training._written import App, Case, split_call
+
+NOW = datetime(2026, 3, 10, 9, 30, tzinfo=UTC)
+Path = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Label:
+    """One right value."""
+
+    path: Path
+    """With the position of each object in a list."""
+    value: Any
+    """None where only the span is known, and code converts it."""
+    spans: tuple[Span, ...]
+    """The places that may have given it."""
+    traced: bool = True
+    """False where the conversation does not seem to hold the value, which then teaches nothing."""
+
+    @property
+    def leaf(self) -> tuple[str, ...]:
+        return tuple(step for step in self.path if isinstance(step, str))
+
+
+@dataclass(frozen=True)
+class Example:
+    """A conversation with every call that its latest request asks for."""
+
+    conversation: Conversation
+    tools: tuple[Tool, ...]
+    calls: tuple[tuple[Tool, tuple[Label, ...]], ...]
+
+    def upto(self, turns: int) -> "Example":
+        """Return the example as it stood before later results arrived."""
+        calls = tuple(
+            (tool, tuple(label for label in labels if all(span.turn < turns for span in label.spans)))
+            for tool, labels in self.calls
+        )
+        return Example(replace(self.conversation, turns=self.conversation.turns[:turns], memo={}), self.tools, calls)
+
+
+def fraction(key: str) -> float:
+    """Return a number from 0 to 1 that depends on the key alone, for splits that survive new data."""
+    return zlib.crc32(key.encode()) / 2**32
+
+
+def from_case(app: App, case: Case) -> Example:
+    """Convert a written case."""
+    tools = {tool.name: tool for tool in parse_tools(app.tools.values())}
+    turns: list[Turn] = []
+    homes: list[list[tuple[int, int]]] = []  # For each line: where each of its turns starts, and that turn.
+    for role, text in case.lines:
+        homes.append([(0, len(turns))])
+        if role == "call":
+            name, arguments, result = split_call(text)
+            homes[-1].append((result, len(turns) + 1))
+            turns.append(Turn("call", text[: result - len(" -> ")], len(turns), name, arguments))
+            turns.append(Turn("tool", text[result:], len(turns), name))
+        else:
+            turns.append(Turn(role, text, len(turns)))  # type: ignore[arg-type]
+    calls = []
+    for name, marks in case.calls:
+        labels = []
+        for mark in marks:
+            shift, turn = max(home for home in homes[mark.line] if home[0] <= mark.start)
+            where = (Span(turn, mark.start - shift, mark.end - shift),) if mark.end > mark.start else ()
+            labels.append(Label(mark.path, mark.value, where))
+        calls.append((tools[name], tuple(labels)))
+    conversation = Conversation(tuple(turns), NOW)
+    placed = tuple((tool, tuple(_placed(label, tool, conversation) for label in labels)) for tool, labels in calls)
+    return Example(conversation, tuple(tools.values()), placed)
+
+
+def _placed(label: Label, tool: Tool, conversation: Conversation) -> Label:
+    """Point an implied value at the prompt or result that spells it out."""
+    param = next((slot for slot in tool.slots if slot.path == label.leaf), None)
+    if param is None:
+        return replace(label, traced=False)
+    if label.value is None or param.options:
+        return label
+    if label.value in listed(param):
+        return label
+    found = _find(param, label.value, conversation)
+    return replace(label, spans=found, traced=bool(found))
+
+
+def from_row(row: Mapping[str, Any]) -> Example:
+    """Convert a row of `messages`, `tools` and `calls`, finding where each value came from."""
+    tools = {tool.name: tool for tool in parse_tools(row["tools"])}
+    conversation = parse_conversation(row["messages"], now=row.get("now") or NOW, timezone=row.get("timezone"))
+    calls = [
+        (tools[call["name"]], tuple(_labels(tools[call["name"]].root, (), call["arguments"], conversation)))
+        for call in row["calls"]
+    ]
+    if row.get("missing"):
+        tool = tools[row["tool"]]
+        others = [slot for slot in tool.slots if slot.path[0] not in row["missing"]]
+        calls.append((tool, tuple(Label(slot.path, None, (), traced=False) for slot in others)))
+    return Example(conversation, tuple(tools.values()), tuple(calls))
+
+
+def _labels(param: Param, path: Path, value: Any, conversation: Conversation) -> Iterator[Label]:
+    if value is None or value == "":
+        return
+    if param.fields and isinstance(value, dict | list):
+        given = value if isinstance(value, dict) else {f.name: v for f, v in zip(param.fields, value, strict=False)}
+        for part in param.fields:
+            yield from _labels(part, (*path, part.name), given.get(part.name), conversation)
+    elif param.is_list and param.items and isinstance(value, list):
+        for position, item in enumerate(value):
+            yield from _labels(param.items, (*path, position) if param.items.fields else path, item, conversation)
+    else:
+        found = () if isinstance(value, bool) else _find(param, value, conversation)
+        implied = bool(param.options) and (param.required or value != default(param))
+        yield Label(path, value, found, traced=bool(found) or implied)
+
+
+def _find(param: Param, value: Any, conversation: Conversation) -> tuple[Span, ...]:
+    """Return the spans that give a value: the user's own where there are any."""
+    found: Sequence[Span] = []
+    if isinstance(value, str) and (words := WORD.findall(value)):
+        exact = rf"(?<![^\W_]){re.escape(value.strip())}(?![^\W_])"
+        loose = r"(?<![^\W_])" + r"[\W_]{0,2}".join(map(re.escape, words)) + r"(?![^\W_])"
+        found = _search(exact, conversation) or _search(loose, conversation)
+    if not found:
+        converted = ((span, convert(param, conversation, span)) for span in spans(param, conversation))
+        found = [span for span, result in converted if result and _equal(result.value, value)]
+    own = [span for span in found if conversation.turns[span.turn].role == "user"]
+    return tuple(own or found)
+
+
+def _search(pattern: str, conversation: Conversation) -> list[Span]:
+    return [
+        Span(number, *match.span())
+        for number, turn in enumerate(conversation.turns)
+        for match in re.finditer(pattern, turn.text, re.IGNORECASE)
+    ]
+
+
+def _equal(found: Any, value: Any) -> bool:
+    if isinstance(found, int | float) and isinstance(value, int | float):
+        return any(abs(found * scale - value) <= 1e-9 * abs(value) for scale in (1, 100, 0.01))
+    return bool(found == value) or (isinstance(value, str) and squashed(found) == squashed(value))
