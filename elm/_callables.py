@@ -14,7 +14,7 @@ def describe(target: Callable[..., Any]) -> dict[str, Any]:
     """Return the definition of a model class or function, with parameter descriptions from its docstring."""
     name = getattr(target, "__name__", type(target).__name__)
     try:
-        schema = TypeAdapter(target).json_schema()
+        schema = TypeAdapter(target).json_schema()  # type: ignore[arg-type]
     except (PydanticUserError, PydanticUndefinedAnnotation, NameError) as error:
         raise SchemaError(f"Tool {name!r}, parameters: {str(error).splitlines()[0]}") from error
     docs = docstring_parser.parse(inspect.cleandoc(target.__doc__ or ""))

@@ -71,8 +71,8 @@ def _tool(definition: Any, position: int) -> Tool:
                 raise SchemaError(f"Tool {name!r}, {key}: expected the schema under {' or '.join(INPUT_KEYS[:3])}")
     if not isinstance(description, str):
         raise SchemaError(f"Tool {name!r}, description: expected text")
-    schema = next((plain[key] for key in INPUT_KEYS if plain.get(key)), {})
-    output = next((plain[key] for key in OUTPUT_KEYS if isinstance(plain.get(key), Mapping)), {})
+    schema: Any = next((plain[key] for key in INPUT_KEYS if plain.get(key)), {})
+    output: Mapping[str, Any] = next((plain[key] for key in OUTPUT_KEYS if isinstance(plain.get(key), Mapping)), {})
     hints = plain.get("annotations")
     hinted = isinstance(hints, Mapping) and bool(hints.get("destructiveHint")) and not hints.get("readOnlyHint")
     return Tool(

@@ -24,12 +24,21 @@ TYPES = {
     **{"char": "string", "": "any"},
 }
 KINDS: dict[type, Kind] = {bool: "boolean", int: "integer", float: "number", str: "string"}
-ONE_SCHEMA = ("items", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else")
+ONE_SCHEMA: tuple[str, ...] = (
+    "items",
+    "additionalProperties",
+    "propertyNames",
+    "contains",
+    "not",
+    "if",
+    "then",
+    "else",
+)
 ONE_SCHEMA += ("unevaluatedItems", "unevaluatedProperties")
 SCHEMA_LISTS = ("anyOf", "oneOf", "allOf", "prefixItems")
 SCHEMA_MAPS = ("properties", "patternProperties", "dependentSchemas")
 DROPPED = ("$ref", "$defs", "definitions", "$id", "$schema", "$anchor")
-BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
+BOUNDS: tuple[str, ...] = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 BOUNDS += ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
 BOUNDS += ("minContains", "maxContains")
 KEYWORDS = (*ONE_SCHEMA, *SCHEMA_MAPS, "default", "const", "example")

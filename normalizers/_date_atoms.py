@@ -93,7 +93,7 @@ def _numeric(match: Match, locale: str) -> Atom | None:
     padded = len(match["a"]) == len(match["b"]) == 2
     if dotted and len(year or "") < 4 and not (words.is_day_first(locale) and (padded or _after(match, DAY_CUE))):
         return None  # A version, or a decimal that ends a sentence.
-    day_first = first > 12 or second <= 12 and words.is_day_first(locale)
+    day_first = first > 12 or second <= 12 and (dotted or words.is_day_first(locale))
     day, month = (first, second) if day_first else (second, first)
     weak = not year and (
         match[0] == "24/7" or not (_after(match, "on") or NOT_A_COUNT.match(match.string, match.end()))

@@ -14,7 +14,9 @@ YEAR_GLUE = re.compile(r"[.,]? ?(?:(?:of|in)(?: the year)? )?")
 RANGE = re.compile(r" ?(?:-{1,2}|~|->) ?|,? (?:up )?(?:to|until|till?|'til|through|thru)(?: the)? ")
 LIST = re.compile(r",? (?:and|or|&)(?: the)? |, ?")
 HOUR_CUE = (
-    r"at|@|by|around|until|till?|before|after|from|since|between|for|to|make (?:it|that)|try|say|about|meant?|no,?"
+    r"at|@|by|around|until|till?|before|after|from|since|between|make (?:it|that)|try|say|about|meant?|no,?"
+    r"|(?:alarms?|reminder|meeting|call|appointment|schedule|scheduled|set|it|one) for"
+    r"|(?:move|push|change|reschedule|shift|switch) .{0,25}to"
 )
 HEADCOUNT = r"(?:table|party|room|seats?|tickets?|reservation|booking|dinner|lunch|enough|serves?) for"
 
@@ -71,6 +73,7 @@ def _read_numbers(folded: str, atoms: list[Atom]) -> list[Atom]:
                 atoms[i] = replace(atom, when=replace(after.when, day=atom.number or None), weak=False)
             elif after.number is not None and not listed and _stands_alone(folded, after):
                 dated = i > 0 and atoms[i - 1].when.has_day and _gap(GLUE, folded, atoms[i - 1], atom)
+                dated = dated or any(a.when.has_day and _gap(GLUE, folded, after, a) for a in atoms[i + 2 : i + 3])
                 if dated or follows(folded, atom.start, "from|at|hours|work|make it"):
                     atoms[i] = _hour(folded, atom)
         elif after.when.part and _gap(GLUE, folded, atom, after):
@@ -80,8 +83,8 @@ def _read_numbers(folded: str, atoms: list[Atom]) -> list[Atom]:
             continue
         before = atoms[i - 1] if i else Atom(0, 0, When())
         linked = _gap(RANGE, folded, before, atom) or _gap(LIST, folded, before, atom)
-        dated = i + 1 < len(atoms) and atoms[i + 1].when.year and _gap(YEAR_GLUE, folded, atom, atoms[i + 1])
-        if not (_stands_alone(folded, atom) or dated or folded[before.end : atom.start] == "-" and before.when.day):
+        in_year = i + 1 < len(atoms) and atoms[i + 1].when.year and _gap(YEAR_GLUE, folded, atom, atoms[i + 1])
+        if not (_stands_alone(folded, atom) or in_year or folded[before.end : atom.start] == "-" and before.when.day):
             continue
         if linked and before.when.day and before.when.clock is None and not before.weak:
             atoms[i] = replace(atom, when=When(before.when.year, before.when.month, atom.number or None), weak=False)
@@ -89,7 +92,7 @@ def _read_numbers(folded: str, atoms: list[Atom]) -> list[Atom]:
             (linked and before.when.clock is not None)
             or (before.when.has_day and folded[before.end : atom.start] == " ")
             or (atom.start == 0 and len(folded) < 16)
-            or (follows(folded, atom.start, HOUR_CUE) and not follows(folded, atom.start, HEADCOUNT))
+            or follows(folded, atom.start, HOUR_CUE)
         ):
             atoms[i] = _hour(folded, atom)
     return [atom for atom in atoms if atom.number is None or not atom.weak]
@@ -132,13 +135,18 @@ def _join(folded: str, phrase: DatePhrase, weak: bool, atom: Atom) -> DatePhrase
     if left.day and left.month and right.weekday is not None:
         right = replace(right, step=None)
     both = When(**(_facts(left) | _facts(right)))
-    clash = _facts(left).keys() & _facts(right).keys() - {"refers"}
-    clash = clash or left.names_day and right.shift and right.refers
-    clash = clash or both.window or both.unit == "day" and (both.month or both.year or both.day)
-    clash = clash or both.weekday is not None and both.month and not (both.day or both.nth)
-    clash = clash or both.year and not (both.month or both.edge) or both.is_instant and right.has_day and right.shift
-    clash = clash or left.shift and left.is_instant and not left.refers or both.day and both.unit in ("week", "weekend")
-    if clash or atom.weak and right.day and not right.month and not NOT_A_COUNT.match(folded, atom.end):
+    clashes = (
+        _facts(left).keys() & _facts(right).keys() - {"refers"},
+        both.window,
+        both.unit == "day" and (both.month or both.year or both.day),
+        both.unit in ("week", "weekend") and both.day,
+        both.weekday is not None and both.month and not (both.day or both.nth),
+        both.year and not (both.month or both.edge),
+        left.is_instant and not left.refers or right.is_instant,
+        left.names_day and right.shift and right.refers,
+        atom.weak and right.day and not right.month and not NOT_A_COUNT.match(folded, atom.end),
+    )
+    if any(clashes):
         return None
     return DatePhrase(phrase.start, atom.end, both, (*phrase.parts, (atom.start, atom.end)))
 

@@ -26,6 +26,7 @@ on [the 5th of March 2024] | 2024-03-05
 [march twenty-first] | 2026-03-21
 [July 4 '99] | 1999-07-04
 [4/7/25] | 2025-04-07
+[12.03.2024] | 2024-03-12
 [25/12/2024] | 2024-12-25
 [2024年3月5日] | 2024-03-05
 el [15 de marzo de 2024] | 2024-03-15
@@ -120,6 +121,9 @@ call at [3] | 15:00
 [in 20 minutes] | 10:20
 [March 15th at 2 pm] | 14:00
 table for [6] in Leeds | -
+book Friday for [4] | -
+set the volume to [5] | -
+move the call to [5] | 17:00
 at [5] stores | -
 [25:61] | -
 [tomorrow] | -
@@ -155,7 +159,7 @@ gym on Monday at 7am and lunch with Al at [1pm] on the terrace on Tuesday | 2026
 Friday at 3, no make it [4] | 2026-03-06T16:00:00-05:00
 last night i was out by [11:20pm] and up at ten past 6 | 2026-03-03T23:20:00-05:00
 last night i was out by 11:20pm and up at [ten past 6] | 2026-03-04T06:10:00-05:00
-[2 hours before] | 2026-03-04T08:00:00-05:00
+[2 hours before] my 5pm meeting | 2026-03-04T15:00:00-05:00
 """),
 )
 def test_moments(text: str, expected: str) -> None:
@@ -191,6 +195,8 @@ Friday [from 9 to 5] | 2026-03-06 09:00 | 2026-03-06 17:00
 Friday [10pm to 2am] | 2026-03-06 22:00 | 2026-03-07 02:00
 [12/03/2024 16:00 - 18:00] | 2024-12-03 16:00 | 2024-12-03 18:00
 [tonight from 11pm for 90 mins] | 2026-03-04 23:00 | 2026-03-05 00:30
+[9-5] on friday | 2026-03-06 09:00 | 2026-03-06 17:00
+on [July 15] for 5 days | 2026-07-15 00:00 | 2026-07-20 00:00
 make it [3 to 5pm] | 2026-03-04 15:00 | 2026-03-04 17:00
 """),
 )
@@ -268,6 +274,7 @@ def test_layout_comes_from_the_schema(name: str, schema: dict[str, Any], expecte
 
 def test_with_no_layout_any_text_is_a_value() -> None:
     assert read("[Renaissance]", {}, "time") == "Renaissance"
+    assert read("[2024-03-05 14:00]", {}, "time") == "2024-03-05 14:00"
 
 
 def test_one_value_can_hold_a_range_or_a_duration() -> None:

@@ -21,6 +21,7 @@ FILLER = re.compile(
     re.I,
 )
 """What a span may hold besides its phrases."""
+TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.Z+-]+")
 ISO_DURATION = re.compile(r"P(?=T?\d)(?:\d+[YMWD])*(?:T(?:[\d.]+[HMS])+)?")
 
 
@@ -89,7 +90,7 @@ def _convert(shape: Shape, line: Timeline, places: list[Place], span: Span) -> s
         first, last = (_write(shape, line, _choose(line, places, role), role) for role in ("start", "end"))
         return first and last and first + shape.joiner + last
     place = _choose(line, places, shape.role)
-    if not shape.stated and not _is_absolute(shape, line, place):
+    if not shape.stated and (TIMESTAMP.fullmatch(said) or not _is_absolute(shape, line, place)):
         return said
     return _write(shape, line, place, shape.role)
 
@@ -100,6 +101,11 @@ def _choose(line: Timeline, places: list[Place], role: str) -> Place:
     lengths = [place for place in places if line.when(place).length]
     if lengths and len(places) == 2:  # "11pm for 90 minutes"
         return lengths[0] if role == "end" else first if last in lengths else last
+    following = line.phrases(last.turn)[last.index + 1 : last.index + 2]
+    if role == "end" and following and following[0].when.length and not line.phrase(last).closes:
+        stay = Place(last.turn, last.index + 1)  # The "July 15" of "July 15 for 5 days" is no end.
+        if line.turns[last.turn].text[line.phrase(last).end : following[0].start].strip(", ") == "for":
+            return stay
     partner = line.partner(last)
     opener = min(first, partner or first, key=lambda place: place.index)
     if line.is_change(last) and line.before(opener).endswith("from "):

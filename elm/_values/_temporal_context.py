@@ -221,7 +221,8 @@ class Timeline:
     def _read_reference(self, place: Place, role: Role, hint: Lean | None, depth: int) -> Reading | None:
         """Read "for 45 minutes", "a day later" and "same day" from the phrase that they count from."""
         when = self.when(place)
-        others = [p for p in (self._near if when.length else self._previous)(place) if not self.when(p).length]
+        ahead = when.length or self.turns[place.turn].text.endswith(("before", "after"), 0, self.phrase(place).end)
+        others = list((self._near if ahead else self._previous)(place))
         others = [p for p in others if self.when(p).has_day or self.when(p).clock is not None]
         if role == "end" and not when.length and others and others[0].turn != place.turn:
             others = [p for p in others if p.turn == others[0].turn][::-1]  # An earlier call's end, not its start.
@@ -307,7 +308,7 @@ class Timeline:
             elif role == "end" and not here and self.turns[other.turn].role == "call":
                 other = Place(other.turn, len(self.phrases(other.turn)) - 1)
             opener = self._opener(other, "")
-            return self._time_of_day(other, opener and self.read(opener, "start", None, depth - 1), depth - 1)
+            return self._time_of_day(other, self.read(opener, "start", None, depth - 1) if opener else None, depth - 1)
         return None
 
     def _is_echo(self, place: Place) -> bool:
@@ -326,9 +327,12 @@ class Timeline:
         late = early.replace(hour=early.hour + 12)
         if when.part:
             return early if when.part == "morning" or when.part == "night" and early.hour < 5 else late
-        if start and start.timed and not when.has_day:
-            return min(early, late, key=lambda t: (_minutes(t) - _minutes(start.first.time()) - 1) % 1440)
         partner = self.partner(place)
+        begins = start.first.time() if start and start.timed and not when.has_day else None
+        if partner and partner.index < place.index and not self.when(partner).has_day and not self.is_change(place):
+            begins = self._time_of_day(partner, None, depth - 1)
+        if begins is not None:
+            return min(early, late, key=lambda t: (_minutes(t) - _minutes(begins) - 1) % 1440)
         if partner and partner.index > place.index and (end := self.when(partner)).clock and not end.vague:
             until = _minutes(end.clock)
             return min(early, late, key=lambda t: (until - _minutes(t) - 1) % 1440)
