@@ -27,7 +27,7 @@ class Settings(BaseModel):
     now: str | None = None
     timezone: str | None = None
     locale: str | None = None
-    threshold: float | None = Field(None, ge=0, le=1)
+    threshold: float | None = Field(default=None, ge=0, le=1)
 
 
 class StreamOptions(BaseModel):
@@ -173,7 +173,9 @@ def events(reply: dict[str, Any], *, include_usage: bool) -> Iterator[str]:
     deltas = [{"role": "assistant", "content": message["content"]}]
     deltas += [{"tool_calls": [{"index": i, **call}]} for i, call in enumerate(message.get("tool_calls", ()))]
     chunks: list[dict[str, Any]] = [{"choices": [{"index": 0, "delta": d, "finish_reason": None}]} for d in deltas]
-    chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}], "elm": reply["elm"]})
+    chunks.append(
+        {"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}], "elm": reply["elm"]}
+    )
     if include_usage:
         chunks.append({"choices": [], "usage": reply["usage"]})
     for chunk in chunks:

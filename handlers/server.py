@@ -1,5 +1,6 @@
 """The OpenAI-compatible HTTP server and its playground. Needs the `server` extra."""
 
+import asyncio
 import ipaddress
 import json
 import logging
@@ -23,9 +24,13 @@ from elm.handlers._chat import MODEL, Decider, completion, events, read_request
 __all__ = ["create_app"]
 
 MAX_BODY = 16 * 2**20
+EMBEDDED_AT_ONCE, REMOTE_AT_ONCE = 4, 32
+"""Decisions under way in one worker; the rest queue. More embedded ones would only share the CPU and add memory."""
 STATUSES: dict[type[ElmError], int] = {SchemaError: 400, RequestError: 400, LimitError: 413, JudgeError: 502}
 CARD = {"id": MODEL, "object": "model", "created": 0, "owned_by": MODEL}
-PAGE_POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; connect-src 'self'; img-src data:"
+PAGE_POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; connect-src 'self'; img-src data:"
+)
 WARM_UP = {"name": "weather", "parameters": {"properties": {"city": {"type": "string"}}}}
 
 logger = logging.getLogger("elm.server")
@@ -35,6 +40,7 @@ def create_app(judge: Judge | None = None, *, threshold: float | None = None, ap
     """Return the ASGI app. Without a key, its API answers only requests that are addressed to loopback."""
     chosen = judge or EmbeddedJudge()
     decider = Decider(chosen, threshold)
+    turns = asyncio.Semaphore(EMBEDDED_AT_ONCE if isinstance(chosen, EmbeddedJudge) else REMOTE_AT_ONCE)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -45,7 +51,9 @@ def create_app(judge: Judge | None = None, *, threshold: float | None = None, ap
     async def admit(request: Request) -> None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if api_key and not (scheme.lower() == "bearer" and secrets.compare_digest(token.encode(), api_key.encode())):
-            raise HTTPException(401, "Send the server's key as 'Authorization: Bearer KEY'", {"www-authenticate": "Bearer"})
+            raise HTTPException(
+                401, "Send the server's key as 'Authorization: Bearer KEY'", {"www-authenticate": "Bearer"}
+            )
         # A web page can point its own host name at loopback, so the address alone proves nothing.
         if not api_key and not _names_loopback(request.headers.get("host", "")):
             raise HTTPException(403, "With no key set, this server answers only to localhost")
@@ -55,7 +63,9 @@ def create_app(judge: Judge | None = None, *, threshold: float | None = None, ap
 
     @api.post("/chat/completions")
     async def chat(request: Request) -> Response:
-        return await run_in_threadpool(_answer, decider, await _body(request))
+        body = await _body(request)
+        async with turns:
+            return await run_in_threadpool(_answer, decider, body)
 
     @api.get("/models")
     async def models() -> dict[str, Any]:
