@@ -1,0 +1,105 @@
+"""Training, on a toy encoder: it proves the wiring and the safety of folders, never accuracy."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from oracle import function, user
+
+from elm import ElmError, EmbeddedJudge, JudgeError, Selector
+from elm._judges._embedded import SHIPPED
+
+torch = pytest.importorskip("torch")
+
+from safetensors.torch import save_file  # noqa: E402
+
+from elm.training._export import export, restore  # noqa: E402
+from elm.training._recipes import fine_tune, train_anew  # noqa: E402
+
+TIMER = function("timer", ["minutes"], minutes="integer")
+APP = """app kitchen {number}
+tool timer: Start a timer.
+  minutes* int
+  loud bool
+> timer: timer for <minutes|{number} minutes>, <loud=true|loudly>
+> timer*2: timers for <minutes#1|3> and <minutes#2|an hour>
+> none: hello
+"""
+
+
+@pytest.fixture(scope="module")
+def toy(tmp_path_factory):
+    home = tmp_path_factory.mktemp("toy")
+    shape = {"vocab_size": 30522, "hidden_size": 16, "intermediate_size": 32}
+    (home / "config.json").write_text(json.dumps(shape | {"num_attention_heads": 2, "num_hidden_layers": 1}))
+    save_file({"embeddings.word_embeddings.weight": torch.randn(30522, 16)}, home / "model.safetensors")
+    shutil.copy(SHIPPED / "tokenizer.json", home)
+    (home / "apps.txt").write_text("".join(APP.format(number=number) for number in range(5, 30)))
+    train_anew(home, None, home / "model", str(home), 0.01, print, start=None)
+    return home / "model"
+
+
+@pytest.fixture
+def rows(tmp_path):
+    lines = [
+        {
+            "messages": [user(f"{n} minutes")],
+            "tools": [TIMER],
+            "calls": [{"name": "timer", "arguments": {"minutes": n}}],
+        }
+        for n in range(1, 16)
+    ]
+    (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    return tmp_path / "rows.jsonl"
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def test_a_trained_folder_loads(toy):
+    decision = Selector([TIMER], judge=EmbeddedJudge(toy)).decide("5 minutes", require=True)
+    assert list(decision.tools) == ["timer"]
+    assert sorted(contents(toy)) == ["chooser.npz", "model.json", "reader.onnx", "tokenizer.json", "words.npz"]
+
+
+def test_weights_survive_export(toy, tmp_path):
+    network = restore(toy)
+    export(network, tmp_path)
+    torch.testing.assert_close(restore(tmp_path).state_dict(), network.state_dict(), atol=5e-3, rtol=0)
+
+
+def test_an_interrupted_fine_tuning_resumes_and_harms_nothing(toy, rows, tmp_path):
+    before, said = contents(toy), []
+
+    def interrupt(line):
+        if "step" in line:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fine_tune(rows, tmp_path / "mine", toy, 0.02, interrupt)
+    assert not (tmp_path / "mine").exists()
+    fine_tune(rows, tmp_path / "mine", toy, 0.02, said.append)
+    assert [line.split()[0] for line in said if "step" not in line] == ["Before:", "Resuming", "After:"]
+    assert said[-1].endswith("of 3 held-back rows right")
+    assert contents(toy) == before
+    assert EmbeddedJudge(tmp_path / "mine").identity != EmbeddedJudge(toy).identity
+
+
+def test_an_existing_model_is_never_overwritten(toy, rows):
+    with pytest.raises(ElmError, match="already exists"):
+        fine_tune(rows, toy, toy, 0.02, print)
+
+
+def test_a_bad_row_is_named(toy, rows, tmp_path):
+    rows.write_text(rows.read_text().replace('"minutes": 2}', '"minutes": "two"}'))
+    with pytest.raises(ElmError, match=r"line 2: a call breaks its schema at \$.minutes"):
+        fine_tune(rows, tmp_path / "mine", toy, 0.02, print)
+
+
+def test_a_damaged_folder_is_an_error(toy, tmp_path):
+    copy = shutil.copytree(toy, tmp_path / "copy")
+    (copy / "reader.onnx").write_bytes(b"cut short")
+    with pytest.raises(JudgeError, match="reader.onnx does not match its checksum"):
+        Selector([TIMER], judge=EmbeddedJudge(copy)).decide("5 minutes")
