@@ -82,7 +82,9 @@ class Decision:
     tools: Mapping[str, float] = field(default_factory=dict, repr=False)
     """The shortlisted tools, each with the judge's probability that it applies."""
     usage: Usage = field(default=Usage(), compare=False, repr=False)
-    """What the judge read and wrote."""
+    """What the judge, and any generator, read and wrote."""
+    handed_over: bool = False
+    """Whether a generator was asked. `confidence` is then still the selector's, in the guess that it gave up."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything as JSON-ready data."""

@@ -8,10 +8,12 @@ from typing import Any
 
 from elm._assembler import Plan, assemble
 from elm._candidates import propose
+from elm._cascade import hand_over
 from elm._conversation import Conversation, Messages, parse_conversation
 from elm._decision import Decision
 from elm._dialects import parse_tools
 from elm._errors import RequestError
+from elm._generator import Generator
 from elm._judges._base import Judge, usage
 from elm._judges._embedded import EmbeddedJudge
 from elm._steps import due
@@ -27,12 +29,20 @@ _shipped_judge = cache(EmbeddedJudge)
 class Selector:
     """Chooses calls to a fixed set of tools. It keeps nothing between decisions, and threads may share it."""
 
-    def __init__(self, tools: Iterable[Any], *, judge: Judge | None = None, threshold: float | None = None) -> None:
+    def __init__(
+        self,
+        tools: Iterable[Any],
+        *,
+        judge: Judge | None = None,
+        threshold: float | None = None,
+        generator: Generator | None = None,
+    ) -> None:
         if threshold is not None and not 0 <= threshold <= 1:
             raise RequestError(f"threshold: expected a number from 0 to 1, not {threshold!r}")
         self._tools = parse_tools(tools)
         self.judge = judge or _shipped_judge()
         self.threshold = DEFAULT_THRESHOLD if threshold is None else threshold
+        self.generator = generator
 
     def decide(
         self,
@@ -51,7 +61,10 @@ class Selector:
         plan = assemble(self.judge, conversation, self.judge.shortlist(conversation, self._tools), require=require)
         if plan.calls:
             plan = due(self.judge, conversation, self._tools, plan)
-        return self._decision(conversation, plan, parallel=parallel)
+        decision = self._decision(conversation, plan, parallel=parallel)
+        if self.generator and decision.outcome == "unsure":
+            return hand_over(self.generator, conversation, decision, self._tools, require=require, parallel=parallel)
+        return decision
 
     async def adecide(self, messages: Messages, **options: Any) -> Decision:
         """Run `decide` without blocking the event loop."""
