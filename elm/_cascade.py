@@ -64,6 +64,7 @@ def hand_over(
     if written is None or (require and not written):
         return decision
     made = [(attempt.call.name, attempt.call.arguments) for attempt in attempts(conversation)]
+    made = [call for call in made if Call(call[0], dict(call[1])) not in unsure.guess]  # A guess may be a due retry.
     fresh = [
         (call.tool, call.arguments) for call in written if call.tool and (call.tool.name, call.arguments) not in made
     ]
@@ -100,7 +101,7 @@ def _write(
 
 
 def _corrected(calls: Sequence[Written], sent: Sequence[Written]) -> list[Written]:
-    """Replace each rejected call by the new one that is most like it. Calls that passed are locked, and none is added."""
+    """Replace each rejected call by the new one most like it. Calls that passed are locked, and none is added."""
     locked = [call for call in calls if not call.faults]
     spare = [new for new in sent if not any(map(new.repeats, locked))]
     corrected = list(calls)

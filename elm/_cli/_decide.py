@@ -8,11 +8,12 @@ import typer
 
 from elm import Call, Decision, ElmError, RequestError, Selector
 from elm._cases import parse_json, read_rows, read_text
-from elm._cli._options import JudgeName, ModelFolder, make_judge
+from elm._cli._options import Engine, make_generator, make_judge, with_engine
 
 CLOCK = ("now", "timezone", "locale")
 
 
+@with_engine
 def decide(
     text: Annotated[str | None, typer.Argument(help="The request.")] = None,
     tools: Annotated[Path | None, typer.Option(metavar="FILE", help="A JSON list of tool definitions.")] = None,
@@ -22,11 +23,12 @@ def decide(
     now: Annotated[str | None, typer.Option(help="The user's clock, such as 2026-03-06T09:30.")] = None,
     timezone: Annotated[str | None, typer.Option(help="An IANA zone, such as Europe/Paris.")] = None,
     locale: Annotated[str | None, typer.Option(help="Such as en-GB.")] = None,
-    judge: JudgeName = "embedded",
-    model: ModelFolder = None,
+    *,
+    engine: Engine,
 ) -> None:
     """Decide one request, or every row of a file."""
-    settings: dict[str, Any] = {"judge": make_judge(judge, model), "threshold": threshold}
+    settings: dict[str, Any] = {"judge": make_judge(engine), "threshold": threshold}
+    settings["generator"] = make_generator(engine, threshold)
     clock: dict[str, Any] = dict(zip(CLOCK, (now, timezone, locale), strict=True))
     if batch and text is None and tools is None:
         raise typer.Exit(int(not _decide_rows(batch, settings, clock)))
@@ -51,7 +53,7 @@ def _decide_rows(path: Path, settings: dict[str, Any], clock: dict[str, Any]) ->
             decision = selector.decide(row["messages"], **{key: row.get(key) or clock[key] for key in CLOCK})
             calls = [{"name": call.name, "arguments": call.arguments} for call in decision.calls]
             line |= {"outcome": decision.outcome, "calls": calls, "tool": decision.tool, "missing": decision.missing}
-            line["confidence"] = decision.confidence
+            line |= {"confidence": decision.confidence} | ({"handed_over": True} if decision.handed_over else {})
         except ElmError as error:
             sound, line["error"] = False, str(error)
         typer.echo(json.dumps(line))
@@ -59,7 +61,7 @@ def _decide_rows(path: Path, settings: dict[str, Any], clock: dict[str, Any]) ->
 
 
 def _summary(decision: Decision) -> str:
-    lines = [f"{decision.outcome} (confidence {decision.confidence:.2f})"]
+    lines = [f"{decision.outcome} (confidence {decision.confidence:.2f}{', handed over' * decision.handed_over})"]
     found = (Call(decision.tool, decision.arguments, decision.choices),) if decision.tool else ()
     for call in decision.calls or decision.guess or found:
         lines.append(f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}")

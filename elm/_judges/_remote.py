@@ -92,7 +92,7 @@ class RemoteJudge(Judge):
         return [odds.get(option, 0.0) for option in range(question.size)]
 
     def _siblings(self, question: Question) -> Iterator[Question]:
-        """Yield the value questions that are sure to follow: those of the same call, or of the same object in a list."""
+        """Yield the value questions that are sure to follow: those of the same call, or the same object in a list."""
         if not isinstance(question, ValueQuestion) or (isinstance(question.path[-1], int) and question.path[-1]):
             return
         conversation, path = question.conversation, question.path

@@ -125,7 +125,7 @@ def _item_ballot(question: ItemQuestion) -> Ballot:
 
 
 def _call_state(question: Question) -> str:
-    """Return what all questions about one call share. It leaves out that call's values, so they can be asked at once."""
+    """Return what all questions about one call share. Without that call's values, they can be asked at once."""
     conversation, (*earlier, call) = question.conversation, question.calls
     lines = ["Conversation:", *(_line(turn, n == conversation.latest) for n, turn in enumerate(conversation.turns)), ""]
     if earlier:
