@@ -19,7 +19,7 @@ def compare(a: Scored, b: Scored) -> Row:
     return {
         "a": a.model,
         "b": b.model,
-        "partial": {n: f"{len(part)} entries" for n, part in categories.items() if n in a.partial or n in b.partial},
+        "partial": {name: what for name, what in {**b.partial, **a.partial}.items() if name in categories},
         "warnings": _warnings(a, b, len(shared)),
         "categories": {name: _paired(part, in_b) for name, part in categories.items()},
         "total": _paired(shared, in_b),
@@ -49,10 +49,8 @@ def _warnings(a: Scored, b: Scored, shared: int) -> list[str]:
         warnings.append(f"The entries differ: {counts}; only the {shared} in both are compared")
     if not (a.versions and b.versions):
         warnings.append("A run has no manifest, so the versions could not be compared")
-    elif changed := [name for name in {**a.versions, **b.versions} if a.versions.get(name) != b.versions.get(name)]:
-        pairs = (
-            f"{name} {a.versions.get(name, 'none')[:12]} and {b.versions.get(name, 'none')[:12]}" for name in changed
-        )
+    elif changed := [name for name in a.versions if b.versions.get(name) not in (None, a.versions[name])]:
+        pairs = (f"{name} {a.versions[name][:12]} and {b.versions[name][:12]}" for name in changed)
         warnings.append(f"The versions differ: {', '.join(pairs)}")
     return warnings
 

@@ -75,7 +75,7 @@ def _checked_tools(row: Row) -> dict[str, Tool]:
 
 def _decided(entry: Entry, row: Row, options: Mapping[str, Any], exact: bool) -> Entry:
     tools = _checked_tools(row)
-    clock = {key: row.get(key) or None for key in CLOCK}
+    clock: dict[str, Any] = {key: row.get(key) or None for key in CLOCK}
     selector = Selector(tools.values(), **options)
     started = time.perf_counter()
     decision = selector.decide(row["messages"], **clock)

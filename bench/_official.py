@@ -56,7 +56,7 @@ def read_run(path: Path, split: str = "all") -> Scored:
         shown = [entry for entry in found if split in ("all", entry.split)]
         if shown and len(shown) < len(items):
             part = manifest.categories[category] if manifest else Part(entries=len(found))
-            partial[category] = _describe(part, split, len(shown), len(items))
+            partial[category] = _describe(part, split)
         entries += shown
     if not entries:
         raise BenchError(
@@ -85,9 +85,10 @@ def _scored_categories(root: Path, model: str, manifest: Manifest | None) -> tup
     return [name for name in CATEGORIES if name in scored], warnings
 
 
-def _describe(part: Part, split: str, shown: int, size: int) -> str:
-    notes = [f"{shown} of {size}", *{name for name in (part.split, split) if name != "all"}]
-    return ", ".join(notes + [f"seed {part.seed}"] * (part.sample is not None))
+def _describe(part: Part, split: str) -> str:
+    notes = [f"{name} entries only" for name in {part.split, split} - {"all"}]
+    notes += [f"a sample of {part.sample} with seed {part.seed}"] * (part.sample is not None)
+    return ", ".join(notes) or "some entries only"
 
 
 def read_category(

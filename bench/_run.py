@@ -48,7 +48,7 @@ def run_benchmark(
     notify: Callable[[str], None],
 ) -> None:
     """Leave a scored run in `root`, or raise. The same call again goes on from where this one stopped."""
-    origin = current_origin(subject.name, subject.settings())
+    origin = current_origin(subject)
     from filelock import FileLock, Timeout  # Comes with the runner.
 
     root = root.resolve()
@@ -104,16 +104,24 @@ def _open(root: Path, origin: Origin, notify: Callable[[str], None]) -> Manifest
     changed = [key for key, value in origin if value != getattr(manifest.origin, key)]
     if not changed:
         return manifest
+    # A run that scored nothing, such as one with a mistyped URL, must not push out the last good one.
+    kept = any(part.checksums for part in manifest.categories.values())
     previous = root / "previous"
-    with reading(previous):
-        previous.mkdir(exist_ok=True)
+    with reading(root):
         for name in reversed(OWN_FILES):  # The manifest goes last, so that an interrupted move is made again.
-            if (previous / name).is_dir():
-                shutil.rmtree(previous / name)
             if (root / name).exists():
-                (root / name).replace(previous / name)
-    notify(f"Starting afresh (changed: {', '.join(changed)}). The earlier run is now in {previous}")
+                _remove((previous if kept else root) / name)
+                if kept:
+                    previous.mkdir(exist_ok=True)
+                    (root / name).replace(previous / name)
+    notify(f"Starting afresh (changed: {', '.join(changed)})." + f" The earlier run is now in {previous}" * kept)
     return Manifest(origin=origin)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
 
 
 def _rows(path: Path) -> dict[str, Row]:

@@ -37,8 +37,8 @@ def label(name: str, partial: Row) -> str:
 
 
 def partial_note(partial: Row) -> str:
-    described = "; ".join(f"{name}: {what}" for name, what in partial.items())
-    return f"* Partial, not comparable with a whole category ({described})." if partial else ""
+    described = "; ".join(dict.fromkeys(partial.values()))
+    return f"* Partial: {described}." if partial else ""
 
 
 def _lines(summary: Row) -> list[tuple[str, Row]]:

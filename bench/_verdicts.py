@@ -87,7 +87,7 @@ def single_turn_failure(item: Item, score: Row, decision: Decision | None) -> Fa
         error, message = _closest_error(item, score["error"], tools)
     else:
         message = str(score["error"][0])
-    cause = next((cause for part, cause in CAUSE_OF_ERROR.items() if part in error), "wrong value")
+    cause: Cause = next((cause for part, cause in CAUSE_OF_ERROR.items() if part in error), "wrong value")
     return Failure(cause, faults or (_told_fault(cause, message, expected, got, tools),), error, expected, got)
 
 

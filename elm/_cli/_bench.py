@@ -13,6 +13,7 @@ from elm._cli._reporting import AsCsv, AsJson, InputPrice, OutputPrice, Page, ch
 app = typer.Typer(help="Run the Berkeley Function Calling Leaderboard, and explain the results.", no_args_is_help=True)
 
 ROOT = Path("runs/bfcl")
+CONTROL_ROOT = Path("runs/control")
 STEPS = {"generate": "Deciding", "evaluate": "Scoring", "explain": "Explaining"}
 
 Root = Annotated[Path, typer.Option(metavar="DIR", help="The run's folder: a BFCL project root.")]
@@ -31,7 +32,9 @@ def selector_options(judge: str, model: Path | None, threshold: float) -> dict[s
 def run(
     categories: Categories = "core",
     split: Split = "all",
-    root: Root = ROOT,
+    root: Annotated[
+        Path | None, typer.Option(metavar="DIR", help=f"The run's folder: {ROOT}, or {CONTROL_ROOT} for a control.")
+    ] = None,
     sample: Annotated[int | None, typer.Option(min=1, metavar="N", help="Run N entries of each category.")] = None,
     seed: Annotated[int, typer.Option(help="Which sample.")] = 0,
     exclude: Annotated[
@@ -64,6 +67,7 @@ def run(
         if not (control_url and control_model) or model or threshold or judge != "embedded":
             raise typer.BadParameter("A control takes both --control-url and --control-model, and no option of ELM's.")
         subject = Control(control_url, control_model)
+    root = root or (CONTROL_ROOT if control_url else ROOT)
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*columns, console=console, refresh_per_second=2) as bar:
