@@ -184,7 +184,7 @@ def _generate(generator: Generator, request: Request, tokens: int) -> tuple[floa
     }
     start = time.perf_counter()
     reply = generator.complete(fields)
-    return 1000 * (time.perf_counter() - start), reply.tokens.output_tokens, reply.choices[0].finish_reason == "length"
+    return 1000 * (time.perf_counter() - start), reply.tokens.output_tokens, reply.choices[0].is_cut_short
 
 
 def _generated(generator: Generator, requests: Sequence[Request], decision_ms: float) -> Row:

@@ -90,7 +90,7 @@ def _write(
         answer = reply.choices[0]
         sent = [_read(call.function.name, call.function.arguments, offered) for call in answer.message.tool_calls or ()]
         # A reply that was cut short may have lost calls, and is no refusal either.
-        if answer.finish_reason in ("length", "content_filter") or len(sent) > MAX_CALLS or (calls and not sent):
+        if answer.is_cut_short or len(sent) > MAX_CALLS or (calls and not sent):
             return None
         calls = _corrected(calls, sent) if calls else sent[:most]
         if not any(call.faults for call in calls):

@@ -69,6 +69,10 @@ class Written(BaseModel):
     message: Message
     finish_reason: str | None = None
 
+    @property
+    def is_cut_short(self) -> bool:
+        return self.finish_reason in ("length", "content_filter")
+
 
 class ChatReply(Reply):
     choices: list[Written] = Field(min_length=1)
