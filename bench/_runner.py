@@ -1,6 +1,8 @@
 """The unmodified runner's two steps. Each needs a fresh process, since its simulated APIs live in module globals."""
 
 import os
+import pickle
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -11,7 +13,7 @@ from typing import Any, NoReturn
 
 from elm.bench._files import official_file
 from elm.bench._subjects import Control, Subject
-from elm.bench._workers import Decide, deciding, follow_parent
+from elm.bench._workers import Decide, deciding, end_after
 
 LOG = "runner.log"
 CONTROL_TIMEOUT = 300.0
@@ -29,7 +31,6 @@ class Job:
 
 def generate(job: Job) -> None:
     """Append a row for each of the job's entries that has none."""
-    _enter(job)
     from bfcl_eval._llm_response_generation import collect_test_cases, generate_results
     from bfcl_eval.utils import load_dataset_entry
 
@@ -60,7 +61,6 @@ def generate(job: Job) -> None:
 
 def evaluate(job: Job) -> None:
     """Write the score files of the job's categories, and the runner's CSV summaries."""
-    _enter(job)
     from bfcl_eval.eval_checker.eval_runner import main
     from bfcl_eval.utils import sort_file_content_by_id
 
@@ -70,14 +70,11 @@ def evaluate(job: Job) -> None:
     main([job.subject.name], list(job.ids), None, None, partial_eval=job.partial)
 
 
-def _enter(job: Job) -> None:
-    follow_parent()
-    with (job.root / LOG).open("ab") as log:
-        for stream in (1, 2):
-            os.dup2(log.fileno(), stream)
-    # The runner reads its root once, on import. Its own command line sets the three thread limits too.
-    os.environ["BFCL_PROJECT_ROOT"] = str(job.root)
-    os.environ.update(TOKENIZERS_PARALLELISM="false", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+def main() -> None:
+    """Take a step and its job from standard input, and end as soon as the supervisor's end of that pipe closes."""
+    step, job = pickle.load(sys.stdin.buffer)
+    end_after(partial(os.read, 0, 1))
+    step(job)
 
 
 def _no_deciding(tools: Any, messages: Any) -> NoReturn:

@@ -131,10 +131,17 @@ def _calibrated(entries: Sequence[Entry]) -> list[Entry]:
     return [entry for entry in entries if entry.decisions and entry.wants not in ("turns", "any call")]
 
 
+def _own(entries: Sequence[Entry]) -> list[Entry]:
+    """Leave out what was handed over: its confidence is about ELM's guess, not about the generator's answer."""
+    return [entry for entry in entries if not entry.decisions[0].handed_over]
+
+
 def _at(entries: Sequence[Entry], threshold: float) -> Row:
     """Precision and coverage of the `call` outcomes that a threshold would let through."""
     known = _calibrated(entries)
-    calls = [e for e in known if (d := e.decisions[0]).outcome in ("call", "unsure") and d.confidence >= threshold]
+    calls = [
+        e for e in _own(known) if (d := e.decisions[0]).outcome in ("call", "unsure") and d.confidence >= threshold
+    ]
     right = sum(entry.right or entry.right_if_sure for entry in calls)
     needed = sum(entry.wants == "calls" for entry in known)
     covered = sum(entry.wants == "calls" for entry in calls)
@@ -150,7 +157,7 @@ def _at(entries: Sequence[Entry], threshold: float) -> Row:
 
 
 def _reliability(entries: Sequence[Entry]) -> list[Row]:
-    bins = grouped(_calibrated(entries), lambda entry: min(int(entry.decisions[0].confidence * BINS), BINS - 1))
+    bins = grouped(_own(_calibrated(entries)), lambda entry: min(int(entry.decisions[0].confidence * BINS), BINS - 1))
     return [
         {
             "confidence": ratio(sum(entry.decisions[0].confidence for entry in part), len(part)),
@@ -164,7 +171,7 @@ def _reliability(entries: Sequence[Entry]) -> list[Row]:
 def handed_over(entry: Entry) -> bool:
     """Return whether a generator had a part in an entry's answer."""
     return any(
-        getattr(decision, "handed_over", False)
+        decision.handed_over
         or any(
             choice.chosen.source and choice.chosen.source.origin == "generator"
             for call in (*decision.calls, *decision.guess)

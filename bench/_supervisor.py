@@ -1,6 +1,9 @@
 """Runs one step of the runner in its own process, and watches its rows and memory."""
 
-import multiprocessing
+import os
+import pickle
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +18,9 @@ MAX_CRASHES = 20
 """With this many, something is broken, and going on would only spend time or money."""
 CRASH = b'"traceback": "'
 POLL_SECONDS = 0.25
+COMMAND = (sys.executable, "-P", "-c", "from elm.bench._runner import main; main()")
+# The runner's own command line sets these thread limits too.
+ENVIRONMENT = {"TOKENIZERS_PARALLELISM": "false", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "PYTHONUTF8": "1"}
 
 
 class Supervisor:
@@ -29,24 +35,29 @@ class Supervisor:
     def run(self, step: Callable[[Job], None]) -> None:
         """Return when the step has finished, or has been stopped for crashing. Raise if its process fails."""
         started = time.monotonic()
-        process = multiprocessing.get_context("spawn").Process(target=step, args=(self._job,))
-        process.start()
+        log = self._job.root / LOG
+        environment = {**os.environ, **ENVIRONMENT, "BFCL_PROJECT_ROOT": str(self._job.root)}
+        with log.open("ab") as output:
+            process = subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=output, stderr=output, env=environment)
         try:
-            while process.is_alive() and self._crashes < MAX_CRASHES:
-                process.join(POLL_SECONDS)
+            assert process.stdin
+            with suppress(BrokenPipeError):  # It could not start, and its exit code and log say why.
+                pickle.dump((step, self._job), process.stdin)
+                process.stdin.flush()
+            while process.poll() is None and self._crashes < MAX_CRASHES:
+                time.sleep(POLL_SECONDS)
                 self.measure()
                 if not self.seconds:  # Rows appear in the first step only; the second sorts the files.
                     self._count()
                 self._show(step.__name__, self._rows)
-            failed = process.exitcode
+            failed = process.returncode
         finally:
-            process.kill()
-            process.join()
+            with suppress(BrokenPipeError), process:
+                process.kill()
             self._hide_key()
         self.seconds[step.__name__] = round(time.monotonic() - started, 1)
         if failed:
-            log = self._job.root / LOG
-            last = log.read_text(errors="replace").strip().rpartition("\n")[2] if log.exists() else ""
+            last = log.read_text(errors="replace").strip().rpartition("\n")[2]
             categories = ", ".join(self._job.ids)
             raise BenchError(f"The runner's {step.__name__} step failed ({failed}) on {categories}: {last} See {log}")
 

@@ -20,16 +20,15 @@ from elm.handlers.bfcl import NOW, TIMEZONE
 Decide = Callable[[list[Row], list[Row]], tuple[Decision, float]]
 
 
-def follow_parent() -> None:
+def end_after(wait_for_parent: Callable[[], object]) -> None:
     """Leave Ctrl-C to the parent process, and end when it does, however it ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
-    def wait() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
+    def watch() -> None:
+        wait_for_parent()
+        os._exit(1)
 
-    threading.Thread(target=wait, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
 
 
 class Decider:
@@ -53,7 +52,8 @@ _decider: Decider
 
 def _start_worker(subject: Elm) -> None:
     global _decider
-    follow_parent()
+    if parent := multiprocessing.parent_process():
+        end_after(parent.join)
     _decider = Decider(subject)
 
 

@@ -7,7 +7,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from bench_support import elm, elm_json
+from bench_support import elm, elm_json, generator
 
 from elm import Call, Choice, Decision, ElmError, Judge, JudgeError, Option, Source, ToolQuestion, Usage
 from elm.bench._entries import Entry, Failure, Fault, Scored
@@ -158,6 +158,14 @@ def test_a_cascade_is_reported_by_path():
     assert (paths["selector"]["accuracy"], paths["generator"]["accuracy"]) == (1, 0.5)
     assert paths["generator"]["tokens"] == {"input": 140, "output": 18}
     assert "Cascade: 50.0% handed over" in [table.title for table in tables(summary)]
+
+
+def test_unsure_rows_that_go_to_a_generator_are_counted_as_handed_over(cases):
+    with generator(lambda *_: "No call fits.") as url:
+        report = elm_json("eval", cases, "--threshold", 0.99, "--generator-url", url, "--generator-model", "m")
+    path = report["cascade"]["paths"]["generator"]
+    assert (path["correct"], path["total"], path["tokens"]) == (1, 6, {"input": 600, "output": 60})
+    assert report["at_threshold"]["all"]["calls"] == 0
 
 
 def test_a_run_without_failures_has_a_page():

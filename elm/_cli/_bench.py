@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-from elm._cli._options import JudgeName, ModelFolder, make_judge
+from elm._cli._options import Engine, make_generator, make_judge, with_engine
 from elm._cli._reporting import AsCsv, AsJson, InputPrice, OutputPrice, Page, check_format, show
+from elm._cli._speed import speed
 
 app = typer.Typer(help="Run the Berkeley Function Calling Leaderboard, and explain the results.", no_args_is_help=True)
 
@@ -24,11 +25,12 @@ Categories = Annotated[
 ]
 
 
-def selector_options(judge: str, model: Path | None, threshold: float) -> dict[str, Any]:
-    return {"judge": make_judge(judge, model), "threshold": threshold}
+def selector_options(engine: Engine, threshold: float) -> dict[str, Any]:
+    return {"judge": make_judge(engine), "generator": make_generator(engine, threshold), "threshold": threshold}
 
 
 @app.command()
+@with_engine
 def run(
     categories: Categories = "core",
     split: Split = "all",
@@ -41,13 +43,13 @@ def run(
         list[Path] | None, typer.Option(metavar="DIR", help="Leave out this earlier run's entries. Repeatable.")
     ] = None,
     workers: Annotated[int, typer.Option(min=1, help="Decisions made at once.")] = 2,
-    judge: JudgeName = "embedded",
-    model: ModelFolder = None,
     threshold: Annotated[float, typer.Option(min=0, max=1, help="Less confident calls are not made.")] = 0.0,
     control_url: Annotated[
         str | None, typer.Option(metavar="URL", help="Score the generator at this OpenAI-compatible URL, not ELM.")
     ] = None,
     control_model: Annotated[str | None, typer.Option(metavar="NAME", help="The generator's name there.")] = None,
+    *,
+    engine: Engine,
 ) -> None:
     """Generate and evaluate with the official runner. The same command resumes an interrupted run."""
     from rich.console import Console
@@ -62,9 +64,9 @@ def run(
     from elm.bench._terminal import print_tables
 
     selection = Selection(parse_categories(categories), split, sample, seed, exclude or ())
-    subject: Subject = Elm(partial(selector_options, judge, model, threshold))
+    subject: Subject = Elm(partial(selector_options, engine, threshold))
     if control_url or control_model:
-        if not (control_url and control_model) or model or threshold or judge != "embedded":
+        if not (control_url and control_model) or threshold or engine != Engine():
             raise typer.BadParameter("A control takes both --control-url and --control-model, and no option of ELM's.")
         subject = Control(control_url, control_model)
     root = root or (CONTROL_ROOT if control_url else ROOT)
@@ -141,3 +143,6 @@ def export(target: Annotated[Path, typer.Argument(help="The folder to write.")],
 
     _export.export(root, target)
     typer.echo(f"Wrote {target}", err=True)
+
+
+app.command()(speed)
