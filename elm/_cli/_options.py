@@ -71,8 +71,7 @@ def with_engine(command: Callable[..., None]) -> Callable[..., None]:
     return expanded
 
 
-def make_judge(engine: Engine | str, model: Path | None = None) -> Judge:
-    engine = Engine(engine, model) if isinstance(engine, str) else engine
+def make_judge(engine: Engine) -> Judge:
     if engine.judge not in JUDGE_OPTIONS:
         raise ElmError(f"Unknown judge {engine.judge!r}; choose from {', '.join(JUDGE_OPTIONS)}")
     for kind, names in JUDGE_OPTIONS.items():

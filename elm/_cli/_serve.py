@@ -3,13 +3,13 @@
 import ipaddress
 import json
 import os
-from pathlib import Path
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from elm import ElmError
-from elm._cli._options import JudgeName, ModelFolder, make_judge
+from elm._cli._options import Engine, make_generator, make_judge, with_engine
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -20,13 +20,14 @@ SETTINGS = "_ELM_SERVE"
 """Carries the options to worker processes."""
 
 
+@with_engine
 def serve(
     host: Annotated[str, typer.Option(help=f"Anything but loopback needs a key in {KEY}.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
     workers: Annotated[int, typer.Option(min=1, help="Processes, each with its own copy of the model.")] = 1,
     threshold: Annotated[float | None, typer.Option(min=0, max=1, help="Under this confidence, be unsure.")] = None,
-    judge: JudgeName = "embedded",
-    model: ModelFolder = None,
+    *,
+    engine: Engine,
 ) -> None:
     """Serve an OpenAI-compatible /v1/chat/completions, and a playground."""
     if not os.environ.get(KEY) and not _is_loopback(host):
@@ -37,18 +38,22 @@ def serve(
         import elm.handlers.server  # noqa: F401
     except ModuleNotFoundError as error:
         raise ElmError(f"The server needs {error.name}: pip install 'elm-toolcall[server]'") from error
-    make_judge(judge, model)  # A bad option is one line here, rather than a traceback in every worker.
-    os.environ[SETTINGS] = json.dumps({"judge": judge, "model": model and str(model), "threshold": threshold})
+    make_judge(engine)  # A bad option is one line here, rather than a traceback in every worker.
+    if make_generator(engine, threshold):
+        raise ElmError("The server cannot hand over to a generator")
+    os.environ[SETTINGS] = json.dumps({"engine": asdict(engine), "threshold": threshold}, default=str)
     # An access log would hold whatever a client puts in a query string.
     uvicorn.run(f"{__name__}:worker", factory=True, host=host, port=port, workers=workers, access_log=False)
 
 
 def worker() -> "FastAPI":
+    from pydantic import TypeAdapter
+
     from elm.handlers.server import create_app
 
     settings = json.loads(os.environ[SETTINGS])
-    judge = make_judge(settings["judge"], settings["model"] and Path(settings["model"]))
-    return create_app(judge, threshold=settings["threshold"], api_key=os.environ.get(KEY))
+    engine, threshold = TypeAdapter(Engine).validate_python(settings["engine"]), settings["threshold"]
+    return create_app(make_judge(engine), threshold=threshold, api_key=os.environ.get(KEY))
 
 
 def _is_loopback(host: str) -> bool:
