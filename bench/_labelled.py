@@ -1,9 +1,10 @@
 """Decides and scores a user's own labelled rows."""
 
+import json
 import time
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,12 @@ def evaluate_rows(path: Path, options: Mapping[str, Any], *, exact: bool = False
     return Scored(f"ELM on {path.name}", tuple(entries), heading="kind")
 
 
+@lru_cache(maxsize=16)
+def _parsed(definitions: str) -> tuple[Tool, ...]:
+    """Rows of one app share their tools, and so what a judge has worked out about them, as they would in that app."""
+    return parse_tools(json.loads(definitions))
+
+
 def _checked_tools(row: Row) -> dict[str, Tool]:
     try:
         labels = _Labels.model_validate(row)
@@ -66,7 +73,7 @@ def _checked_tools(row: Row) -> dict[str, Tool]:
         raise RequestError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
     if labels.calls is None and not labels.missing:
         raise RequestError("the row has no label: give `calls` (empty for a refusal), or `tool` and `missing`")
-    tools = {tool.name: tool for tool in parse_tools(row["tools"])}
+    tools = {tool.name: tool for tool in _parsed(json.dumps(row["tools"]))}
     for name in [labels.tool] if labels.missing else [call.name for call in labels.calls or ()]:
         if name not in tools:
             raise RequestError(f"the label names the tool {name!r}, which the row does not offer")
