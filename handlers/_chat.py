@@ -10,7 +10,7 @@ from typing import Any, Literal
 from cachetools import LRUCache
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from elm import Decision, Judge, RequestError, Selector
+from elm import Decision, Generator, Judge, RequestError, Selector
 
 MODEL = "elm"
 CACHED_SETS = 64
@@ -75,8 +75,9 @@ def _no_constant(name: str) -> None:
 class Decider:
     """Decides requests that bring their own tools. Threads may share it."""
 
-    def __init__(self, judge: Judge, threshold: float | None) -> None:
+    def __init__(self, judge: Judge, threshold: float | None, generator: Generator | None = None) -> None:
         self._judge = judge
+        self._generator = generator
         self._threshold = threshold
         self._selectors: LRUCache[tuple[str, float | None], tuple[Selector, int]] = LRUCache(
             CACHED_CHARACTERS, getsizeof=lambda entry: entry[1]
@@ -110,7 +111,7 @@ class Decider:
             entry = self._selectors.get((text, threshold))
         if entry is None:
             size = min(max(len(text), CACHED_CHARACTERS // CACHED_SETS), CACHED_CHARACTERS)
-            entry = Selector(tools, judge=self._judge, threshold=threshold), size
+            entry = Selector(tools, judge=self._judge, threshold=threshold, generator=self._generator), size
             with self._lock:
                 self._selectors[text, threshold] = entry
         return entry[0]

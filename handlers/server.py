@@ -18,7 +18,7 @@ from fastapi.responses import HTMLResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from elm import ElmError, EmbeddedJudge, Judge, JudgeError, LimitError, RequestError, SchemaError, Selector
+from elm import ElmError, EmbeddedJudge, Generator, Judge, JudgeError, LimitError, RequestError, SchemaError, Selector
 from elm.handlers._chat import MODEL, Decider, completion, events, read_request
 
 __all__ = ["create_app"]
@@ -36,11 +36,19 @@ WARM_UP = {"name": "weather", "parameters": {"properties": {"city": {"type": "st
 logger = logging.getLogger("elm.server")
 
 
-def create_app(judge: Judge | None = None, *, threshold: float | None = None, api_key: str | None = None) -> FastAPI:
+def create_app(
+    judge: Judge | None = None,
+    *,
+    threshold: float | None = None,
+    generator: Generator | None = None,
+    api_key: str | None = None,
+) -> FastAPI:
     """Return the ASGI app. Without a key, its API answers only requests that are addressed to loopback."""
     chosen = judge or EmbeddedJudge()
-    decider = Decider(chosen, threshold)
-    turns = asyncio.Semaphore(EMBEDDED_AT_ONCE if isinstance(chosen, EmbeddedJudge) else REMOTE_AT_ONCE)
+    decider = Decider(chosen, threshold, generator)
+    turns = asyncio.Semaphore(
+        EMBEDDED_AT_ONCE if isinstance(chosen, EmbeddedJudge) and not generator else REMOTE_AT_ONCE
+    )
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

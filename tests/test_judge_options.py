@@ -112,6 +112,13 @@ def test_serve_passes_a_remote_judge_to_its_workers(monkeypatch, tmp_path):
     assert reply["elm"]["calls"][0]["arguments"] == OSLO and len(list(tmp_path.rglob("*.json"))) == 3
 
 
+def test_serve_hands_over(monkeypatch):
+    with serving(ORACLE.systemone) as judge, serving(written(("weather_get", ROME))) as generator:
+        reply = served(monkeypatch, *remote("systemone", judge), *cascade(generator), "--threshold", 1)
+    assert reply["elm"]["handed_over"] and reply["usage"]["prompt_tokens"] == 500
+    assert json.loads(reply["choices"][0]["message"]["tool_calls"][0]["function"]["arguments"]) == ROME
+
+
 def test_a_benchmark_run_records_its_judge_generator_and_threshold_but_no_key(tmp_path):
     pytest.importorskip("bfcl_eval")
 

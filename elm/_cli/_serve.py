@@ -39,8 +39,7 @@ def serve(
     except ModuleNotFoundError as error:
         raise ElmError(f"The server needs {error.name}: pip install 'elm-toolcall[server]'") from error
     make_judge(engine)  # A bad option is one line here, rather than a traceback in every worker.
-    if make_generator(engine, threshold):
-        raise ElmError("The server cannot hand over to a generator")
+    make_generator(engine, threshold)
     os.environ[SETTINGS] = json.dumps({"engine": asdict(engine), "threshold": threshold}, default=str)
     # An access log would hold whatever a client puts in a query string.
     uvicorn.run(f"{__name__}:worker", factory=True, host=host, port=port, workers=workers, access_log=False)
@@ -53,7 +52,8 @@ def worker() -> "FastAPI":
 
     settings = json.loads(os.environ[SETTINGS])
     engine, threshold = TypeAdapter(Engine).validate_python(settings["engine"]), settings["threshold"]
-    return create_app(make_judge(engine), threshold=threshold, api_key=os.environ.get(KEY))
+    generator = make_generator(engine, threshold)
+    return create_app(make_judge(engine), threshold=threshold, generator=generator, api_key=os.environ.get(KEY))
 
 
 def _is_loopback(host: str) -> bool:

@@ -98,7 +98,7 @@ def _clip(logit: float) -> float:
 def _evidence(conversation: Conversation, tool: Tool, reading: SlotReading) -> Evidence:
     param = reading.param
     conversion = "option" if param.options else "listed"
-    offered = [Lead(Candidate(value, conversion, anchor), logit) for value, logit, anchor in reading.options]
+    offered = [Lead(Candidate(value, conversion, anchor and _word(conversation, anchor)), logit) for value, logit, anchor in reading.options]
     leads = [] if param.options else _span_leads(conversation, reading)
     for lead in offered:
         twin = next(
@@ -120,6 +120,12 @@ def _evidence(conversation: Conversation, tool: Tool, reading: SlotReading) -> E
             at = reading.layout.locate(core(param, conversation, lead.span))
             lead.token, lead.sentence = at[0] if at else None, _sentence(conversation, lead.span)
     return Evidence(reading, kept, sorted(strong, key=lambda lead: position(lead.span)))
+
+
+def _word(conversation: Conversation, piece: Span) -> Span:
+    """Return the whole word that a word piece is part of."""
+    words = WORD.finditer(conversation.turns[piece.turn].text, max(0, piece.start - 30), piece.end + 30)
+    return next((span for word in words if (span := Span(piece.turn, *word.span())).overlaps(piece)), piece)
 
 
 def _span_leads(conversation: Conversation, reading: SlotReading) -> list[Lead]:

@@ -52,6 +52,8 @@ def _described(text: str, ids: list[int], offsets: list[tuple[int, int]]) -> Ite
             word = next(words, None)
         while quote and quote.end() <= start:
             quote = next(quotes, None)
+        while "\u0300" <= text[end : end + 1] <= "\u036f":  # The tokenizer drops a separate accent.
+            end += 1
         piece = text[start:end]
         case = 3 if piece[:1].isdigit() else 0 if not piece[:1].isupper() else 2 if piece[1:].isupper() else 1
         glued = start > 0 and not text[start - 1].isspace()
