@@ -4,6 +4,7 @@ import inspect
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -14,6 +15,8 @@ from elm._tools import Tool
 
 INPUT_KEYS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema")
 OUTPUT_KEYS = ("outputSchema", "output_schema", "response")
+PAUSE = re.compile(r"[.:]\s+(?=\S)")
+SHORTEST_PREAMBLE = 60
 
 
 def parse_tools(definitions: Iterable[Any]) -> tuple[Tool, ...]:
@@ -36,7 +39,18 @@ def parse_tools(definitions: Iterable[Any]) -> tuple[Tool, ...]:
     for name, count in Counter(tool.name for tool in tools).items():
         if count > 1:
             raise SchemaError(f"Tool {name!r} is defined {count} times")
-    return tuple(tools)
+    return _with_preambles(tools)
+
+
+def _with_preambles(tools: list[Tool]) -> tuple[Tool, ...]:
+    """Mark the long opening, such as a product's blurb, that four or more descriptions share."""
+    openings = {
+        tool: [tool.description[: stop.end()] for stop in PAUSE.finditer(tool.description, SHORTEST_PREAMBLE, 1000)]
+        for tool in tools
+    }
+    counts = Counter(opening for own in openings.values() for opening in own)
+    lengths = {tool: max((len(o) for o in own if counts[o] >= 4), default=0) for tool, own in openings.items()}
+    return tuple(replace(tool, preamble=length) if length else tool for tool, length in lengths.items())
 
 
 def tool(

@@ -1,6 +1,7 @@
 """The multiple-choice questions that a judge answers. The last option of each is always to decline."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from elm._candidates import Candidate
@@ -29,7 +30,7 @@ class Sketch:
     tool: Tool
     picks: tuple[Pick, ...] = ()
 
-    @property
+    @cached_property
     def values(self) -> dict[Path, Any]:
         return {pick.path: pick.candidate.value for pick in self.picks if pick.candidate}
 

@@ -81,7 +81,7 @@ def _ordered(calls: Sequence[Planned], conversation: Conversation) -> list[Plann
     clauses = [stems(text[start:end]) for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True)]
 
     def place(planned: Planned) -> tuple[int, int]:
-        name, about = stems(planned.tool.name), stems(planned.tool.description[:300])
+        name, about = stems(planned.tool.name), stems(planned.tool.gist[:300])
         others = stems(" ".join(other.tool.name for other in calls if other.tool is not planned.tool))
         spans = [pick.candidate.span for pick in planned.sketch.picks if pick.candidate and pick.candidate.span]
         starts = [span.start for span in spans if span.turn == conversation.latest]
@@ -139,7 +139,7 @@ def _gives(tool: Tool, param: Param) -> bool:
         return any(
             key & name and name <= key | context or len(key) > 1 and key <= name for key in map(stems, tool.returns)
         )
-    return bool(stems(tool.name) & LOOK_UP) and name <= stems(f"{tool.name} {tool.description}")
+    return bool(stems(tool.name) & LOOK_UP) and name <= stems(f"{tool.name} {tool.gist}")
 
 
 def _feeds(tool: Tool, planned: Planned) -> bool:

@@ -78,6 +78,13 @@ class Tool:
     threshold: float | None = None
     aliases: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
+    preamble: int = 0
+    """Length of an opening that the description shares with many other tools."""
+
+    @property
+    def gist(self) -> str:
+        """The part of the description that is about this tool."""
+        return self.description[self.preamble :]
 
     @cached_property
     def slots(self) -> tuple[Param, ...]:

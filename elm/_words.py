@@ -30,7 +30,14 @@ def stem(word: str) -> str:
 
 
 def stems(text: str) -> frozenset[str]:
+    return _remembered_stems(text) if len(text) <= 400 else _stems(text)
+
+
+def _stems(text: str) -> frozenset[str]:
     return frozenset(map(stem, WORD.findall(CAMEL.sub(" ", text)))) - {""}
+
+
+_remembered_stems = lru_cache(maxsize=2048)(_stems)
 
 
 def squashed(value: object) -> str:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from elm._candidates import Candidate
 from elm._conversation import Conversation
-from elm._embedded._evidence import SEPARATOR, Evidence, Features, Lead, gather, position, request_stems, sigmoid
+from elm._embedded._evidence import Evidence, clip, gather, request_stems, sigmoid
+from elm._embedded._leads import SEPARATOR, Features, Lead, sentence_ends
 from elm._embedded._reader import UNSEEN, Reader
 from elm._questions import ItemQuestion, Question, Sketch, ToolQuestion, ValueQuestion
 from elm._tools import Tool
@@ -30,6 +31,8 @@ class Scene:
         self._evidence: dict[Tool, dict[tuple[str, ...], Evidence]] = {}
         self._leads: dict[Candidate, Lead] = {}
         self._tools: dict[Tool, Features] = {}
+        self._territories: dict[tuple[Lead, tuple[Tool, ...]], Features] = {}
+        self._has_results = any(turn.role == "tool" for turn in conversation.turns)
         text = conversation.turns[conversation.latest].text[-2000:]
         self._request: Features = {name: bool(pattern.search(text)) for name, pattern in PATTERNS.items()} | {
             "length": math.log1p(len(text)) / 3,
@@ -46,8 +49,7 @@ class Scene:
     def applies(self, tool: Tool) -> tuple[float, float]:
         """Return the brief and the full reading's logits. Only the brief one counts once results are in view."""
         brief = self.reader.glance(self.conversation, tool).applies
-        has_results = any(turn.role == "tool" for turn in self.conversation.turns)
-        return brief, brief if has_results else self.reader.read(self.conversation, tool).applies
+        return brief, brief if self._has_results else self.reader.read(self.conversation, tool).applies
 
     def features(self, question: Question) -> list[Features]:
         """Return one set of features for each option."""
@@ -69,7 +71,7 @@ class Scene:
             slots, asked = list(self.evidence(tool).values()), request_stems(self.conversation)
             best = [(e.features["required"], max((lead.score for lead in e.leads), default=UNSEEN)) for e in slots]
             required = [score for needed, score in best if needed]
-            name, about = stems(tool.name), stems(tool.description[:300])
+            name, about = stems(tool.name), stems(tool.gist[:300])
             request = self.conversation.turns[self.conversation.latest].text[-2000:]
             self._tools[tool] = {
                 "candidate": 1,
@@ -97,7 +99,7 @@ class Scene:
         shared = self._request | {"first": not calls, "calls": math.log1p(len(calls))}
         if calls:
             # Numbers and names that nothing has used yet suggest that another call is due.
-            shared["explained"] = math.log1p(len({position(lead.span) for lead in used}))
+            shared["explained"] = math.log1p(len({lead.place for lead in used}))
         rows = []
         for rank, tool in enumerate(tools):
             made, counts = called.count(tool), self.reader.read(self.conversation, tool).counts
@@ -113,17 +115,22 @@ class Scene:
             if made:
                 more = sum(counts[min(made, 4) :]) / (sum(counts[min(made - 1, 4) :]) + 1e-6)
                 expected = [len(e.strong) for e in slots if not e.features["repeated"]]
+                soft = [math.expm1(e.features["values"]) for e in slots if not e.features["repeated"]]
+                shares = [math.expm1(e.features["peer_values"]) for e in slots if not e.features["repeated"]]
                 row |= {
                     "again": 1,
                     "made": math.log(made),
                     "more": math.log((more + 1e-3) / (1.001 - more)) / 3,
                     "values_beyond": max(-2, min(max(expected, default=0) - made, 2)),
+                    "soft_beyond": max(-2, min(max(soft, default=0) - made, 2)),
+                    "mean_beyond": max(-2, min(sum(soft) / (sum(value > 0.3 for value in soft) or 1) - made, 2)),
+                    "peers_beyond": max(-2, min(max(shares, default=0) - made, 2)),
                     "product_beyond": math.prod(filter(None, expected)) > made,
                     "varying": min(sum(count > 1 for count in expected), 3) / 2,
                 }
             elif calls:
-                own = stems(f"{tool.name} {tool.description[:300]}") & request_stems(self.conversation)
-                taken = stems(" ".join(f"{other.name} {other.description[:300]}" for other in called))
+                own = stems(f"{tool.name} {tool.gist[:300]}") & request_stems(self.conversation)
+                taken = stems(" ".join(f"{other.name} {other.gist[:300]}" for other in called))
                 row |= {
                     "new_words": min(len(own - taken), 4) / 2,
                     "new_name_words": min(len(own & stems(tool.name) - taken), 3) / 2,
@@ -167,16 +174,22 @@ class Scene:
             "nested_begun": len(question.param.path) > 1
             and any(p.candidate and p.path[0] == question.path[0] for p in call.picks),
         }
-        rows = []
+        rows, twinned = [], self._used(twins)
+        free = max((lead.score for lead in unused), default=UNSEEN)
+        shared |= {"best_unused": clip(free), "spare": max(-2, min(len(evidence.strong) - len(twins) - 1, 2)) / 2}
         for candidate in question.candidates:
             lead = self._leads[candidate]
-            row = shared | lead.features | self._placement(evidence, lead, mates, self._used(twins))
+            row = shared | lead.features | self._placement(evidence, lead, mates, twinned)
+            row |= self._territory(lead, call.tool, question.tools)
             clash = max((other.score for other in beside if other.clashes(lead)), default=None)
             row |= {
                 "taken": clash is not None,
                 "taken_margin": 0 if clash is None else max(-2, min((lead.score - clash) / 3, 2)),
                 "value_taken": any(squashed(other.candidate.value) == squashed(candidate.value) for other in beside),
                 "used_before": math.log1p(before.count(lead)),
+                "nth": lead.ordinal == len(twins),
+                "over_unused": clip(lead.score - free),
+                "other_role": any(lead.clashes(other) for other in twinned if other not in before),
                 "used_last": lead in previous,
                 "used_in_list": lead in items,
                 "clashes_before": lead not in before and any(map(lead.clashes, before)),
@@ -185,10 +198,8 @@ class Scene:
                 ),
                 "used_elsewhere": any(map(lead.clashes, elsewhere)),
                 "next_unused": bool(unused) and lead.clashes(unused[0]),
-                "skipped": math.log1p(
-                    sum(position(o.span) < position(lead.span) and not o.clashes(lead) for o in unused)
-                ),
-                "after_previous": bool(previous) and position(lead.span) > position(previous[-1].span),
+                "skipped": math.log1p(sum(o.place < lead.place and not o.clashes(lead) for o in unused)),
+                "after_previous": bool(previous) and lead.place > previous[-1].place,
                 "would_repeat": any(twin.values.get(question.path) == candidate.value for twin in same_so_far),
             }
             if items and (last := items[-1].span) and lead.span and last.turn == lead.span.turn:
@@ -197,6 +208,27 @@ class Scene:
                 row |= {"closed": any(bracket in gap for bracket in "])}")}
             rows.append(row)
         return [*rows, shared]
+
+    def _territory(self, lead: Lead, tool: Tool, tools: tuple[Tool, ...]) -> Features:
+        """Whether a lead stands in this tool's part of the request, or in that of another likely tool."""
+        if (lead, tools) not in self._territories:
+            others = [other for other in tools if other is not tool and sum(self.applies(other)) > 0]
+            leads = (o for other in others for e in self.evidence(other).values() for o in e.strong)
+            wanted = max((o.score for o in leads if o.clashes(lead)), default=UNSEEN)
+            found: Features = {"others": 1, "beats_others": math.tanh((lead.score - wanted) / 2)} if others else {}
+            if lead.span and lead.span.turn == self.conversation.latest:
+                text, ends = (
+                    self.conversation.turns[lead.span.turn].text,
+                    sentence_ends(self.conversation, lead.span.turn),
+                )
+                start = max([lead.span.start - 110, 0, *ends[: lead.sentence % 1_000_000][-1:]])
+                words = stems(text[start : lead.span.start + 30])
+                own, *theirs = (
+                    len(words & stems(t.name)) + len(words & stems(f"{t.name} {t.gist[:300]}")) for t in (tool, *others)
+                )
+                found |= {"home": min(own, 6) / 3, "more_at_home": math.tanh((own - max(theirs, default=own)) / 2)}
+            self._territories[lead, tools] = found
+        return self._territories[lead, tools]
 
     def _after(self, call: Sketch, evidence: Evidence) -> list[Evidence]:
         slots = list(self.evidence(call.tool).values())
@@ -208,8 +240,8 @@ class Scene:
         if not (placed and lead.span and lead.token is not None):
             return {}
         telling = [mate for mate in placed if mate not in earlier] or placed
-        links = [evidence.reading.link(lead.token, mate.token or 0) for mate in placed]
-        distance = min(abs(lead.token - (mate.token or 0)) for mate in telling)
+        links = [evidence.reading.links.item(*sorted((lead.token, mate.token or 0))) for mate in placed]
+        distance, nearest = min((abs(lead.token - (mate.token or 0)), mate.token or 0) for mate in telling)
         others = [other.token for other in evidence.strong if other.token is not None and not other.clashes(lead)]
         return {
             "placed": 1,
@@ -219,6 +251,8 @@ class Scene:
             "nearest": all(abs(token - (mate.token or 0)) >= distance for token in others for mate in telling),
             "same_sentence": any(mate.sentence == lead.sentence for mate in telling),
             "follows": all(lead.token > (mate.token or 0) for mate in telling),
+            "passes": math.log1p(sum(min(lead.token, nearest) < token < max(lead.token, nearest) for token in others)),
+            "same_ordinal": lead.ordinal == telling[-1].ordinal,
             "later_sentence": all(lead.sentence > mate.sentence for mate in telling),
         }
 
@@ -229,11 +263,16 @@ def _leftovers(slots: Sequence[Evidence], used: Sequence[Lead]) -> Features:
     best = [max(scores, default=UNSEEN) for scores in free]
     required = [score for score, e in zip(best, slots, strict=True) if e.reading.param.required]
     strong = [lead for e in slots for lead in e.strong]
-    left = sum(not any(map(lead.clashes, used)) for lead in strong)
+    unused = [lead for lead in strong if not any(map(lead.clashes, used))]
+    left = len(unused)
     return {
         "best_free": max(*best, -9, -9) / 3,
         "weakest_free": max(min(required, default=0), -9) / 3,
         "free_slots": sum(map(sigmoid, best)) / (len(best) or 1),
         "free_strong": math.log1p(left),
+        "free_owned": math.log1p(sum(lead.features.get("owned", sigmoid(lead.score)) for lead in unused)),
+        "free_new": math.log1p(
+            len({repr(o.candidate.value) for o in unused} - {repr(o.candidate.value) for o in used})
+        ),
         "free_share": left / (len(strong) or 1),
     }

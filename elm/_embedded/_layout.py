@@ -4,7 +4,11 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from elm._conversation import Conversation, Span
 from elm._embedded._tokens import SHAPES, Token, Vocabulary
@@ -38,8 +42,27 @@ class Layout:
     starts: list[tuple[int, int]] = field(default_factory=list)
     ends: list[tuple[int, int]] = field(default_factory=list)
     """Turn and character offset of each conversation token. A mark is empty and ends its turn."""
-    slots: list[tuple[Param, Range]] = field(default_factory=list)
+    slots: list[tuple[Param, Range, Range]] = field(default_factory=list)
     options: list[tuple[Param, Any, Range]] = field(default_factory=list)
+
+    @cached_property
+    def extents(self) -> dict[int, int]:
+        """For each turn in view, where its last token starts."""
+        return {turn: start for turn, start in self.starts if start >= 0}
+
+    def pooling(self, ranges: Sequence[tuple[Range, Range]]) -> NDArray[np.float32]:
+        """Return weights over the tokens: for each name, then for each stretch that describes it."""
+        weights = np.zeros((2, max(len(ranges), 1), len(self.rows)), dtype=np.float32)
+        for position, pair in enumerate(ranges):
+            for part, (start, end) in enumerate(pair):
+                weights[part, position, start:end] = 1 / max(end - start, 1)
+        return weights
+
+    def pools(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Return the weights for the slots and for the options. An option is described by its parameter."""
+        whole = {param: (name[0], detail[1]) for param, name, detail in self.slots}
+        slots = self.pooling([(name, detail) for _, name, detail in self.slots])
+        return slots, self.pooling([(at, whole[param]) for param, _, at in self.options])
 
     def locate(self, span: Span) -> Range | None:
         """Return the first and last token of a span, if the reader sees it."""
@@ -62,7 +85,9 @@ def core(param: Param, conversation: Conversation, span: Span) -> Span:
 
 def topic(tool: Tool) -> frozenset[str]:
     """Return the stems of the words that name a tool and its parameters."""
-    return stems(" ".join([tool.name, *tool.aliases, tool.description[:300], *(slot.name for slot in tool.slots)]))
+    return stems(
+        " ".join([tool.name, *tool.aliases, tool.gist[:300], *tool.examples, *(slot.name for slot in tool.slots)])
+    )
 
 
 def layouts(conversation: Conversation, tool: Tool, vocabulary: Vocabulary, *, brief: bool) -> Iterator[Layout]:
@@ -75,7 +100,10 @@ def layouts(conversation: Conversation, tool: Tool, vocabulary: Vocabulary, *, b
         schema = _Schema(vocabulary, said)
         schema.add(vocabulary(spaced(" | ".join([tool.name, *tool.aliases])))[:32], "name")
         schema.mark(":", "about")
-        schema.add(vocabulary(tool.description[:400])[:ABOUT_TOKENS], "about")
+        schema.add(vocabulary(tool.gist[:400])[:ABOUT_TOKENS], "about")
+        if tool.examples:
+            nearest = max(tool.examples, key=lambda example: sum(said.get(word, 0) for word in stems(example)))
+            schema.add(vocabulary(f"e.g. {nearest[:200]}")[:24], "about")
         limit = len(schema.rows) + (28 if brief else SCHEMA_TOKENS - 60)
         while pending and len(schema.rows) < limit:
             schema.slot(pending.pop(0), tool, brief=brief)
@@ -91,7 +119,7 @@ class _Schema:
     def __init__(self, vocabulary: Vocabulary, said: dict[str, int]) -> None:
         self.vocabulary, self.said = vocabulary, said
         self.rows: list[tuple[int, int, int, int, int]] = []
-        self.slots: list[tuple[Param, Range]] = []
+        self.slots: list[tuple[Param, Range, Range]] = []
         self.options: list[tuple[Param, Any, Range]] = []
         self.named: dict[str, int] = {}
 
@@ -111,13 +139,14 @@ class _Schema:
         self.add(self.vocabulary(spaced(" ".join(param.path[-2:])))[:10], "slot", kind)
         if brief:
             return
-        self.slots.append((param, (start, len(self.rows))))
+        name = start, len(self.rows)
         description = (param.description or top.description)[:300]
         detail = self.vocabulary(description)[: DETAIL_TOKENS if len(tool.slots) < 9 else DETAIL_TOKENS - 10]
         if detail:
             self.mark(":", "detail")
         base = len(self.rows)
         self.add(detail, "detail")
+        self.slots.append((param, name, (base, len(self.rows))))
         for value in self._offered(param):
             # A value that the description shows is read where it stands.
             found = None if param.options else re.search(rf"(?<!\w){re.escape(str(value))}(?!\w)", description)
@@ -153,6 +182,6 @@ def _joined(conversation: Conversation, seen: list[tuple[int, Token]], schema: _
     shift = len(layout.rows)
     schema.mark("[SEP]", "about")
     layout.rows += schema.rows
-    layout.slots = [(param, (start + shift, end + shift)) for param, (start, end) in schema.slots]
+    layout.slots = [(param, (a + shift, b + shift), (c + shift, d + shift)) for param, (a, b), (c, d) in schema.slots]
     layout.options = [(param, value, (start + shift, end + shift)) for param, value, (start, end) in schema.options]
     return layout

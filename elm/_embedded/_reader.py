@@ -11,7 +11,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from elm._conversation import Conversation, Span
-from elm._embedded._layout import Layout, Range, core, layouts
+from elm._embedded._layout import Layout, core, layouts
 from elm._embedded._tokens import Vocabulary
 from elm._judges._base import count_tokens
 from elm._tools import Param, Tool
@@ -32,9 +32,10 @@ class SlotReading:
     closing: Floats
     """A span's logit is its first token's opening plus its last token's closing."""
     stated: float
-    options: list[tuple[Any, float, Span | None]]
+    options: list[tuple[Any, float, list[Span]]]
     """Each offered value, its logit and the words that suggest it."""
     links: Floats
+    """For two tokens in the order of the text: the logit that their values belong to one call."""
 
     def score(self, conversation: Conversation, span: Span) -> float:
         at = self.layout.locate(core(self.param, conversation, span))
@@ -49,11 +50,6 @@ class SlotReading:
         top = np.flatnonzero(scores > max(min(-5, scores.max() - 4), UNSEEN))
         top = top[np.argsort(-scores[top], kind="stable")][: 12 + 2 * int((scores > -1).sum())][:96]
         return [(self.layout.span(*divmod(int(index), len(turn))), float(scores[index])) for index in top]
-
-    def link(self, a: int, b: int) -> float:
-        """Return the logit that the values at two tokens belong to one call."""
-        half = self.links.shape[1] // 2
-        return float(self.links[min(a, b), :half] @ self.links[max(a, b), half:] / half**0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,12 +87,9 @@ class Reader:
     def encode(self, layout: Layout) -> list[Floats]:
         """Run the bare network. One pass at a time, since quantisation would make a batch's rows affect each other."""
         rows = np.array(layout.rows, dtype=np.int64)
-        inputs = {
-            "words": self.embeddings(rows[:, 0])[None],
-            "rows": rows[None],
-            "slots": _pooling([at for _, at in layout.slots], len(rows)),
-            "options": _pooling([at for _, _, at in layout.options], len(rows)),
-        }
+        slots, options = layout.pools()
+        inputs = {"words": self.embeddings(rows[:, 0]), "rows": rows, "slots": slots, "options": options}
+        inputs = {name: array[None] for name, array in inputs.items()}
         return [output[0] for output in self._session.run(None, inputs)]
 
     def glance(self, conversation: Conversation, tool: Tool) -> Reading:
@@ -122,13 +115,6 @@ class Reader:
         return conversation.memo[key]  # type: ignore[no-any-return]
 
 
-def _pooling(ranges: list[Range], length: int) -> Floats:
-    weights = np.zeros((1, max(len(ranges), 1), length), dtype=np.float32)
-    for position, (start, end) in enumerate(ranges):
-        weights[0, position, start:end] = 1 / (end - start)
-    return weights
-
-
 def _reading(count: Floats, slots: dict[tuple[str, ...], SlotReading]) -> Reading:
     odds = np.exp(count[1:] - count[1:].max())
     return Reading(float(count[0]), (odds / odds.sum()).tolist(), slots)
@@ -139,14 +125,24 @@ def _slots(layout: Layout, *outputs: Floats) -> list[SlotReading]:
     size = len(layout.starts)
     total = inner[:, :size].cumsum(1)
     opening, closing = first[:, :size] - total + inner[:, :size], last[:, :size] + total
-    logits, anchors = np.logaddexp.reduce(evidence[:, :size], axis=1), evidence[:, :size].argmax(1)
+    logits = np.logaddexp.reduce(evidence[:, :size], axis=1).tolist()
     options = [
-        (param, value, float(logits[i]), layout.span(at, at) if at and layout.starts[at][1] >= 0 else None)
-        for i, ((param, value, _), at) in enumerate(zip(layout.options, anchors.tolist(), strict=False))
+        (p, value, logits[i], _anchors(layout, evidence[i, :size])) for i, (p, value, _) in enumerate(layout.options)
     ]
+    left, right = np.split(links[:size], 2, axis=1)
+    pairs = left @ right.T / left.shape[1] ** 0.5
     return [
         SlotReading(
-            param, layout, opening[i], closing[i], float(stated[i]), [o[1:] for o in options if o[0] is param], links
+            param, layout, opening[i], closing[i], float(stated[i]), [o[1:] for o in options if o[0] is param], pairs
         )
-        for i, (param, _) in enumerate(layout.slots)
+        for i, (param, *_) in enumerate(layout.slots)
     ]
+
+
+def _anchors(layout: Layout, evidence: Floats) -> list[Span]:
+    """Return the best tokens that lie well apart."""
+    kept: list[int] = []
+    for token in np.argsort(-evidence, kind="stable")[:8].tolist():
+        if evidence[token] > evidence.max() - 1.5 and all(abs(token - other) > 5 for other in kept):
+            kept.append(token)
+    return [layout.span(token, token) for token in kept if token and layout.starts[token][1] >= 0]

@@ -52,7 +52,7 @@ def index(reader: Reader, tools: tuple[Tool, ...]) -> Index:
         options = [str(option) for slot in tool.slots for option in slot.enum[:12]]
         parts = (
             (0.5, " ".join([*(slot.name for slot in tool.slots), *options])),
-            (1.0, " ".join([tool.description[:600], *tool.examples])),
+            (1.0, " ".join([tool.gist[:600], *tool.examples])),
             (2.0, " ".join([tool.name, *tool.aliases])),
         )
         bags.append({0: (0.0, 0.0)})

@@ -47,7 +47,7 @@ def targets(example: Example, tool: Tool, vocabulary: Vocabulary, *, brief: bool
 def _label(target: Target, example: Example, calls: list[tuple[Label, ...]]) -> None:
     layout = target.layout
     owners: dict[int, set[tuple[int, ...]]] = defaultdict(set)
-    for position, (param, _) in enumerate(layout.slots):
+    for position, (param, *_) in enumerate(layout.slots):
         own = [(number, label) for number, labels in enumerate(calls) for label in labels if label.leaf == param.path]
         if not all(label.traced for _, label in own):
             continue
@@ -78,9 +78,7 @@ class Sampler:
     def __init__(self, items: Sequence[Item], vocabulary: Vocabulary, seen: Counter[str]) -> None:
         self.items, self.vocabulary, self.seen = items, vocabulary, seen
         self.rng = random.Random(seen.total())
-        self.families: dict[str, list[Item]] = defaultdict(list)
-        for item in items:
-            self.families[item.family].append(item)
+        self.families = by_family(items)
         self.queue = [(self._due(item), position) for position, item in enumerate(items)]
         heapq.heapify(self.queue)
 
@@ -105,9 +103,9 @@ class Sampler:
         rng = self.rng
         try:
             example, stranger = item.load(), rng.choice(self.items).load()
-            if (draw := rng.random()) < 0.12:
-                example = joined(example, rng.choice(self.families[item.family]).load(), rng)
-            elif draw < 0.2 and all(unrelated(tool, example) for tool in stranger.tools):
+            if (draw := rng.random()) < 0.2:
+                example = joined(example, relative(example, self.families[item.family], rng), rng)
+            elif draw < 0.3 and all(unrelated(tool, example) for tool in stranger.tools):
                 example = joined(example, stranger, rng)
         except ElmError:  # A few corpus rows have schemas that cannot be used.
             return []
@@ -128,6 +126,21 @@ class Sampler:
             for tool, brief in passes
             for target in targets(example, varied(tool, rng), self.vocabulary, brief=brief)
         ]
+
+
+def by_family(items: Sequence[Item]) -> dict[str, list[Item]]:
+    families: dict[str, list[Item]] = defaultdict(list)
+    for item in items:
+        families[item.family].append(item)
+    return families
+
+
+def relative(example: Example, family: Sequence[Item], rng: random.Random) -> Example:
+    """Return another example over the same tools; half the time, one that calls the same tool if there is one."""
+    others = [item.load() for item in rng.sample(family, min(len(family), rng.choice([1, 6])))]
+    names = {tool.name for tool, _ in example.calls}
+    different = [other for other in others if other.conversation.turns != example.conversation.turns] or others
+    return max(different, key=lambda other: any(tool.name in names for tool, _ in other.calls))
 
 
 def batched(pool: Sequence[Target]) -> Iterator[list[Target]]:

@@ -16,8 +16,8 @@ from elm.training._network import Network
 INPUTS = {
     "words": {1: "tokens"},
     "rows": {1: "tokens"},
-    "slots": {1: "slots", 2: "tokens"},
-    "options": {1: "options", 2: "tokens"},
+    "slots": {2: "slots", 3: "tokens"},
+    "options": {2: "options", 3: "tokens"},
 }
 OUTPUTS = ("counts", "first", "last", "inner", "stated", "evidence", "links")
 
@@ -38,10 +38,20 @@ def export(network: Network, folder: Path) -> None:
     words = network.words.weight.numpy()
     scales = np.abs(words).max(1).clip(1e-9) / 127
     np.savez(folder / "words.npz", words=(words / scales[:, None]).round().astype(np.int8), scales=scales)
-    sample = torch.zeros(1, 8, words.shape[1]), torch.zeros(1, 8, 5).long(), torch.ones(1, 2, 8), torch.ones(1, 3, 8)
+    sample = (
+        torch.zeros(1, 8, words.shape[1]),
+        torch.zeros(1, 8, 5).long(),
+        torch.ones(1, 2, 4, 8),
+        torch.ones(1, 2, 3, 8),
+    )
     path = folder / "reader.onnx"
     with warnings.catch_warnings(action="ignore"):
-        settings = {"input_names": list(INPUTS), "output_names": [*OUTPUTS], "dynamic_axes": INPUTS, "opset_version": 17}
+        settings = {
+            "input_names": list(INPUTS),
+            "output_names": [*OUTPUTS],
+            "dynamic_axes": INPUTS,
+            "opset_version": 17,
+        }
         torch.onnx.export(_WithoutWords(network), sample, path, dynamo=False, **settings)  # type: ignore[arg-type]
     model = onnx.load(path)
     stored = {tensor.name: tensor for tensor in model.graph.initializer}

@@ -7,7 +7,7 @@ from typing import Any
 from elm._candidates import Candidate
 from elm._cases import same
 from elm._draft import Draft
-from elm._embedded._evidence import Features, position
+from elm._embedded._leads import Features, position
 from elm._embedded._model import Eyes
 from elm._questions import ItemQuestion, Path, Question, ToolQuestion, ValueQuestion
 from elm._tools import Param, Tool

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from elm._embedded._layout import Range
+from elm._embedded._reader import Floats
 from elm.training._batches import Target
 from elm.training._network import COUNTS, LINK, Network
 
@@ -21,8 +21,7 @@ def losses(network: Network, batch: Sequence[Target]) -> dict[str, Tensor]:
     length = max(len(target.layout.rows) for target in batch)
     rows = torch.tensor([t.layout.rows + [(0,) * 5] * (length - len(t.layout.rows)) for t in batch])
     real = torch.arange(length) < torch.tensor([len(target.layout.rows) for target in batch])[:, None]
-    slots = _pooling([[at for _, at in target.layout.slots] for target in batch], length)
-    options = _pooling([[at for _, _, at in target.layout.options] for target in batch], length)
+    slots, options = map(_padded, zip(*(target.layout.pools() for target in batch), strict=True))
     outputs = network(rows.to(device), slots.to(device), options.to(device), real.to(device))
     terms: dict[str, list[Tensor]] = defaultdict(list)
     for target, *output in zip(batch, *(output.cpu() for output in outputs), strict=True):
@@ -30,12 +29,11 @@ def losses(network: Network, batch: Sequence[Target]) -> dict[str, Tensor]:
     return {name: WEIGHTS[name] * torch.stack(values).sum() for name, values in terms.items()}
 
 
-def _pooling(ranges: list[list[Range]], length: int) -> Tensor:
-    weights = torch.zeros(len(ranges), max(1, *map(len, ranges)), length)
-    for row, members in enumerate(ranges):
-        for position, (start, end) in enumerate(members):
-            weights[row, position, start:end] = 1 / (end - start)
-    return weights
+def _padded(arrays: Sequence[Floats]) -> Tensor:
+    padded = torch.zeros(len(arrays), *map(max, zip(*(array.shape for array in arrays), strict=True)))
+    for row, array in zip(padded, arrays, strict=True):
+        row[:, : array.shape[1], : array.shape[2]] = torch.from_numpy(array)
+    return padded
 
 
 def _binary(logit: Tensor, truth: bool) -> Tensor:

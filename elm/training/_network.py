@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from elm._embedded._layout import CUES, PARTS
+from elm.training._binding import Binding
 
 COUNTS = 6
 """The count head's outputs: whether the tool applies, then one to four calls, and more."""
@@ -49,7 +50,7 @@ class Layer(nn.Module):
 
 
 class Network(nn.Module):
-    """Reads a batch of layouts. `slots` and `options` are pooling weights over the tokens."""
+    """Reads a batch of layouts. `slots` and `options` are the weights that `Layout.pooling` gives."""
 
     def __init__(self, shape: dict[str, int]) -> None:
         super().__init__()
@@ -64,6 +65,7 @@ class Network(nn.Module):
         self.keys = nn.Linear(width, 4 * POINTER + 2 * LINK)
         self.slot_query, self.option_query = nn.Linear(width, 3 * POINTER + 1), nn.Linear(width, POINTER + 1)
         self.count = nn.Sequential(nn.Linear(2 * width, 128), nn.GELU(), nn.Linear(128, COUNTS))
+        self.slot_binding, self.option_binding = Binding(width, 3), Binding(width, 1)
         with torch.no_grad():
             for weight in self.cues.parameters():
                 weight.zero_()
@@ -87,15 +89,19 @@ class Network(nn.Module):
         name = (rows[..., 1] == PARTS.index("name")).float()[:, None]
         name = (name @ states)[:, 0] / name.sum(-1).clamp(min=1)
         keys = self.keys(states).transpose(1, 2)
-        slot, option = self.slot_query(slots @ states), self.option_query(options @ states)
+        slot, option = self.slot_query(slots[:, 0] @ states), self.option_query(options[:, 0] @ states)
         queries = [*slot[..., :-1].split(POINTER, -1), option[..., :-1]]
-        first, last, inner, evidence = (
+        *pointers, evidence = (
             query @ keys[:, i * POINTER : (i + 1) * POINTER] / POINTER**0.5 for i, query in enumerate(queries)
         )
+        unit = functional.normalize(words, dim=-1)
+        scene = states, unit @ unit.transpose(1, 2), ((rows[..., 1] > 0) & (side == 0)).float()
+        first, last, inner = self.slot_binding(torch.stack(pointers, 2), *scene, *slots.unbind(1)).unbind(2)
+        evidence = self.option_binding((evidence + option[..., -1:])[:, :, None], *scene, *options.unbind(1))[:, :, 0]
         count = self.count(torch.cat([states[:, 0], name], -1))
         links = keys[:, 4 * POINTER :].transpose(1, 2)
         # The offsets start the many wrong spans and tokens at a low total probability.
-        return count, first - 6, last, inner / 4, slot[..., -1], evidence + option[..., -1:] - 5, links
+        return count, first - 6, last, inner / 4, slot[..., -1], evidence - 5, links
 
 
 def from_bert(folder: Path) -> Network:

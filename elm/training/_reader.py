@@ -21,7 +21,17 @@ from elm.training._sources import Item
 
 BATCHES_PER_STEP = 4
 SAVE_SECONDS = 60
-HEADS = ("cues", "keys", "slot_query", "option_query", "count")
+# New weights learn faster than pretrained ones.
+BOOSTS = {
+    "cues": 4,
+    "keys": 4,
+    "slot_query": 4,
+    "option_query": 4,
+    "count": 4,
+    "slot_binding": 10,
+    "option_binding": 10,
+}
+TABLES = ("cues", "positions", "sides")
 
 
 @dataclass(frozen=True)
@@ -48,7 +58,7 @@ def train_reader(
     network.to("cuda" if torch.cuda.is_available() else "cpu")
     weights = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
     moments = {
-        name: Moments.of(weight, rotate=plan.rotate and weight.dim() == 2 and name.startswith(("layers", *HEADS[1:])))
+        name: Moments.of(weight, rotate=plan.rotate and weight.dim() == 2 and not name.startswith(TABLES))
         for name, weight in weights.items()
     }
     step, spent, tokens, seen = 0, 0.0, 0, Counter[str]()
@@ -67,7 +77,7 @@ def train_reader(
         return gradients, {name: term.item() for name, term in terms.items()} | {"passes": len(batch)}
 
     def update(name: str, gradient: Tensor) -> None:
-        moments[name].update(weights[name], gradient * clip, rate * (4 if name.startswith(HEADS) else 1), step)
+        moments[name].update(weights[name], gradient * clip, rate * BOOSTS.get(name.split(".")[0], 1), step)
 
     # Whole batches on single threads keep small matrices efficient, and tolerate a busy machine.
     torch.set_num_threads(1)

@@ -24,6 +24,7 @@ from elm._errors import ElmError, RequestError
 from elm._judges._embedded import EmbeddedJudge
 from elm._selector import Selector
 from elm.training._augment import joined, unrelated
+from elm.training._batches import by_family, relative
 from elm.training._chooser import fit_calibration, fit_chooser
 from elm.training._examples import Example, fraction, from_row
 from elm.training._export import export, restore
@@ -78,7 +79,7 @@ def fit_judge(folder: Path, items: Sequence[Item], facts: Mapping[str, Any], rep
     judge = EmbeddedJudge(folder)
     model, outcomes, tally = judge._model, [], Counter[tuple[str, bool]]()
     for item, example in examples:
-        if item.weight == WRITTEN_WEIGHT and all(label.traced for _, labels in example.calls for label in labels):
+        if item.weight >= WRITTEN_WEIGHT and all(label.traced for _, labels in example.calls for label in labels):
             conversation = example.conversation
             conversation.memo[model] = eyes.scene(conversation)  # The same reader: nothing is read twice.
             plan = assemble(judge, conversation, eyes.shortlist(conversation, example.tools))
@@ -95,17 +96,17 @@ def fit_judge(folder: Path, items: Sequence[Item], facts: Mapping[str, Any], rep
 
 def held_examples(items: Sequence[Item]) -> Iterator[tuple[Item, Example]]:
     """Yield the items by their weights, some joined with another, as the reader's own examples are."""
-    rng = random.Random(0)
+    rng, families = random.Random(0), by_family(items)
     for item in items:
         try:
             example = item.load()
             if fraction(item.key) < item.weight:
                 turns = len(example.conversation.turns)
                 yield item, valued(example.upto(rng.choice([turns, *range(example.conversation.latest + 1, turns, 2)])))
-            if fraction(item.key[::-1]) < 0.07 * item.weight:
-                other = rng.choice([i for i in items if i.family == item.family] if rng.random() < 0.5 else items)
-                second = other.load()
-                if other.family == item.family or all(unrelated(tool, example) for tool in second.tools):
+            if fraction(item.key[::-1]) < 0.12 * item.weight:
+                akin = rng.random() < 0.6
+                second = relative(example, families[item.family], rng) if akin else rng.choice(items).load()
+                if akin or all(unrelated(tool, example) for tool in second.tools):
                     both = joined(example, second, rng)
                     yield from [(item, valued(both))] * (both is not example)
         except ElmError:  # A few corpus rows have schemas that cannot be used.

@@ -14,6 +14,7 @@ from elm.training._written import read_apps
 
 HELD_BACK = 0.14
 WRITTEN_WEIGHT = 2.0
+PARALLEL_BOOST = 1.5
 CORPUS_WEIGHTS = {
     "xlam": 1.2,
     "seal_tools": 0.7,
@@ -51,7 +52,9 @@ def written(folder: Path) -> Iterator[Item]:
             family = f"{path.stem}/{app.name}"
             for number, case in enumerate(app.cases):
                 source, held = path.stem.split("-")[0], fraction(family) < HELD_BACK
-                yield Item(f"{family}/{number}", source, family, WRITTEN_WEIGHT, held, partial(from_case, app, case))
+                repeats = len({name for name, _ in case.calls}) < len(case.calls)
+                weight = WRITTEN_WEIGHT * (PARALLEL_BOOST if repeats else 1)
+                yield Item(f"{family}/{number}", source, family, weight, held, partial(from_case, app, case))
 
 
 def corpora(folder: Path) -> Iterator[Item]:
