@@ -19,6 +19,7 @@ from elm.normalizers._numbers import Number, find_numbers
 from elm.normalizers._places import City, find_cities
 from elm.normalizers._quantities import LETTERS, Quantity, find_quantities
 from elm.normalizers._scan import find_brackets, find_identifiers, find_names, find_quotes, find_scalars, unquote
+from elm.normalizers._tickers import find_ticker
 from elm.normalizers._units import Unit, convert_unit, dimension, read_unit
 
 __all__ = [
@@ -43,6 +44,7 @@ __all__ = [
     "find_quotes",
     "find_scalars",
     "find_state",
+    "find_ticker",
     "fold",
     "main_country",
     "parse_items",

@@ -160,3 +160,10 @@ def test_whatever_a_judge_says_calls_are_valid_and_traceable(schema, seed):
         jsonschema.Draft202012Validator(schema).validate(call.arguments)
         for source in (choice.chosen.source for choice in call.choices):
             assert source is None or source.span is None or text[slice(*source.span)] == source.text
+
+
+@pytest.mark.parametrize(("name", "symbol"), [("Ford Motor Company", "F"), ("Procter and Gamble", "PG")])
+def test_a_household_name_gives_its_ticker(name, symbol):
+    tool = function("quote", ["symbol"], symbol={"type": "string", "description": "The stock ticker."})
+    calls = [("quote", {"symbol": symbol})]
+    assert pairs(decide([tool], f"price of {name}", calls).calls) == calls

@@ -1,4 +1,4 @@
-"""Gives currencies, countries, languages, states and time zones as codes or as names, whichever a schema wants."""
+"""Gives currencies, countries, languages, states, companies and time zones as codes or as names, whichever a schema wants."""
 
 import re
 from collections.abc import Callable
@@ -15,6 +15,7 @@ from elm.normalizers import (
     find_language,
     find_nationality,
     find_state,
+    find_ticker,
     main_country,
 )
 
@@ -23,6 +24,7 @@ FINDERS: dict[str, Callable[..., Entry | None]] = {
     "country": find_country,
     "language": find_language,
     "state": find_state,
+    "ticker": find_ticker,
 }
 TOPICS = {
     "currency": r"currenc(?:y|ies)|ccy|4217",
@@ -32,6 +34,7 @@ TOPICS = {
     "zone": r"time ?zones?|tz|iana",
 }
 TOPIC = re.compile("|".join(rf"\b(?P<{topic}>{words})\b" for topic, words in TOPICS.items()), re.I)
+TICKER = re.compile(r"\bticker|\b(?:stock|company|trading) symbol|^symbols?\b.*\b(?:stock|compan|share)", re.I)
 OTHER_SUBJECT = re.compile(
     r"\b(?:city|location|address|amount|price|text|query|programming|phone|dial\w*|pair)\b", re.I
 )
@@ -62,6 +65,8 @@ class Coding:
 def coding(param: Param) -> Coding | None:
     """Return the coding that a parameter's name, description or examples ask for, if any."""
     name, text = name_words(param), param.description[:MAX_PROSE]
+    if TICKER.search(f"{name} {text[:70]}") and not re.search(r"\bname\b.* or | or .*\bname\b", text):
+        return Coding("ticker", "code")
     match = TOPIC.search(name) or TOPIC.search(text[:70])
     if not match or OTHER_SUBJECT.search(name if match.string is name else f"{name} {text[: match.end()]}"):
         return _of_enum(param)

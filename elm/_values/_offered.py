@@ -67,7 +67,8 @@ def listed(param: Param) -> tuple[Any, ...]:
     if param.options:
         return ()
     values: list[Any] = []
-    for value in (default(param), *labels(param).values(), *examples(param)):
+    closed = (option for member in param.alternatives for option in member.options)
+    for value in (default(param), *closed, *labels(param).values(), *examples(param)):
         if value is not NO_DEFAULT and value not in (None, "", *values) and fits(param, value):
             values.append(value)
     return tuple(values[:MAX_LISTED])
