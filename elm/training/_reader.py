@@ -19,7 +19,7 @@ from elm.training._network import Network
 from elm.training._optimizer import Moments
 from elm.training._sources import Item
 
-BATCHES_PER_STEP = 4
+BATCHES_PER_STEP = 6
 SAVE_SECONDS = 60
 # New weights learn faster than pretrained ones.
 BOOSTS = {
