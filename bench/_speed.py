@@ -13,7 +13,7 @@ from statistics import median
 
 from elm import EmbeddedJudge, Generator, Selector
 from elm._dialects import parse_tools
-from elm._embedded._layout import Layout
+from elm._embedded._layout import Input
 from elm._tools import Tool
 from elm.bench._dataset import CORE, LIVE, load
 from elm.bench._files import BenchError, Row
@@ -90,9 +90,9 @@ def _one_tool(judge: EmbeddedJudge, requests: Sequence[Request]) -> Row:
     """Time each decision, then the encoder alone on exactly the passes that the decision made."""
     reader = judge._model.reader
     encode = reader.encode
-    passes: list[Layout] = []
+    passes: list[Input] = []
 
-    def recording(layout: Layout) -> object:
+    def recording(layout: Input) -> object:
         passes.append(layout)
         return encode(layout)
 

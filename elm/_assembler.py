@@ -137,10 +137,16 @@ def _plan(finished: list[Draft], conversation: Conversation, ranking: Mapping[st
     def score(pool: list[Draft]) -> float:
         return (1 - VALUE_WEIGHT) * pool[0].log_tools + VALUE_WEIGHT * math.log(probability(pool) + 1e-300)
 
-    best = max(pools.values(), key=score)
-    if len(best[0].calls) > MAX_CALLS:
-        raise LimitError(f"The request asks for more than {MAX_CALLS} calls")
-    return Plan(tuple(_planned(call, conversation) for call in best[0].calls), min(probability(best), 1.0), ranking)
+    plans = []
+    for pool in sorted(pools.values(), key=score, reverse=True)[:RUNNERS_UP]:
+        if len(pool[0].calls) > MAX_CALLS:
+            raise LimitError(f"The request asks for more than {MAX_CALLS} calls")
+        calls = tuple(_planned(call, conversation) for call in pool[0].calls)
+        plans.append(Plan(calls, min(probability(pool), 1.0), ranking))
+        # A reading whose values break the schema gives way to the next one.
+        if not any(path[0] in planned.missing for planned in calls for path in planned.sketch.values):
+            return plans[-1]
+    return plans[0]
 
 
 def _planned(sketch: Sketch, conversation: Conversation) -> Planned:

@@ -26,6 +26,8 @@ class Candidate:
     """What code did to the span, or `option`, `listed` or `default` for a value that the schema gave."""
     span: Span | None = None
     """The words that give the value or, for a value from the schema, that suggest it."""
+    home: Span | None = None
+    """Where the value stands, if `span` only names what it belongs to."""
 
     @property
     def from_schema(self) -> bool:
@@ -33,11 +35,12 @@ class Candidate:
 
     def source(self, conversation: Conversation) -> Source:
         origin = "schema" if self.from_schema else "message"
-        if self.span is None:
+        span = self.home or self.span
+        if span is None:
             return Source("schema")
-        turn = conversation.turns[self.span.turn]
-        offsets = None if turn.role == "call" else (self.span.start, self.span.end)
-        return Source(origin, turn.message, offsets, conversation.text(self.span))  # type: ignore[arg-type]
+        turn = conversation.turns[span.turn]
+        offsets = None if turn.role == "call" else (span.start, span.end)
+        return Source(origin, turn.message, offsets, conversation.text(span))  # type: ignore[arg-type]
 
 
 def propose(param: Param, conversation: Conversation) -> list[Candidate]:

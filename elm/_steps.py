@@ -9,7 +9,7 @@ from elm._assembler import Plan, Planned, assemble
 from elm._conversation import Conversation, Turn
 from elm._judges._base import Judge
 from elm._tools import Param, Tool
-from elm._words import SENTENCE_END, squashed, stems
+from elm._words import LOOK_UP, SENTENCE_END, squashed, stems
 
 MAX_ATTEMPTS = 24
 """Calls for one request, after which only those that the request itself names are made."""
@@ -17,7 +17,6 @@ MAX_RETRIES = 2
 ERROR_CHARACTERS = 300
 ERROR_TEXT = re.compile(r"\s*(?:\w*error\b|failed\b|exception\b)", re.IGNORECASE)
 PRECONDITION = re.compile(r"(?i)\b(?:before|first|must|needs? to|requires?|not (?:logged|signed|authenticated))\b")
-LOOK_UP = stems("get find search look lookup list retrieve fetch query resolve show check read view")
 
 
 @dataclass(frozen=True)

@@ -92,8 +92,8 @@ class Tool:
         return tuple(leaf for param in self.root.fields for leaf in param.leaves())
 
     def is_required(self, slot: Param) -> bool:
-        """Whether every call needs this leaf."""
-        return all(part.required for part in self._lineage(slot))
+        """Whether every call needs a value other than null for this leaf."""
+        return all(part.required and not part.nullable for part in self._lineage(slot))
 
     def is_repeated(self, slot: Param) -> bool:
         """Whether one call can hold several values of this leaf."""

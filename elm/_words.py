@@ -38,6 +38,8 @@ def _stems(text: str) -> frozenset[str]:
 
 
 _remembered_stems = lru_cache(maxsize=2048)(_stems)
+LOOK_UP = stems("get find search look lookup list retrieve fetch query resolve show check read view")
+CALCULATE = stems("calculate calc compute convert estimate predict solve analyze")
 
 
 def squashed(value: object) -> str:

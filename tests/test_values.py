@@ -46,7 +46,7 @@ def check(leaf: Param, marked: str, expected: Any, locale: str | None = None) ->
     ("leaf", "marked", "expected"),
     [
         (whole("n"), "1,200", 1200),
-        (num("x"), "7", 7.0),
+        (num("x"), "7", 7),
         (whole("n"), "2.5", None),
         (whole("n"), "soon", None),
         (whole("n"), "3 or 4", None),
@@ -84,7 +84,7 @@ def test_numbers(leaf: Param, marked: str, expected: Any) -> None:
     check(leaf, marked, expected)
 
 
-@pytest.mark.parametrize(("locale", "expected"), [("de-DE", 4500.0), ("en-US", 4.5)])
+@pytest.mark.parametrize(("locale", "expected"), [("de-DE", 4500), ("en-US", 4.5)])
 def test_decimal_marks_follow_the_locale(locale: str, expected: float) -> None:
     check(num("amount"), "4.500", expected, locale)
 
@@ -94,15 +94,15 @@ def test_decimal_marks_follow_the_locale(locale: str, expected: float) -> None:
     [
         (num("rate"), "5%", 0.05),
         (num("rate"), "at |5|%", 0.05),
-        (num("rate", "In percent."), "5 percent", 5.0),
+        (num("rate", "In percent."), "5 percent", 5),
         (num("rate", "A percentage: 7% is 0.07."), "5%", 0.05),
-        (num("rate", "Such as 7.5 for 7.5%."), "5%", 5.0),
-        (num("rate", default=2.5), "5%", 5.0),
+        (num("rate", "Such as 7.5 for 7.5%."), "5%", 5),
+        (num("rate", default=2.5), "5%", 5),
         (num("opacity", "Percentage shown.", maximum=1), "40%", 0.4),
-        (num("brightness"), "40%", 40.0),
+        (num("brightness"), "40%", 40),
         (whole("level", "From 0 to 100."), "half", 50),
         (num("rate"), "|4| and 5%", 0.04),
-        (num("principal"), "|5000| and 5%", 5000.0),
+        (num("principal"), "|5000| and 5%", 5000),
         (num("rate", "As a decimal."), "25 basis points", 0.0025),
         (whole("spread", "In basis points."), "0.5%", 50),
     ],
@@ -120,7 +120,7 @@ def test_percentages(leaf: Param, marked: str, expected: Any) -> None:
         (whole("minutes"), "an hour and a half", 90),
         (whole("minutes"), "1h30", 90),
         (whole("minutes"), "a free |hour|", 60),
-        (num("use", "In kWh per 100 km."), "28 kWh/100 km", 28.0),
+        (num("use", "In kWh per 100 km."), "28 kWh/100 km", 28),
         (whole("minutes"), "1:30", 90),
         (whole("seconds"), "1:30", 90),
         (whole("seconds"), "1:00:30", 3630),
@@ -134,23 +134,23 @@ def test_percentages(leaf: Param, marked: str, expected: Any) -> None:
         (whole("years"), "18 months", None),
         (whole("days"), "2 months", 60),
         (whole("nights"), "a week", 7),
-        (num("celsius"), "50F", 10.0),
-        (num("celsius"), "|9F| warmer", 5.0),
-        (num("change", "In degrees Celsius."), "9 °F", 5.0),
-        (num("temp", "In Celsius."), "20 degrees", 20.0),
-        (num("temp", "In Celsius or Fahrenheit."), "50F", 50.0),
-        (num("temperature"), "300K", 300.0),
-        (num("salary"), "300K", 300_000.0),
+        (num("celsius"), "50F", 10),
+        (num("celsius"), "|9F| warmer", 5),
+        (num("change", "In degrees Celsius."), "9 °F", 5),
+        (num("temp", "In Celsius."), "20 degrees", 20),
+        (num("temp", "In Celsius or Fahrenheit."), "50F", 50),
+        (num("temperature"), "300K", 300),
+        (num("salary"), "300K", 300_000),
         (num("concentration"), "0.5M", 0.5),
-        (num("distance_km"), "10k", 10.0),
+        (num("distance_km"), "10k", 10),
         (whole("miles"), "120k", 120_000),
-        (num("speed", "In m/s."), "72 km/h", 20.0),
-        (num("area", "In square metres."), "2 hectares", 20_000.0),
+        (num("speed", "In m/s."), "72 km/h", 20),
+        (num("area", "In square metres."), "2 hectares", 20_000),
         (whole("ml"), "1 1/2 litres", 1500),
         (whole("ml"), "8 oz", 237),
-        (num("weight", "In the specified unit, such as in kg."), "10 lb", 10.0),
-        (num("revenue", "In millions of dollars."), "$2 billion", 2000.0),
-        (num("revenue", "In millions of dollars."), "40", 40.0),
+        (num("weight", "In the specified unit, such as in kg."), "10 lb", 10),
+        (num("revenue", "In millions of dollars."), "$2 billion", 2000),
+        (num("revenue", "In millions of dollars."), "40", 40),
         (whole("limit", "In euro cents."), "750 euros", 75_000),
         (num("price"), "3 dollars and 50 cents", 3.5),
         (whole("seats"), "table for |6| in Leeds", 6),
@@ -163,7 +163,7 @@ def test_units(leaf: Param, marked: str, expected: Any) -> None:
 @pytest.mark.parametrize(
     ("leaf", "marked", "expected"),
     [
-        (num("initial_velocity"), "from rest", 0.0),
+        (num("initial_velocity"), "from rest", 0),
         (num("price"), "from rest", None),
         (whole("n", "Times compounded per year."), "monthly", 12),
         (whole("n", "Times compounded per year."), "semi-annually", 2),

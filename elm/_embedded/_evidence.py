@@ -9,12 +9,14 @@ from rapidfuzz import fuzz
 from elm._conversation import Conversation
 from elm._embedded._leads import Features, Lead, family, find_leads, json_key
 from elm._embedded._reader import UNSEEN, Reading, SlotReading
-from elm._tools import Tool
-from elm._values import NO_DEFAULT, default, mentions
+from elm._tools import Param, Tool
+from elm._values import NO_DEFAULT, default, is_free_text, is_temporal, mentions, wants_id
 from elm._words import STOP_WORDS, WORD, spaced, stem, stems
 
 NEGATION = re.compile(r"(?i)\b(?:no|not|never|without|except|exclud\w+|skip|ignor\w+|off|disabl\w+|dont)\b|n['’]t\b")
 NEIGHBOURS = 10
+ORIGINS = {"from", "source", "src", "origin", "start", "base", "departure", "old", "min", "lower", "sell", "pickup"}
+GOALS = {"to", "target", "dest", "destination", "end", "arrival", "new", "max", "upper", "buy", "dropoff"}
 
 
 @dataclass(eq=False)
@@ -75,12 +77,21 @@ def request_stems(conversation: Conversation) -> frozenset[str]:
     return conversation.memo["asked"]  # type: ignore[no-any-return]
 
 
+def _direction(param: Param) -> int:
+    """Return 1 for a parameter that is where something starts, and -1 for one that is where it ends."""
+    words = set(spaced(param.name).lower().split())
+    return bool(words & ORIGINS) - bool(words & GOALS)
+
+
 def _slot_features(tool: Tool, evidence: Evidence, reading: Reading) -> Features:
     param, best = evidence.reading.param, max((lead.score for lead in evidence.leads), default=UNSEEN)
     return {
         f"is_{family(param)}": 1,
         "is_boolean": param.kind == "boolean",
         "is_structure": param.kind in ("array", "tuple", "map", "any"),
+        "is_temporal": is_temporal(param),
+        "is_free_text": is_free_text(param),
+        "wants_id": wants_id(param),
         "required": tool.is_required(param),
         "required_inside": param.required and not tool.is_required(param),
         "nullable": param.nullable,
@@ -131,6 +142,9 @@ def _lead_features(conversation: Conversation, tool: Tool, evidence: Evidence, l
         "after_request": span.turn > conversation.latest,
         "age": math.log1p(max(0, conversation.latest - span.turn)) / 2,
         "negated": bool(NEGATION.search(before[-28:] + conversation.text(span)[:20])),
+        "after_from": before.lower().endswith(("from ", "out of ")) * _direction(param),
+        "after_to": before.lower().endswith((" to ", " into ", " until ", " in ", "-")) * _direction(param),
+        "after_from_alone": before.lower().endswith("from "),
         "name_left": len(name.intersection(left[-4:])) / (len(name) or 1),
         "name_just_left": bool(name.intersection([word for word in left[-3:] if word][-1:])),
         "name_just_right": bool(name.intersection(right[:1])) and after[:1] in " -",
@@ -163,6 +177,9 @@ def _lead_features(conversation: Conversation, tool: Tool, evidence: Evidence, l
         "edge_in_tool": bool({stem(words_in[0]), stem(words_in[-1])} & stems(tool.name)),
         "cuts_word": before[-1:].isalnum() or after[:1].isalnum(),
         "ends_clause": not after[:1].isalnum() and after[:1] != " ",
+        "ends_turn": not after.strip(" .?!'\""),
+        "introduced": bool(re.search(r"(?::|\bsaying|\bthat|\bcalled|\bnamed|\btitled) ['\"]?$", before)),
+        "id_like": bool(re.search(r"[\d_@]", str(candidate.value)[:40])) and " " not in said,
         "bare_number": param.kind == "string" and words_in[0].isdigit() and len(words_in) == 1,
         "ends_detail": len(words_in) > 1 and stem(words_in[-1]) in stems(param.description[:200]),
         "ends_lower": len(words_in) > 1 and said[:1].isupper() and said.split()[-1].islower(),

@@ -1,26 +1,18 @@
 """Describes each option of a question by numbers, given the choices made so far."""
 
 import math
-import re
 from collections.abc import Sequence
 
 from elm._candidates import Candidate
 from elm._conversation import Conversation
 from elm._embedded._evidence import Evidence, clip, gather, request_stems, sigmoid
+from elm._embedded._intent import request_cues, tool_cues
 from elm._embedded._leads import SEPARATOR, Features, Lead, sentence_ends
+from elm._embedded._parts import Parts
 from elm._embedded._reader import UNSEEN, Reader
 from elm._questions import ItemQuestion, Question, Sketch, ToolQuestion, ValueQuestion
 from elm._tools import Tool
-from elm._words import SENTENCE_END, squashed, stems
-
-CUES = {
-    "negation": r"\b(?:don['’]?t|do not|never|no need|not)\b",
-    "hypothetical": r"\b(?:what if|what would|suppose|if i (?:were|had)|would happen|how (?:do|would) i)\b",
-    "reported": r"\b(?:said|told|says|yesterday|already)\b",
-    "respectively": r"\b(?:respectively|each|both|same)\b",
-    "further": r"\b(?:also|then|additionally|after that|finally|lastly|next|as well)\b",
-}
-PATTERNS = {name: re.compile(pattern, re.IGNORECASE) for name, pattern in CUES.items()}
+from elm._words import squashed, stems
 
 
 class Scene:
@@ -33,18 +25,32 @@ class Scene:
         self._tools: dict[Tool, Features] = {}
         self._territories: dict[tuple[Lead, tuple[Tool, ...]], Features] = {}
         self._has_results = any(turn.role == "tool" for turn in conversation.turns)
-        text = conversation.turns[conversation.latest].text[-2000:]
-        self._request: Features = {name: bool(pattern.search(text)) for name, pattern in PATTERNS.items()} | {
-            "length": math.log1p(len(text)) / 3,
-            "sentences": math.log1p(len(SENTENCE_END.findall(text))),
+        self._text = conversation.turns[conversation.latest].text[-2000:]
+        self._request = request_cues(self._text) | {
             "follow_up": sum(turn.role == "user" for turn in conversation.turns) > 1,
+            "answers": any(
+                t.role == "assistant" and "?" in t.text for t in conversation.turns[: conversation.latest][-1:]
+            ),
         }
+        self.parts = Parts(reader, conversation)
+        self.similarity: dict[Tool, float] = {}
+        """By word embeddings, from the shortlist."""
 
     def evidence(self, tool: Tool) -> dict[tuple[str, ...], Evidence]:
         if tool not in self._evidence:
-            found = self._evidence[tool] = gather(self.conversation, tool, self.reader.read(self.conversation, tool))
+            found = self._evidence[tool] = gather(self.conversation, tool, self.parts.read(tool))
             self._leads |= {lead.candidate: lead for evidence in found.values() for lead in evidence.leads}
+            logits, margins = self.parts.logits(tool), self.parts.margins(tool)
+            for lead in (lead for evidence in found.values() for lead in evidence.leads):
+                if (part := self.parts.of(lead.span)) is not None:
+                    lead.part = part
+                    lead.features |= {"in_part": 1, "part": clip(logits[part]), "part_margin": clip(margins[part])}
+                    lead.features["best_part"] = clip(logits[part] - max(logits))
         return self._evidence[tool]
+
+    def strength(self, tool: Tool) -> float:
+        whole = sum(self.applies(tool)) / 2
+        return (whole + max([whole, *self.parts.logits(tool)])) / 2
 
     def applies(self, tool: Tool) -> tuple[float, float]:
         """Return the brief and the full reading's logits. Only the brief one counts once results are in view."""
@@ -72,8 +78,7 @@ class Scene:
             best = [(e.features["required"], max((lead.score for lead in e.leads), default=UNSEEN)) for e in slots]
             required = [score for needed, score in best if needed]
             name, about = stems(tool.name), stems(tool.gist[:300])
-            request = self.conversation.turns[self.conversation.latest].text[-2000:]
-            self._tools[tool] = {
+            self._tools[tool] = tool_cues(self._text, tool) | {
                 "candidate": 1,
                 "brief": brief / 3,
                 "full": full / 3,
@@ -87,7 +92,9 @@ class Scene:
                 "name_unasked": min(len(name - asked), 4) / 2,
                 "about_asked": len(about & asked) / (len(about) or 1),
                 "asked_covered": len(asked & (name | about)) / (len(asked) or 1),
-                "named": len(name) > 1 and tool.name.lower() in request.lower(),
+                "similarity": self.similarity.get(tool, 0),
+                "most_similar": self.similarity.get(tool, 0) - max(self.similarity.values(), default=0),
+                "in_request": any(lead.features.get("in_request") for e in slots for lead in e.strong),
                 "called_before": any(t.name == tool.name for t in self.conversation.turns[: self.conversation.latest]),
             }
         return self._tools[tool]
@@ -95,7 +102,7 @@ class Scene:
     def _tool_options(self, question: ToolQuestion) -> list[Features]:
         tools, calls = question.tools, question.calls
         used, called = self._used(calls), [call.tool for call in calls]
-        strengths = [sum(self.applies(tool)) / 6 for tool in tools]
+        strengths = [self.strength(tool) / 3 for tool in tools]
         shared = self._request | {"first": not calls, "calls": math.log1p(len(calls))}
         if calls:
             # Numbers and names that nothing has used yet suggest that another call is due.
@@ -105,7 +112,7 @@ class Scene:
             made, counts = called.count(tool), self.reader.read(self.conversation, tool).counts
             fresh = [s for other, s in zip(tools, strengths, strict=True) if other is not tool and other not in called]
             slots = list(self.evidence(tool).values())
-            row = shared | self._tool(tool) | _leftovers(slots, used)
+            row = shared | self._tool(tool) | _leftovers(slots, used) | self._open_parts(tool, calls)
             row |= {
                 "rank": math.log1p(rank),
                 "margin": min(strengths[rank] - max(fresh, default=-2), 3),
@@ -138,6 +145,24 @@ class Scene:
                 }
             rows.append(row)
         return [*rows, shared]
+
+    def _open_parts(self, tool: Tool, calls: Sequence[Sketch]) -> Features:
+        """Whether a part of the request asks for the tool, and no call answers it yet."""
+        if not self.parts.windows:
+            return {}
+        logits, margins, own = self.parts.logits(tool), self.parts.margins(tool), [c for c in calls if c.tool is tool]
+        asks = [sigmoid(logit) * sigmoid(margin + 1) for logit, margin in zip(logits, margins, strict=True)]
+        counts = [sum(n * p for n, p in enumerate(g[tool].counts, 1)) if tool in g else 1 for g in self.parts.glances]
+        mine, anyone = {lead.part for lead in self._used(own)}, {lead.part for lead in self._used(calls)}
+        return {
+            "parts": math.log(len(asks)),
+            "best_part": clip(max(logits)),
+            "wins_part": max(asks),
+            "parts_beyond": max(-2, min(sum(asks) - len(own), 2)),
+            "counts_beyond": max(-2, min(sum(a * n for a, n in zip(asks, counts, strict=True)) - len(own), 2)),
+            "open_part": max((ask for part, ask in enumerate(asks) if part not in mine), default=0),
+            "vacant_part": max((ask for part, ask in enumerate(asks) if part not in anyone), default=0),
+        }
 
     def _value_options(self, question: ValueQuestion) -> list[Features]:
         *earlier, call = question.calls
@@ -187,6 +212,7 @@ class Scene:
                 "taken_margin": 0 if clash is None else max(-2, min((lead.score - clash) / 3, 2)),
                 "value_taken": any(squashed(other.candidate.value) == squashed(candidate.value) for other in beside),
                 "used_before": math.log1p(before.count(lead)),
+                "part_served": lead.part is not None and any(other.part == lead.part for other in twinned),
                 "nth": lead.ordinal == len(twins),
                 "over_unused": clip(lead.score - free),
                 "other_role": any(lead.clashes(other) for other in twinned if other not in before),
@@ -212,7 +238,7 @@ class Scene:
     def _territory(self, lead: Lead, tool: Tool, tools: tuple[Tool, ...]) -> Features:
         """Whether a lead stands in this tool's part of the request, or in that of another likely tool."""
         if (lead, tools) not in self._territories:
-            others = [other for other in tools if other is not tool and sum(self.applies(other)) > 0]
+            others = [other for other in tools if other is not tool and self.strength(other) > 0]
             leads = (o for other in others for e in self.evidence(other).values() for o in e.strong)
             wanted = max((o.score for o in leads if o.clashes(lead)), default=UNSEEN)
             found: Features = {"others": 1, "beats_others": math.tanh((lead.score - wanted) / 2)} if others else {}
@@ -249,6 +275,8 @@ class Scene:
             "weakest_link": max(-3, min(min(links) / 2, 3)),
             "distance": math.log1p(distance) / 2,
             "nearest": all(abs(token - (mate.token or 0)) >= distance for token in others for mate in telling),
+            "other_part": lead.part is not None and all(mate.part != lead.part for mate in telling),
+            "later_part": lead.part is not None and all(lead.part > (mate.part or 0) for mate in telling),
             "same_sentence": any(mate.sentence == lead.sentence for mate in telling),
             "follows": all(lead.token > (mate.token or 0) for mate in telling),
             "passes": math.log1p(sum(min(lead.token, nearest) < token < max(lead.token, nearest) for token in others)),

@@ -5,14 +5,14 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from elm._conversation import Conversation, Span
 from elm._embedded._tokens import SHAPES, Token, Vocabulary
-from elm._embedded._view import view
+from elm._embedded._view import excerpt, view
 from elm._tools import Param, Tool
 from elm._values import listed
 from elm._words import spaced, stems
@@ -33,6 +33,24 @@ FIRST_WORD = re.compile(r"\b(?!(?:a|an|the|from|at|minus|negative)\b)\w+", re.IG
 Range = tuple[int, int]
 
 
+class Input(NamedTuple):
+    """What the network is given. A slot or option is the tokens that name it, and those that describe it."""
+
+    rows: tuple[tuple[int, ...], ...]
+    slots: tuple[tuple[Range, Range], ...]
+    options: tuple[tuple[Range, Range], ...]
+
+    def pools(self) -> list[NDArray[np.float32]]:
+        """Return weights over the tokens, for the slots and for the options."""
+        pools = []
+        for ranges in (self.slots, self.options):
+            pools.append(np.zeros((2, max(len(ranges), 1), len(self.rows)), dtype=np.float32))
+            for position, pair in enumerate(ranges):
+                for part, (start, end) in enumerate(pair):
+                    pools[-1][part, position, start:end] = 1 / max(end - start, 1)
+        return pools
+
+
 @dataclass
 class Layout:
     """One pass of the reader."""
@@ -50,19 +68,11 @@ class Layout:
         """For each turn in view, where its last token starts."""
         return {turn: start for turn, start in self.starts if start >= 0}
 
-    def pooling(self, ranges: Sequence[tuple[Range, Range]]) -> NDArray[np.float32]:
-        """Return weights over the tokens: for each name, then for each stretch that describes it."""
-        weights = np.zeros((2, max(len(ranges), 1), len(self.rows)), dtype=np.float32)
-        for position, pair in enumerate(ranges):
-            for part, (start, end) in enumerate(pair):
-                weights[part, position, start:end] = 1 / max(end - start, 1)
-        return weights
-
-    def pools(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """Return the weights for the slots and for the options. An option is described by its parameter."""
+    @property
+    def input(self) -> Input:
         whole = {param: (name[0], detail[1]) for param, name, detail in self.slots}
-        slots = self.pooling([(name, detail) for _, name, detail in self.slots])
-        return slots, self.pooling([(at, whole[param]) for param, _, at in self.options])
+        slots = tuple((name, detail) for _, name, detail in self.slots)
+        return Input(tuple(self.rows), slots, tuple((at, whole[param]) for param, _, at in self.options))
 
     def locate(self, span: Span) -> Range | None:
         """Return the first and last token of a span, if the reader sees it."""
@@ -90,9 +100,14 @@ def topic(tool: Tool) -> frozenset[str]:
     )
 
 
-def layouts(conversation: Conversation, tool: Tool, vocabulary: Vocabulary, *, brief: bool) -> Iterator[Layout]:
+def layouts(
+    conversation: Conversation, tool: Tool, vocabulary: Vocabulary, *, brief: bool, window: Range | None = None
+) -> Iterator[Layout]:
     """Yield the passes that cover a tool. A brief one names the parameters and only asks whether the tool applies."""
-    seen = view(conversation, vocabulary, topic(tool), brief=brief, budget=CONTEXT_TOKENS[brief])
+    if window:
+        seen = excerpt(conversation, vocabulary, window)
+    else:
+        seen = view(conversation, vocabulary, topic(tool), brief=brief, budget=CONTEXT_TOKENS[brief])
     said = {token.stem: 1 for _, token in seen} | {token.stem: 2 for turn, token in seen if turn == conversation.latest}
     said[""] = 0
     pending = list(tool.slots)

@@ -10,7 +10,7 @@ from elm._conversation import Conversation, Span
 from elm._embedded._layout import core
 from elm._embedded._reader import UNSEEN, SlotReading
 from elm._tools import Param, Tool
-from elm._values import NO_DEFAULT, convert, default, listed, mentions, spans
+from elm._values import NO_DEFAULT, convert, default, is_free_text, is_temporal, listed, look_up, mentions, spans
 from elm._words import SENTENCE_END, WORD, squashed
 
 Features = dict[str, float]
@@ -21,6 +21,10 @@ STRONG = -1.5
 """The logit above which a candidate is expected to be used."""
 KEY = re.compile(r'"([^"]{1,60})":\s*[\["]*$')
 SEPARATOR = re.compile(r"""(?i)[\s,;'"&/]*(?:and|or)?[\s'"]*(?:an? |the )?""")
+INTRODUCTION = re.compile(r"(?i):\s+| [-–] |\b(?:saying|says?|that)[:,]? ")
+SIGN_OFF = re.compile(r"(?i)[,.?!]? +(?:many )?(?:thanks|thank you|thx|cheers|please|pls)\b[\w ]{0,12}\W*$")
+OWNERS = ("owner", "org", "organization", "namespace")
+PATH = re.compile(r"(?<![\w/.:-])([A-Za-z][\w-]+)/([A-Za-z][\w-]*(?:\.\w+)*)(?![\w/])")
 BRACKETS = ("()", "[]", "{}")
 
 
@@ -32,6 +36,7 @@ class Lead:
     score: float
     token: int | None = None
     sentence: int = 0
+    part: int | None = None
     ordinal: int = 0
     """How many of the parameter's likely values come before it."""
     features: Features = field(default_factory=dict)
@@ -61,6 +66,9 @@ def find_leads(conversation: Conversation, tool: Tool, reading: SlotReading) -> 
     """Return the leads, best first, and the likely ones that do not clash, in the order of the text."""
     param = reading.param
     leads = [] if param.options else _from_spans(conversation, reading)
+    leads = _with_ids(conversation, reading, leads)
+    if halves := _halves(conversation, tool, param):
+        leads = _with_halves(conversation, reading, leads, halves)
     spoken = {squashed(lead.candidate.value) for lead in leads}
     for value, logit, anchors in reading.options:
         if param.options or (logit > -5 and squashed(value) not in spoken):
@@ -109,7 +117,7 @@ def _from_spans(conversation: Conversation, reading: SlotReading) -> list[Lead]:
     places = [s for s in spans(param, conversation) if s.turn in seen and s.start <= seen[s.turn]]
     places.sort(key=lambda span: span.start - span.end)
     scored = [(span, score) for span in places if (score := reading.score(conversation, span)) > UNSEEN]
-    pointed = [pair for pair in reading.best if _is_whole(conversation, pair[0])]
+    pointed = [pair for pair in reading.pointed(conversation) if _is_whole(conversation, pair[0])]
     if numeric:  # The reader points at digits; code knows the sign, scale and unit around them.
         scored += [pair for pair in pointed if not any(pair[0].overlaps(span) for span, _ in scored)]
     else:
@@ -135,6 +143,51 @@ def _from_spans(conversation: Conversation, reading: SlotReading) -> list[Lead]:
     return leads
 
 
+def _with_ids(conversation: Conversation, reading: SlotReading, leads: list[Lead]) -> list[Lead]:
+    """Add the ids of things that the request names. The reader may have pointed at either the name or the id."""
+    for name, home in look_up(reading.param, conversation):
+        if converted := convert(reading.param, conversation, home):
+            scores = [reading.score(conversation, span) for span in (name, home)]
+            scores += [
+                lead.score for lead in leads if lead.claim and lead.claim.overlaps(name) and not lead.candidate.home
+            ]
+            leads = [lead for lead in leads if lead.claim != home]
+            leads.append(Lead(Candidate(converted.value, "look-up", name, home), max(scores) + 0.01))
+    return leads
+
+
+def _rests(conversation: Conversation, kept: list[Lead]) -> list[Span]:
+    """Return what may be a free text: from a likely start, or a word that introduces one, to the message's end."""
+    text = conversation.turns[conversation.latest].text
+    end = sign_off.start() if (sign_off := SIGN_OFF.search(text, max(0, len(text) - 60))) else len(text.rstrip())
+    starts = [lead.claim.start for lead in kept[:2] if lead.claim and lead.claim.turn == conversation.latest]
+    starts += [match.end() for match in INTRODUCTION.finditer(text, 0, 300)][:2]
+    return [Span(conversation.latest, start, end) for start in starts if start < end]
+
+
+def _halves(conversation: Conversation, tool: Tool, param: Param) -> list[Span]:
+    """Return this parameter's half of each `owner/name` path, where the tool takes the two apart."""
+    owner = next((i for i, slot in enumerate(tool.slots[:-1]) if slot.name.lower() in OWNERS), None)
+    if owner is None or param not in tool.slots[owner : owner + 2]:
+        return []
+    spoken = [(n, turn.text) for n, turn in enumerate(conversation.turns) if turn.role in ("system", "user")]
+    half = 1 if param is tool.slots[owner] else 2
+    return [Span(number, *path.span(half)) for number, text in spoken for path in PATH.finditer(text)][-3:]
+
+
+def _with_halves(conversation: Conversation, reading: SlotReading, leads: list[Lead], halves: list[Span]) -> list[Lead]:
+    """The reader sees a path as a whole, so a half takes the best score of what overlaps it, and displaces that."""
+    for span in halves:
+        around = Span(span.turn, span.start - 2, span.end + 2)
+        overlapping = [lead for lead in leads if lead.claim and lead.claim.overlaps(around)]
+        if converted := convert(reading.param, conversation, span):
+            prior = 2.0 if conversation.turns[span.turn].role == "system" else -2.0
+            score = max([prior, *(lead.score + 3 for lead in overlapping if lead.score > -2)])
+            leads = [lead for lead in leads if lead not in overlapping]
+            leads.append(Lead(Candidate(converted.value, converted.conversion, span), score))
+    return leads
+
+
 def _vouched(conversation: Conversation, tool: Tool, reading: SlotReading, kept: list[Lead]) -> list[Lead]:
     """Return what code can vouch for, whatever the reader thought: a result's field, a long list's rest, a default."""
     param, turns = reading.param, conversation.turns
@@ -148,6 +201,12 @@ def _vouched(conversation: Conversation, tool: Tool, reading: SlotReading, kept:
         for span in sorted((s for s in spans(param, conversation) if s.turn == conversation.latest), key=position):
             if position(span) in likely or (previous and SEPARATOR.fullmatch(text, previous.end, span.start)):
                 places.append(previous := span)
+    if is_temporal(param):
+        places += [mention.span for mention in mentions(conversation, conversation.latest) if mention.kind == "date"][
+            :6
+        ]
+    if is_free_text(param):
+        places += _rests(conversation, kept)
     found: list[Lead] = []
     for span in places[:MOST]:
         if converted := convert(param, conversation, span):

@@ -13,6 +13,7 @@ from elm._conversation import Conversation
 from elm._embedded._chooser import Chooser
 from elm._embedded._evidence import sigmoid
 from elm._embedded._features import Scene
+from elm._embedded._intent import is_forbidden
 from elm._embedded._reader import Reader
 from elm._embedded._shortlist import index
 from elm._errors import JudgeError
@@ -25,7 +26,7 @@ GLANCES = 10
 """Tools that get a brief reading."""
 READINGS = 6
 """Tools that get a full one."""
-HOPELESS = -3.5
+HOPELESS = -3.0
 FAR_BEHIND = 5.0
 
 
@@ -41,22 +42,27 @@ class Eyes:
         self._index = lru_cache(maxsize=16)(partial(index, reader))
 
     def scene(self, conversation: Conversation) -> Scene:
-        if self not in conversation.memo:
-            conversation.memo[self] = Scene(self.reader, conversation)
-        return conversation.memo[self]  # type: ignore[no-any-return]
+        if self.reader not in conversation.memo:
+            conversation.memo[self.reader] = Scene(self.reader, conversation)
+        return conversation.memo[self.reader]  # type: ignore[no-any-return]
 
     def shortlist(self, conversation: Conversation, tools: tuple[Tool, ...]) -> tuple[Tool, ...]:
         """Narrow by word embeddings, then by brief readings. The likeliest tool comes first."""
-        if len(tools) > GLANCES:
-            scores = self._index(tools).scores(conversation)
-            recent = [turn.name for turn in conversation.turns[: conversation.latest] if turn.role == "call"][-1:]
-            ranked = sorted(zip(tools, scores, strict=True), key=lambda p: (p[0].name not in recent, -p[1], p[0].name))
-            tools = tuple(tool for tool, _ in ranked[:GLANCES])
+        scene, request = self.scene(conversation), conversation.turns[conversation.latest].text
+        words = self._index(tools)
+        similar = scene.similarity = dict(zip(tools, words.scores(conversation).tolist(), strict=True))
+        recent = [turn.name for turn in conversation.turns[: conversation.latest] if turn.role == "call"][-1:]
+        ranked = sorted(tools, key=lambda tool: (tool.name not in recent, -similar[tool], tool.name))[:GLANCES]
+        tools = tuple(tool for tool in ranked if not is_forbidden(request[-2000:], tool))
+        if not tools:
+            return ()
         brief = {tool: self.reader.glance(conversation, tool).applies for tool in tools}
+        scene.parts.glance(words, tools, max(tools, key=brief.__getitem__))
+        brief = {tool: max([brief[tool], *scene.parts.logits(tool)]) for tool in tools}
         best, *rest = sorted(tools, key=lambda tool: (-brief[tool], tool.name))[:READINGS]
         floor = max(HOPELESS, min(brief[best], 2.5) - FAR_BEHIND)
         kept = [best, *(tool for tool in rest if brief[tool] > floor)]
-        return tuple(sorted(kept, key=lambda tool: -sum(self.scene(conversation).applies(tool))))
+        return tuple(sorted(kept, key=lambda tool: -scene.strength(tool)))
 
 
 class Model(Eyes):

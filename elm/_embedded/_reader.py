@@ -1,7 +1,7 @@
 """Runs the reader, and gives its scores in terms of spans and options."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from elm._conversation import Conversation, Span
-from elm._embedded._layout import Layout, core, layouts
+from elm._embedded._layout import Input, Layout, Range, core, layouts
 from elm._embedded._tokens import Vocabulary
 from elm._judges._base import count_tokens
 from elm._tools import Param, Tool
@@ -20,6 +20,12 @@ Floats = NDArray[np.float32]
 UNSEEN = -14.0
 """The logit of a span or option that the reader was not shown."""
 MAX_THREADS = 4
+CACHED_PASSES = 256
+
+
+def blend(whole: float, part: float) -> float:
+    """Join two readings' logits."""
+    return 0.35 * max(whole, -9) + 0.65 * part
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +42,26 @@ class SlotReading:
     """Each offered value, its logit and the words that suggest it."""
     links: Floats
     """For two tokens in the order of the text: the logit that their values belong to one call."""
+    parts: "dict[Span, SlotReading]" = field(default_factory=dict)
+    """Readings of stretches of the request, each alone."""
 
     def score(self, conversation: Conversation, span: Span) -> float:
         at = self.layout.locate(core(self.param, conversation, span))
-        return max(float(self.opening[at[0]] + self.closing[at[1]]), UNSEEN) if at else UNSEEN
+        whole = max(float(self.opening[at[0]] + self.closing[at[1]]), UNSEEN) if at else UNSEEN
+        for window, part in self.parts.items():
+            if window.overlaps(span) and span.end <= window.end and (own := part.score(conversation, span)) > UNSEEN:
+                return blend(whole, own) if at else own
+        return whole
+
+    def pointed(self, conversation: Conversation) -> list[tuple[Span, float]]:
+        """Return the spans that the reader scores highest, in the whole or in any part."""
+        if not self.parts:
+            return self._best
+        spans = dict.fromkeys(span for reading in (self, *self.parts.values()) for span, _ in reading._best)
+        return [(span, self.score(conversation, span)) for span in spans]
 
     @cached_property
-    def best(self) -> list[tuple[Span, float]]:
-        """The highest-scoring spans, best first."""
+    def _best(self) -> list[tuple[Span, float]]:
         turn = np.array([turn if start >= 0 else -1 for turn, start in self.layout.starts])
         allowed = np.triu((turn[:, None] == turn) & (turn >= 0))
         scores = np.where(allowed, self.opening[:, None] + self.closing, -np.inf).ravel()
@@ -78,39 +96,37 @@ class Reader:
         settings.add_session_config_entry("session.force_spinning_stop", "1")
         settings.enable_mem_pattern = False  # Every input has another length.
         self._session = onnxruntime.InferenceSession(folder / "reader.onnx", settings, ["CPUExecutionProvider"])
-        # Each step of one turn asks the same brief questions again.
-        self._glance = lru_cache(maxsize=512)(lambda rows: self.encode(Layout(list(rows)))[0])
+        # Each step of one turn repeats the passes that hold no result.
+        self._passes = lru_cache(maxsize=CACHED_PASSES)(lambda given: self.encode(given))
 
     def embeddings(self, ids: NDArray[np.int64]) -> Floats:
         return self._words[ids] * self._scales[ids, None]  # type: ignore[no-any-return]
 
-    def encode(self, layout: Layout) -> list[Floats]:
+    def encode(self, given: Input) -> list[Floats]:
         """Run the bare network. One pass at a time, since quantisation would make a batch's rows affect each other."""
-        rows = np.array(layout.rows, dtype=np.int64)
-        slots, options = layout.pools()
+        rows = np.array(given.rows, dtype=np.int64)
+        slots, options = given.pools()
         inputs = {"words": self.embeddings(rows[:, 0]), "rows": rows, "slots": slots, "options": options}
         inputs = {name: array[None] for name, array in inputs.items()}
-        return [output[0] for output in self._session.run(None, inputs)]
+        return [output[0].copy() for output in self._session.run(None, inputs)]
 
-    def glance(self, conversation: Conversation, tool: Tool) -> Reading:
-        """Read whether a tool applies, from a view that holds no tool result."""
-        key = (self, "glance", tool)
-        if key not in conversation.memo:
-            layout = next(layouts(conversation, tool, self.vocabulary, brief=True))
-            count_tokens(conversation, len(layout.rows))
-            conversation.memo[key] = _reading(self._glance(tuple(layout.rows)), {})
-        return conversation.memo[key]  # type: ignore[no-any-return]
+    def glance(self, conversation: Conversation, tool: Tool, window: Range | None = None) -> Reading:
+        """Read whether a tool applies, from a view that holds no tool result or from a stretch of the request."""
+        return self._read(conversation, tool, window, brief=True)
 
-    def read(self, conversation: Conversation, tool: Tool) -> Reading:
+    def read(self, conversation: Conversation, tool: Tool, window: Range | None = None) -> Reading:
         """Read a tool with all its parameters."""
-        key = (self, "read", tool)
+        return self._read(conversation, tool, window, brief=False)
+
+    def _read(self, conversation: Conversation, tool: Tool, window: Range | None, *, brief: bool) -> Reading:
+        key = (self, tool, window, brief)
         if key not in conversation.memo:
             slots, counts = {}, []
-            for layout in layouts(conversation, tool, self.vocabulary, brief=False):
+            for layout in layouts(conversation, tool, self.vocabulary, brief=brief, window=window):
                 count_tokens(conversation, len(layout.rows))
-                count, *pointers = self.encode(layout)
+                count, *pointers = self._passes(layout.input) if brief or window else self.encode(layout.input)
                 counts.append(count)
-                slots |= {slot.param.path: slot for slot in _slots(layout, *pointers)}
+                slots |= {} if brief else {slot.param.path: slot for slot in _slots(layout, *pointers)}
             conversation.memo[key] = _reading(counts[0], slots)
         return conversation.memo[key]  # type: ignore[no-any-return]
 

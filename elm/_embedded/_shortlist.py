@@ -31,10 +31,10 @@ class Index:
     def scores(self, conversation: Conversation) -> Floats:
         """Return how well each tool's words match the latest request and, less so, the two before it."""
         requests = [turn.text for turn in conversation.turns if turn.role == "user"][-3:]
-        latest, *earlier = (self._match(text) for text in reversed(requests))
+        latest, *earlier = (self.match(text) for text in reversed(requests))
         return latest + 0.4 * np.max(earlier, axis=0) if earlier else latest  # type: ignore[no-any-return]
 
-    def _match(self, text: str) -> Floats:
+    def match(self, text: str) -> Floats:
         ends = (
             text if len(text) < 2 * REQUEST_CHARACTERS else f"{text[:REQUEST_CHARACTERS]} {text[-REQUEST_CHARACTERS:]}"
         )

@@ -61,6 +61,12 @@ def view(
     return sorted(chosen, key=lambda pair: (pair[0], pair[1].start))
 
 
+def excerpt(conversation: Conversation, vocabulary: Vocabulary, window: tuple[int, int]) -> list[tuple[int, Token]]:
+    """Return the tokens of one stretch of the latest request."""
+    passage = Passage(conversation.latest, *window, frozenset(), 0)
+    return [(passage.turn, token) for token in _tokens(conversation.turns[passage.turn], passage, vocabulary)[:160]]
+
+
 def _index(conversation: Conversation) -> tuple[list[Passage], dict[str, float]]:
     if "passages" not in conversation.memo:
         passages = []

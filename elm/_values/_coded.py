@@ -1,4 +1,4 @@
-"""Gives currencies, countries, languages, states, companies and time zones as codes or as names, whichever a schema wants."""
+"""Gives currencies, countries, languages, states, companies and time zones as the code or name that a schema wants."""
 
 import re
 from collections.abc import Callable

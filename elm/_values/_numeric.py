@@ -191,7 +191,7 @@ def _typed(param: Param, value: Fraction, conversion: str, *, is_rounded: bool =
     if abs(value) > 1e300:
         return None
     is_inexact = conversion == "unit" and (value * 10**6).denominator > 1
-    if param.kind != "integer":
+    if param.kind != "integer" and (value.denominator > 1 or abs(value) > 2**53):  # An id must not become 77.0.
         return Value(float(f"{float(value):.6g}") if is_inexact and abs(value) < 1e5 else float(value), conversion)
     if value.denominator == 1 or (conversion == "unit" and is_rounded and abs(value) >= 0.5):
         return Value(round(value), conversion)

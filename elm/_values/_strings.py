@@ -106,6 +106,10 @@ def convert_string(param: Param, conversation: Conversation, span: Span) -> Valu
     return next((Value(attempt, "format") for attempt in repaired if fits(param, attempt)), None)
 
 
+def is_free_text(param: Param) -> bool:
+    return param.kind == "string" and spelling(param).is_free
+
+
 def _respelled(param: Param, text: str, following: str) -> Value | None:
     wanted = spelling(param)
     if wanted.is_free:

@@ -1,6 +1,7 @@
 """Varies examples: requests are joined, and schemas reordered and thinned."""
 
 import random
+import re
 from dataclasses import replace
 
 from elm._conversation import Span, Turn
@@ -8,8 +9,99 @@ from elm._tools import Tool
 from elm._words import stems
 from elm.training._examples import Example
 
-JOINS = (" ", " ", " Also, ", " And ", " Then ", " After that, ", " Additionally, ", "\n", " Next, ", " Finally, ")
-MAX_JOINED = 520
+JOINS = (
+    " ",
+    " ",
+    " Also, ",
+    " And ",
+    " Then ",
+    " After that, ",
+    " Additionally, ",
+    "\n",
+    " Next, ",
+    " Finally, ",
+    " And then ",
+    " Lastly, ",
+)
+MAX_JOINED = 640
+VERBS = [
+    "add",
+    "archive",
+    "assign",
+    "book",
+    "buy",
+    "call",
+    "cancel",
+    "change",
+    "clear",
+    "close",
+    "create",
+    "delete",
+    "email",
+    "invite",
+    "lock",
+    "log",
+    "make",
+    "mark",
+    "move",
+    "open",
+    "order",
+    "pay",
+    "play",
+    "post",
+    "publish",
+    "put",
+    "refund",
+    "remove",
+    "rename",
+    "renew",
+    "reorder",
+    "reserve",
+    "reset",
+    "restart",
+    "run",
+    "save",
+    "schedule",
+    "send",
+    "set",
+    "share",
+    "sign",
+    "start",
+    "stop",
+    "submit",
+    "switch",
+    "text",
+    "transfer",
+    "turn",
+    "unlock",
+    "update",
+    "upload",
+    "wipe",
+]
+PEOPLE = ("my dad", "Priya", "the landlord", "someone", "my boss", "tom", "her assistant", "a friend", "Lena")
+FRAMES = (
+    *("don't {x}", "dont {x}", "Do not {x}.", "please don't {x} yet", "never {x}", "no need to {x}", "let's not {x}"),
+    *("I don't want you to {x}", "make sure you don't {x}, ok?", "you mustn't {x}", "better not {x} today"),
+    *("what if I {x}?", "what happens if we {x}", "if I {x}, would anyone mind?", "would it be a mistake to {x}?"),
+    *("suppose I were to {x}, is that reversible?", "I might {x} at some point", "not sure whether to {x}"),
+    *("{who} said they would {x}", "{who} wants to {x}, can you believe it", "{who} is going to {x} apparently"),
+    *("{who} told me to {x} but I refused", "{who} tried to {x} last week", "I used to {x} all the time"),
+    *("I was about to {x} but changed my mind", "glad I didn't {x}", "I wish I could {x} someday"),
+)
+CLOSINGS = (
+    (
+        "Done.|All set.|That's taken care of.|Here you go.|Okay, finished.",
+        "thanks|ta|great|perfect, thank you|nice one",
+    ),
+    (
+        "Done.|Sorted.|That went through.|There it is.",
+        "ok cool|brilliant|lovely, bye|that's all|good night|awesome thx",
+    ),
+    (
+        "Shall I go ahead?|Just to confirm, do that now?|Are you sure?",
+        "no|nah leave it|never mind|actually don't|not now",
+    ),
+)
 
 
 def joined(first: Example, second: Example, rng: random.Random) -> Example:
@@ -17,7 +109,7 @@ def joined(first: Example, second: Example, rng: random.Random) -> Example:
     if any(len(example.conversation.turns) != 1 or not _complete(example) for example in (first, second)):
         return first
     head, tail = first.conversation.turns[0].text.rstrip(), second.conversation.turns[0].text
-    if head == tail or len(head + tail) > MAX_JOINED:
+    if tail[1:] in head or len(head + tail) > MAX_JOINED:
         return first
     join = rng.choice(JOINS)
     head += ("" if head[-1:] in ".?!" else ".") + join
@@ -60,3 +152,20 @@ def varied(tool: Tool, rng: random.Random) -> Tool:
 def unrelated(tool: Tool, example: Example) -> bool:
     """Whether a tool from elsewhere is safe to label as not fitting."""
     return not any(len(stems(tool.name) & stems(other.name)) > 1 or tool.name == other.name for other in example.tools)
+
+
+def reframed(example: Example, rng: random.Random) -> Example:
+    """Return a command as something that asks for nothing: negated, imagined, reported, or already dealt with."""
+    turns = example.conversation.turns
+    if not example.calls or turns[-1].role != "user" or len(turns[-1].text) > 110:
+        return example
+    command = re.sub(r"(?i)^(?:(?:please|pls|can you|could you|can u) )+|[.?!]+$", "", turns[-1].text)
+    verb = command.partition(" ")[0].lower()
+    if verb in VERBS and rng.random() < 0.8:
+        words = {"x": verb + command[len(verb) :], "who": rng.choice(PEOPLE)}
+        turns = (*turns[:-1], replace(turns[-1], text=rng.choice(FRAMES).format(**words)))
+    else:
+        reply, closing = rng.choice(CLOSINGS)
+        turns += (Turn("assistant", rng.choice(reply.split("|")), 0), Turn("user", rng.choice(closing.split("|")), 0))
+    # Only the tools that the command named are kept: they are the ones that must not fire.
+    return Example(replace(example.conversation, turns=turns, memo={}), tuple(tool for tool, _ in example.calls), ())

@@ -11,8 +11,9 @@ from elm._embedded._layout import Layout, Range, core, layouts
 from elm._embedded._tokens import Vocabulary
 from elm._errors import ElmError
 from elm._tools import Tool
+from elm._values import look_up
 from elm._words import squashed, stems
-from elm.training._augment import joined, unrelated, varied
+from elm.training._augment import joined, reframed, unrelated, varied
 from elm.training._examples import Example, Label, fraction
 from elm.training._sources import Item
 
@@ -53,9 +54,10 @@ def _label(target: Target, example: Example, calls: list[tuple[Label, ...]]) -> 
             continue
         target.stated[position] = bool(own)
         evidence: dict[str, list[Range]] = defaultdict(list)
-        bags = []
+        bags, names = [], look_up(param, example.conversation) if own else []
         for number, label in own:
-            bag = [at for span in label.spans if (at := layout.locate(core(param, example.conversation, span)))]
+            places = [*label.spans, *(name for name, home in names if any(map(home.overlaps, label.spans)))]
+            bag = [at for span in places if (at := layout.locate(core(param, example.conversation, span)))]
             bags.append(sorted(set(bag)))
             texts = [example.conversation.text(span) for span in label.spans]
             evidence[squashed(texts[0] if label.value is None else label.value)] += bag
@@ -104,7 +106,8 @@ class Sampler:
         try:
             example, stranger = item.load(), rng.choice(self.items).load()
             if (draw := rng.random()) < 0.2:
-                example = joined(example, relative(example, self.families[item.family], rng), rng)
+                for _ in range(rng.choice([1, 1, 2])):
+                    example = joined(example, relative(example, self.families[item.family], rng), rng)
             elif draw < 0.3 and all(unrelated(tool, example) for tool in stranger.tools):
                 example = joined(example, stranger, rng)
         except ElmError:  # A few corpus rows have schemas that cannot be used.
@@ -119,12 +122,18 @@ class Sampler:
         passes = [(tool, False) for tool in rng.sample(called, min(len(called), 3))]
         passes += [(tool, True) for tool in called[:3] if rng.random() < 0.4]
         passes += [(tool, True) for tool in others[:1] if rng.random() < (0.5 if called else 0.8)]
+        passes += [(tool, True) for tool in others[1:2] if len(asked) < 12 and rng.random() < 0.4]
         passes += [(tool, False) for tool in others[:1] if rng.random() < (0.2 if called else 0.7)]
         passes += [(t, True) for t in stranger.tools[:1] if rng.random() < 0.08 and unrelated(t, example)]
+        jobs = [(example, tool, brief) for tool, brief in passes]
+        if rng.random() < 0.5 and (idle := reframed(example, rng)) is not example:
+            jobs += [(idle, idle.tools[0], rng.random() < 0.75)] * (
+                idle.conversation.latest < turns or rng.random() < 0.3
+            )
         return [
             target
-            for tool, brief in passes
-            for target in targets(example, varied(tool, rng), self.vocabulary, brief=brief)
+            for shown, tool, brief in jobs
+            for target in targets(shown, varied(tool, rng), self.vocabulary, brief=brief)
         ]
 
 

@@ -91,7 +91,9 @@ def _right(question: Question, calls: Sequence[tuple[Tool, tuple[Label, ...]]]) 
         return []
     if index >= len(own):
         return [decline]
-    label = sorted(own, key=lambda label: position(label.spans[0] if label.spans else None))[index]
+    if all(label.spans and label.spans[0].turn == question.conversation.latest for label in own):
+        own.sort(key=lambda label: position(label.spans[0]))
+    label = own[index]
     fitting = [i for i, candidate in enumerate(question.candidates) if _fits(candidate.value, label.value)]
     at = [i for i in fitting if (span := question.candidates[i].span) and any(map(span.overlaps, label.spans))]
     return at + [i for i in fitting if i not in at and not (at and isinstance(label.value, int | float))]

@@ -21,7 +21,7 @@ def losses(network: Network, batch: Sequence[Target]) -> dict[str, Tensor]:
     length = max(len(target.layout.rows) for target in batch)
     rows = torch.tensor([t.layout.rows + [(0,) * 5] * (length - len(t.layout.rows)) for t in batch])
     real = torch.arange(length) < torch.tensor([len(target.layout.rows) for target in batch])[:, None]
-    slots, options = map(_padded, zip(*(target.layout.pools() for target in batch), strict=True))
+    slots, options = map(_padded, zip(*(target.layout.input.pools() for target in batch), strict=True))
     outputs = network(rows.to(device), slots.to(device), options.to(device), real.to(device))
     terms: dict[str, list[Tensor]] = defaultdict(list)
     for target, *output in zip(batch, *(output.cpu() for output in outputs), strict=True):

@@ -50,7 +50,7 @@ class Layer(nn.Module):
 
 
 class Network(nn.Module):
-    """Reads a batch of layouts. `slots` and `options` are the weights that `Layout.pooling` gives."""
+    """Reads a batch of layouts. `slots` and `options` are the weights that `Input.pools` gives."""
 
     def __init__(self, shape: dict[str, int]) -> None:
         super().__init__()

@@ -6,6 +6,7 @@ import random
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -67,8 +68,9 @@ def train_anew(
 
 def fit_judge(folder: Path, items: Sequence[Item], facts: Mapping[str, Any], report: Report) -> None:
     """Complete a folder that holds a reader."""
-    eyes, examples = Eyes(Reader(folder)), list(held_examples(items))
-    taught = [[*lessons(eyes, example)] for _, example in examples]
+    eyes, examples = Eyes(Reader(folder, threads=1)), list(held_examples(items))
+    with ThreadPoolExecutor(Plan.threads) as pool:
+        taught = list(pool.map(lambda pair: [*lessons(eyes, pair[1])], examples))
     report(f"Fitting the choosers on {sum(map(len, taught)):,} questions from {len(examples):,} held-back requests")
     arrays = {}
     for name, about_tools in (("tool", True), ("value", False)):
@@ -81,7 +83,7 @@ def fit_judge(folder: Path, items: Sequence[Item], facts: Mapping[str, Any], rep
     for item, example in examples:
         if item.weight >= WRITTEN_WEIGHT and all(label.traced for _, labels in example.calls for label in labels):
             conversation = example.conversation
-            conversation.memo[model] = eyes.scene(conversation)  # The same reader: nothing is read twice.
+            conversation.memo[model.reader] = eyes.scene(conversation)  # The same reader: nothing is read twice.
             plan = assemble(judge, conversation, eyes.shortlist(conversation, example.tools))
             right = is_reproduced(example, [(planned.tool, planned.sketch.values) for planned in plan.calls])
             tally[item.source, right] += 1
@@ -108,6 +110,8 @@ def held_examples(items: Sequence[Item]) -> Iterator[tuple[Item, Example]]:
                 second = relative(example, families[item.family], rng) if akin else rng.choice(items).load()
                 if akin or all(unrelated(tool, example) for tool in second.tools):
                     both = joined(example, second, rng)
+                    if rng.random() < 0.4:
+                        both = joined(both, relative(example, families[item.family], rng), rng)
                     yield from [(item, valued(both))] * (both is not example)
         except ElmError:  # A few corpus rows have schemas that cannot be used.
             continue

@@ -1,0 +1,57 @@
+"""Cues in the wording of a request for whether it asks for anything at all."""
+
+import math
+import re
+
+from elm._embedded._leads import Features
+from elm._tools import Tool
+from elm._words import CALCULATE, LOOK_UP, SENTENCE_END, WORD, spaced, stem, stems
+
+PROHIBITION = r"\b(?:do ?n['’]?o?t|never|no need to|(?:must|should)(?: no|n['’]?)t|let['’]?s not|not to)\b"
+CUES = {
+    "negation": r"\b(?:don['’]?t|do not|never|no need|not)\b",
+    "prohibition": rf"(?:^|[,.;!] |\bplease ){PROHIBITION}(?! (?:forget|let|disturb|know|care|mind))",
+    "hypothetical": r"\b(?:what if|what would|suppose|would happen|happens if|if (?:i|we|you)\b.*\bwould)\b",
+    "how_to": r"\bhow (?:do|would|does|can) \w+\b",
+    "wish": r"\b(?:some ?day|one day|wish|might|maybe|thinking (?:of|about)|used to)\b",
+    "reported": r"\b(?:said|told|says|reckons|apparently)\b",
+    "past": r"\b(?:yesterday|already|last (?:week|night|year|time)|was|were)\b",
+    "withdrawn": r"\b(?:never ?mind|forget (?:it|that)|leave it|scrap that|not now|changed my mind)\b",
+    "courtesy": r"^\W*(?:ok\W+)?(?:thanks?|thx|cheers|ta|great|perfect|cool|nice|bye|hi|hello|hey)\b.{0,24}$",
+    "asks": r"\b(?:please|pls|can you|could you|i need|i want|i['’]d like|help me)\b",
+    "question": r"^\W*(?:what|how|who|when|where|which|why|is|are|does|do)\b",
+    "explanation": r"\b(?:why|explain|difference between|history of|meaning of|what does)\b",
+    "respectively": r"\b(?:respectively|each|both|same|another|second)\b",
+    "further": r"\b(?:also|then|additionally|after that|finally|lastly|next|as well)\b",
+}
+PATTERNS = {name: re.compile(pattern, re.IGNORECASE) for name, pattern in CUES.items()}
+FORBIDDEN = re.compile(rf"(?i){PROHIBITION} (?:(?:ever|just|actually|go and|want you to) )?(\w+)")
+
+
+def request_cues(text: str) -> Features:
+    return {name: bool(pattern.search(text)) for name, pattern in PATTERNS.items()} | {
+        "length": math.log1p(len(text)) / 3,
+        "sentences": math.log1p(len(SENTENCE_END.findall(text))),
+    }
+
+
+def tool_cues(text: str, tool: Tool) -> Features:
+    """How the request's words stand to a tool's name."""
+    name, words = stems(tool.name), WORD.findall(text)
+    return {
+        "reads": bool(name & LOOK_UP),
+        "calculates": bool(name & CALCULATE),
+        "opens_with_name": bool(name.intersection(map(stem, words[:2]))),
+        "verb_asked": stem(spaced(tool.name).partition(" ")[0]) in stems(text),
+        "named": len(name) > 1 and tool.name.lower() in text.lower(),
+    }
+
+
+def is_forbidden(text: str, tool: Tool) -> bool:
+    """Whether the request names a tool's action only to rule it out, as in "don't cancel it"."""
+    verbs = {stem(spaced(tool.name).partition(" ")[0]), *map(stem, WORD.findall(tool.gist[:30])[:1])} - {""}
+    ruled_out = [match for match in FORBIDDEN.finditer(text) if stem(match[1]) in verbs]
+    mentioned = sum(stem(word) in verbs for word in WORD.findall(text)) if ruled_out else 0
+    # In "do not disturb", and in a note that says "don't post this", the words are the tool's or the text's own.
+    is_quoted = any(re.search(r"[:\"“]|\bsay", text[: match.start()]) for match in ruled_out)
+    return 0 < mentioned == len(ruled_out) and not is_quoted and not re.search(PROHIBITION, spaced(tool.name).lower())

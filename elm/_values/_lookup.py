@@ -1,0 +1,83 @@
+"""Finds the id that a system prompt or a result gives beside a name."""
+
+import re
+
+from elm._conversation import Conversation, Span
+from elm._tools import Param
+from elm._values._schema import name_words, per_param
+from elm._values._strings import is_free_text
+from elm._words import STOP_WORDS, WORD, stems
+
+WANTS_ID = re.compile(
+    r"(?:\b(?:uu|gu)?id|\b(?:code|key|e ?mail|sku|ref|number|no|handle|slug|ts|phone|last ?4|symbol))s?$"
+)
+TERM = re.compile(r"[^\W_][\w'’-]*")
+# An id has a digit, an underscore or an at sign in it, or is all capitals.
+ID = r"(?<![\w@.+-])(?=[\w.+-]*[\d_@]|[A-Z]{3})[\w+][\w@+-]*(?:\.\w[\w@-]*)*"
+ID_AFTER = re.compile(
+    rf"""(?: [\w'’-]+){{0,3}}?["']?(?: ?[=:<-]| ->| is| ?[(\[](?:[a-z]+,? ){{0,2}}|,? id:?)? ?({ID})"""
+)
+ID_BEFORE = re.compile(rf"""({ID})(?: ?[=:(-]| is| for) ?["'#@]?(?:[\w'’-]+ ){{0,2}}\Z""")
+FIELD = re.compile(r'"([^"]{1,60})":\s*(?:"([^"]{1,200})"|(-?\d[\d.]*))')
+RECORD = re.compile(r"\{[^{}]*\}")
+SEARCHED_TURNS = 40
+MOST_RECORDS = 2
+
+
+@per_param
+def wants_id(param: Param) -> bool:
+    return not param.options and bool(
+        WANTS_ID.search(name_words(param)) or re.search(r"\b(?:ID|id)s?\b", param.description[:40])
+    )
+
+
+def look_up(param: Param, conversation: Conversation) -> list[tuple[Span, Span]]:
+    """Return each word of the latest request that names something with an id, and where that id stands."""
+    if param.options or param.kind not in ("string", "integer", "number") or is_free_text(param):
+        return []
+    text, found = conversation.turns[conversation.latest].text, {}
+    for term in list(TERM.finditer(text, max(0, len(text) - 1000))):
+        word = re.sub(r"['’]s$", "", term[0])
+        if len(word) > 1 and word.lower() not in STOP_WORDS and not stems(word) & stems(param.name):
+            for home in _homes(param, conversation, word):
+                found.setdefault(home, Span(conversation.latest, term.start(), term.start() + len(word)))
+    return [(name, home) for home, name in found.items()]
+
+
+def _homes(param: Param, conversation: Conversation, word: str) -> list[Span]:
+    homes: list[Span] = []
+    for number in reversed(range(len(conversation.turns))):
+        turn = conversation.turns[number]
+        is_recent = turn.role == "tool" and wants_id(param) and number >= len(conversation.turns) - SEARCHED_TURNS
+        if not (turn.role == "system" or is_recent) or word.lower() not in _words(conversation, number):
+            continue
+        places = list(re.finditer(rf"(?<![\w@.]){re.escape(word)}(?![\w@])", turn.text, re.IGNORECASE))
+        for place in places if len(places) <= MOST_RECORDS else ():  # A word in many records names none of them.
+            if at := _in_record(param, turn.text, place.start()) or _beside(turn.text, *place.span()):
+                homes += [Span(number, *at)] * (not at[0] <= place.start() < at[1])
+        if homes:
+            break
+    return homes
+
+
+def _words(conversation: Conversation, turn: int) -> set[str]:
+    if ("words", turn) not in conversation.memo:
+        text = conversation.turns[turn].text.lower()
+        conversation.memo["words", turn] = {*TERM.findall(text), *WORD.findall(text)}
+    return conversation.memo["words", turn]  # type: ignore[no-any-return]
+
+
+def _in_record(param: Param, text: str, at: int) -> tuple[int, int] | None:
+    """Return the field of the enclosing JSON object whose key is most like the parameter's name."""
+    record = RECORD.match(text, max(text.rfind("{", 0, at), 0))
+    if not record or record.end() <= at:
+        return None
+    name = stems(param.name)
+    fields = [(len(stems(f[1]) & name) + (f[1].lower() == "id"), f) for f in FIELD.finditer(text, *record.span())]
+    score, best = max(fields, key=lambda pair: pair[0], default=(0, None))
+    return best.span(best.lastindex or 0) if score and best else None
+
+
+def _beside(text: str, start: int, end: int) -> tuple[int, int] | None:
+    match = ID_AFTER.match(text, end, end + 160) or ID_BEFORE.search(text, max(0, start - 120), start)
+    return match.span(1) if match else None
