@@ -18,6 +18,8 @@ from elm._tools import Param, Tool, problems
 
 VALUE_WEIGHT = 0.6
 """Below 1, so that doubt about a call's values does not argue for leaving the call out."""
+CALL_CREDIT = 0.3
+"""What a right call's values typically cost, given back for the same reason."""
 MARGIN = 3.0
 """Drafts this far behind the best, in log probability, are dropped."""
 RUNNERS_UP = 4
@@ -82,7 +84,7 @@ def assemble(
 
 
 def _score(draft: Draft) -> float:
-    return draft.log_tools + VALUE_WEIGHT * draft.log_values
+    return draft.log_tools + VALUE_WEIGHT * draft.log_values + CALL_CREDIT * len(draft.calls)
 
 
 def _best(drafts: list[Draft], finished: list[Draft], width: int) -> list[Draft]:
@@ -135,7 +137,9 @@ def _plan(finished: list[Draft], conversation: Conversation, ranking: Mapping[st
         return sum(math.exp(draft.log_tools + draft.log_values) for draft in pool)
 
     def score(pool: list[Draft]) -> float:
-        return (1 - VALUE_WEIGHT) * pool[0].log_tools + VALUE_WEIGHT * math.log(probability(pool) + 1e-300)
+        return _score(pool[0]) + VALUE_WEIGHT * math.log(
+            (probability(pool) + 1e-300) / (probability(pool[:1]) + 1e-300)
+        )
 
     plans = []
     for pool in sorted(pools.values(), key=score, reverse=True)[:RUNNERS_UP]:
@@ -197,4 +201,5 @@ def _choice(pick: Pick, conversation: Conversation) -> Choice:
         Option(c.value, min(p, 1.0), c.source(conversation), c.conversion) if c else Option(None, p)
         for c, p in pooled.values()
     )
-    return Choice(pick.path, chosen, tuple(sorted(others, key=lambda option: -option.probability)[:RUNNERS_UP]))
+    path = pick.path[:-1] if pick.candidate and pick.candidate.is_whole_list else pick.path
+    return Choice(path, chosen, tuple(sorted(others, key=lambda option: -option.probability)[:RUNNERS_UP]))

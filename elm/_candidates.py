@@ -30,6 +30,11 @@ class Candidate:
     """Where the value stands, if `span` only names what it belongs to."""
 
     @property
+    def is_whole_list(self) -> bool:
+        """Whether it was offered for a list's first item, but holds all of them."""
+        return self.conversion == "list"
+
+    @property
     def from_schema(self) -> bool:
         return self.conversion in ("option", "listed", "default")
 

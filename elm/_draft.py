@@ -54,12 +54,15 @@ class Draft:
             tool = question.tools[option]
             calls = (*self.calls, Sketch(tool))
             return replace(self, calls=calls, todo=_steps(tool.root, ()), log_tools=self.log_tools + log)
-        step, calls, more = self.todo[0], self.calls, ()  # type: Step, tuple[Sketch, ...], tuple[Step, ...]
+        step, calls = self.todo[0], self.calls
+        more: tuple[Step, ...] = ()
         if isinstance(question, ValueQuestion):
             options = (*question.candidates, None)
             pick = Pick(step.path, step.param, options[option], tuple(zip(options, probabilities, strict=True)))
             calls = (*calls[:-1], Sketch(calls[-1].tool, (*calls[-1].picks, pick)))
-            more = _next(step, MAX_ITEMS) if step.in_list and not declined else ()
+            more = (
+                _next(step, MAX_ITEMS) if step.in_list and pick.candidate and not pick.candidate.is_whole_list else ()
+            )
         elif not declined and step.param.items:
             more = _steps(step.param.items, step.path) + _next(step, MAX_CALLS)
         return replace(self, calls=calls, todo=more + self.todo[1:], log_values=self.log_values + log)
@@ -98,6 +101,8 @@ def _next(step: Step, limit: int) -> tuple[Step, ...]:
 
 def _follows(candidate: Candidate, taken: list[Candidate]) -> bool:
     """Whether a list can go on with this: items keep the order in which they were named."""
+    if candidate.is_whole_list:
+        return not taken
     if candidate.from_schema or not candidate.span:
         return all(candidate.value != item.value for item in taken)
     last = next((item.span for item in reversed(taken) if item.span and not item.from_schema), None)

@@ -32,7 +32,14 @@ class Sketch:
 
     @cached_property
     def values(self) -> dict[Path, Any]:
-        return {pick.path: pick.candidate.value for pick in self.picks if pick.candidate}
+        """Each leaf's value, by its path."""
+        values: dict[Path, Any] = {}
+        for pick in self.picks:
+            if pick.candidate and pick.candidate.is_whole_list:
+                values |= {(*pick.path[:-1], position): item for position, item in enumerate(pick.candidate.value)}
+            elif pick.candidate:
+                values[pick.path] = pick.candidate.value
+        return values
 
 
 @dataclass(frozen=True)

@@ -99,6 +99,10 @@ class Tool:
         """Whether one call can hold several values of this leaf."""
         return any(part.is_list for part in self._lineage(slot))
 
+    def is_item(self, slot: Param) -> bool:
+        """Whether this leaf is the item of a list of scalars."""
+        return any(part.is_list and part.items is slot for part in self._lineage(slot))
+
     def _lineage(self, slot: Param) -> Iterator[Param]:
         part = self.root
         for name in slot.path:

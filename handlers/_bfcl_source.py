@@ -68,8 +68,8 @@ def _schema(native: Mapping[str, Any], *, variable: bool = True) -> dict[str, An
     if literal["type"] == "object" and native.get("properties"):
         literal["properties"] = {name: _schema(part) for name, part in native["properties"].items()}
         literal["required"] = native.get("required", [])
-    # In source code, the name of a variable or constant can stand wherever a literal can.
-    return shared | ({"anyOf": [literal, VARIABLE]} if variable and literal["type"] != "string" else literal)
+    # In source code, a collection is often passed by the name of its variable.
+    return shared | ({"anyOf": [literal, VARIABLE]} if variable and literal["type"] in ("array", "object") else literal)
 
 
 def source_text(value: Any, declared: Declared) -> str:

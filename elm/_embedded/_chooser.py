@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from elm._embedded._leads import Features
+from elm._embedded._lead import Features
 from elm._embedded._reader import Floats
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from rapidfuzz import fuzz
 
 from elm._conversation import Conversation
-from elm._embedded._leads import Features, Lead, family, find_leads, json_key
+from elm._embedded._lead import Features, Lead, family, json_key
+from elm._embedded._leads import find_leads
 from elm._embedded._reader import UNSEEN, Reading, SlotReading
 from elm._tools import Param, Tool
 from elm._values import NO_DEFAULT, default, is_free_text, is_temporal, mentions, wants_id
@@ -95,7 +96,7 @@ def _slot_features(tool: Tool, evidence: Evidence, reading: Reading) -> Features
         "required": tool.is_required(param),
         "required_inside": param.required and not tool.is_required(param),
         "nullable": param.nullable,
-        "repeated": tool.is_repeated(param),
+        "repeated": tool.is_repeated(param) and not any(lead.candidate.is_whole_list for lead in evidence.strong),
         "has_default": default(param) is not NO_DEFAULT,
         "stated": clip(evidence.reading.stated),
         "best": clip(best),
@@ -117,6 +118,8 @@ def _lead_features(conversation: Conversation, tool: Tool, evidence: Evidence, l
         "unseen": lead.score <= UNSEEN,
         "margin": clip(lead.score - max((other.score for other in others), default=UNSEEN)),
         "local_margin": clip(lead.score - max((o.score for o in others if o.clashes(lead)), default=UNSEEN)),
+        "joined_before": max((sigmoid(other.score) for other in lead.before), default=0),
+        "joined_after": max((sigmoid(other.score) for other in lead.after), default=0),
         "is_strong": lead in evidence.strong,
         "is_default": candidate.value == default(param),
         "is_true": candidate.value is True,

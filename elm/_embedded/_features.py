@@ -7,7 +7,7 @@ from elm._candidates import Candidate
 from elm._conversation import Conversation
 from elm._embedded._evidence import Evidence, clip, gather, request_stems, sigmoid
 from elm._embedded._intent import request_cues, tool_cues
-from elm._embedded._leads import SEPARATOR, Features, Lead, sentence_ends
+from elm._embedded._lead import SEPARATOR, Features, Lead, sentence_ends
 from elm._embedded._parts import Parts
 from elm._embedded._reader import UNSEEN, Reader
 from elm._questions import ItemQuestion, Question, Sketch, ToolQuestion, ValueQuestion
@@ -199,7 +199,7 @@ class Scene:
             "nested_begun": len(question.param.path) > 1
             and any(p.candidate and p.path[0] == question.path[0] for p in call.picks),
         }
-        rows, twinned = [], self._used(twins)
+        rows, twinned, spent = [], self._used(twins), before + items + beside
         free = max((lead.score for lead in unused), default=UNSEEN)
         shared |= {"best_unused": clip(free), "spare": max(-2, min(len(evidence.strong) - len(twins) - 1, 2)) / 2}
         for candidate in question.candidates:
@@ -213,6 +213,8 @@ class Scene:
                 "value_taken": any(squashed(other.candidate.value) == squashed(candidate.value) for other in beside),
                 "used_before": math.log1p(before.count(lead)),
                 "part_served": lead.part is not None and any(other.part == lead.part for other in twinned),
+                "joins_previous": any(map(lead.before.__contains__, previous + items[-1:])),
+                "jumps": max((sigmoid(o.score) for o in lead.before if not any(map(o.clashes, spent))), default=0),
                 "nth": lead.ordinal == len(twins),
                 "over_unused": clip(lead.score - free),
                 "other_role": any(lead.clashes(other) for other in twinned if other not in before),
@@ -293,6 +295,9 @@ def _leftovers(slots: Sequence[Evidence], used: Sequence[Lead]) -> Features:
     strong = [lead for e in slots for lead in e.strong]
     unused = [lead for lead in strong if not any(map(lead.clashes, used))]
     left = len(unused)
+    taken = [lead for e in slots if not e.features["repeated"] for lead in e.leads if lead in used]
+    neighbours = [other for lead in taken for other in lead.before + lead.after if not any(map(other.clashes, used))]
+    joined = [0.3 + 0.7 * sigmoid(other.score + 1) for other in neighbours]
     return {
         "best_free": max(*best, -9, -9) / 3,
         "weakest_free": max(min(required, default=0), -9) / 3,
@@ -302,5 +307,6 @@ def _leftovers(slots: Sequence[Evidence], used: Sequence[Lead]) -> Features:
         "free_new": math.log1p(
             len({repr(o.candidate.value) for o in unused} - {repr(o.candidate.value) for o in used})
         ),
+        "free_joined": max(joined, default=0),
         "free_share": left / (len(strong) or 1),
     }

@@ -3,7 +3,7 @@
 import math
 import re
 
-from elm._embedded._leads import Features
+from elm._embedded._lead import Features
 from elm._tools import Tool
 from elm._words import CALCULATE, LOOK_UP, SENTENCE_END, WORD, spaced, stem, stems
 

@@ -2,78 +2,43 @@
 
 import math
 import re
-from bisect import bisect_right
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
 from elm._candidates import Candidate
 from elm._conversation import Conversation, Span
 from elm._embedded._layout import core
+from elm._embedded._lead import MOST, STRONG, Lead, family, sentence
 from elm._embedded._reader import UNSEEN, SlotReading
-from elm._tools import Param, Tool
-from elm._values import NO_DEFAULT, convert, default, is_free_text, is_temporal, listed, look_up, mentions, spans
-from elm._words import SENTENCE_END, WORD, squashed
-
-Features = dict[str, float]
+from elm._embedded._vouched import vouched, with_halves, with_ids, with_wholes
+from elm._tools import Tool
+from elm._values import (
+    convert,
+    listed,
+    spans,
+)
+from elm._words import WORD, squashed
 
 KEPT = 5
-MOST = 300
-STRONG = -1.5
-"""The logit above which a candidate is expected to be used."""
-KEY = re.compile(r'"([^"]{1,60})":\s*[\["]*$')
-SEPARATOR = re.compile(r"""(?i)[\s,;'"&/]*(?:and|or)?[\s'"]*(?:an? |the )?""")
-INTRODUCTION = re.compile(r"(?i):\s+| [-–] |\b(?:saying|says?|that)[:,]? ")
-SIGN_OFF = re.compile(r"(?i)[,.?!]? +(?:many )?(?:thanks|thank you|thx|cheers|please|pls)\b[\w ]{0,12}\W*$")
-OWNERS = ("owner", "org", "organization", "namespace")
-PATH = re.compile(r"(?<![\w/.:-])([A-Za-z][\w-]+)/([A-Za-z][\w-]*(?:\.\w+)*)(?![\w/])")
+JOINER = re.compile(
+    r"""(?i)['".]?(?: \w{1,12})?(?:, ?(?:and |or )?| (?:and|or|&|vs\.?) )"""
+    r"""(?:(?:also|then|for|in|at|of|on|an?|the) ){0,3}['"]?"""
+)
 BRACKETS = ("()", "[]", "{}")
-
-
-@dataclass(eq=False)
-class Lead:
-    """A candidate with the reader's logit for it."""
-
-    candidate: Candidate
-    score: float
-    token: int | None = None
-    sentence: int = 0
-    part: int | None = None
-    ordinal: int = 0
-    """How many of the parameter's likely values come before it."""
-    features: Features = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self.span = self.candidate.span
-        self.place = position(self.span)
-        self.claim = None if self.candidate.from_schema else self.span
-
-    def clashes(self, other: "Lead") -> bool:
-        """Whether both claim the same words."""
-        a, b = self.claim, other.claim
-        return self is other or (
-            a is not None and b is not None and a.start < b.end and b.start < a.end and a.turn == b.turn
-        )
-
-
-def position(span: Span | None) -> tuple[int, int]:
-    return (span.turn, span.start) if span else (-1, 0)
-
-
-def family(param: Param) -> str:
-    return "option" if param.options else "number" if param.kind in ("integer", "number") else "text"
 
 
 def find_leads(conversation: Conversation, tool: Tool, reading: SlotReading) -> tuple[list[Lead], list[Lead]]:
     """Return the leads, best first, and the likely ones that do not clash, in the order of the text."""
     param = reading.param
     leads = [] if param.options else _from_spans(conversation, reading)
-    leads = _with_ids(conversation, reading, leads)
-    if halves := _halves(conversation, tool, param):
-        leads = _with_halves(conversation, reading, leads, halves)
+    leads = with_wholes(conversation, tool, reading, with_ids(conversation, reading, leads))
+    leads = with_halves(conversation, tool, reading, leads)
     spoken = {squashed(lead.candidate.value) for lead in leads}
     for value, logit, anchors in reading.options:
         if param.options or (logit > -5 and squashed(value) not in spoken):
             # An option that is suggested in two places may serve two calls.
-            places = [_word(conversation, anchor) for anchor in anchors[: 4 if logit > STRONG else 1]] or [None]
+            places: Sequence[Span | None] = [
+                _word(conversation, anchor) for anchor in anchors[: 4 if logit > STRONG else 1]
+            ] or [None]
             leads += [Lead(Candidate(value, "option" if param.options else "listed", span), logit) for span in places]
     leads.sort(key=lambda lead: -lead.score)
     strong: list[Lead] = []
@@ -83,7 +48,7 @@ def find_leads(conversation: Conversation, tool: Tool, reading: SlotReading) -> 
     kept = leads[: KEPT + 2 * len(strong)]
     kept = [lead for rank, lead in enumerate(kept) if rank < 2 or lead.score > min(-6, leads[0].score - 4)]
     if not param.options:
-        kept += _vouched(conversation, tool, reading, kept)
+        kept += vouched(conversation, tool, reading, kept)
     for lead in kept:
         lead.ordinal = sum(
             o.place < lead.place and not o.clashes(lead) and o.score > strong[0].score - 3 for o in strong
@@ -91,7 +56,22 @@ def find_leads(conversation: Conversation, tool: Tool, reading: SlotReading) -> 
         if lead.span:
             at = reading.layout.locate(core(param, conversation, lead.span))
             lead.token, lead.sentence = at[0] if at else None, sentence(conversation, lead.span)
+    _coordinate(conversation, kept)
     return kept, sorted((lead for lead in strong if lead in kept), key=lambda lead: lead.place)
+
+
+def _coordinate(conversation: Conversation, leads: list[Lead]) -> None:
+    placed = sorted(((lead.span, lead) for lead in leads if lead.span), key=lambda pair: pair[1].place)
+    for index, (span, lead) in enumerate(placed):
+        text = conversation.turns[span.turn].text
+        for next_span, other in placed[index + 1 : index + 12]:
+            if (
+                span.turn == next_span.turn
+                and span.end < next_span.start
+                and JOINER.fullmatch(text, span.end, next_span.start)
+            ):
+                lead.after.append(other)
+                other.before.append(lead)
 
 
 def _word(conversation: Conversation, piece: Span) -> Span:
@@ -141,105 +121,3 @@ def _from_spans(conversation: Conversation, reading: SlotReading) -> list[Lead]:
         elif twin.score != score and not numeric:
             twin.score = math.log(math.exp(twin.score) + math.exp(score))
     return leads
-
-
-def _with_ids(conversation: Conversation, reading: SlotReading, leads: list[Lead]) -> list[Lead]:
-    """Add the ids of things that the request names. The reader may have pointed at either the name or the id."""
-    for name, home in look_up(reading.param, conversation):
-        if converted := convert(reading.param, conversation, home):
-            scores = [reading.score(conversation, span) for span in (name, home)]
-            scores += [
-                lead.score for lead in leads if lead.claim and lead.claim.overlaps(name) and not lead.candidate.home
-            ]
-            leads = [lead for lead in leads if lead.claim != home]
-            leads.append(Lead(Candidate(converted.value, "look-up", name, home), max(scores) + 0.01))
-    return leads
-
-
-def _rests(conversation: Conversation, kept: list[Lead]) -> list[Span]:
-    """Return what may be a free text: from a likely start, or a word that introduces one, to the message's end."""
-    text = conversation.turns[conversation.latest].text
-    end = sign_off.start() if (sign_off := SIGN_OFF.search(text, max(0, len(text) - 60))) else len(text.rstrip())
-    starts = [lead.claim.start for lead in kept[:2] if lead.claim and lead.claim.turn == conversation.latest]
-    starts += [match.end() for match in INTRODUCTION.finditer(text, 0, 300)][:2]
-    return [Span(conversation.latest, start, end) for start in starts if start < end]
-
-
-def _halves(conversation: Conversation, tool: Tool, param: Param) -> list[Span]:
-    """Return this parameter's half of each `owner/name` path, where the tool takes the two apart."""
-    owner = next((i for i, slot in enumerate(tool.slots[:-1]) if slot.name.lower() in OWNERS), None)
-    if owner is None or param not in tool.slots[owner : owner + 2]:
-        return []
-    spoken = [(n, turn.text) for n, turn in enumerate(conversation.turns) if turn.role in ("system", "user")]
-    half = 1 if param is tool.slots[owner] else 2
-    return [Span(number, *path.span(half)) for number, text in spoken for path in PATH.finditer(text)][-3:]
-
-
-def _with_halves(conversation: Conversation, reading: SlotReading, leads: list[Lead], halves: list[Span]) -> list[Lead]:
-    """The reader sees a path as a whole, so a half takes the best score of what overlaps it, and displaces that."""
-    for span in halves:
-        around = Span(span.turn, span.start - 2, span.end + 2)
-        overlapping = [lead for lead in leads if lead.claim and lead.claim.overlaps(around)]
-        if converted := convert(reading.param, conversation, span):
-            prior = 2.0 if conversation.turns[span.turn].role == "system" else -2.0
-            score = max([prior, *(lead.score + 3 for lead in overlapping if lead.score > -2)])
-            leads = [lead for lead in leads if lead not in overlapping]
-            leads.append(Lead(Candidate(converted.value, converted.conversion, span), score))
-    return leads
-
-
-def _vouched(conversation: Conversation, tool: Tool, reading: SlotReading, kept: list[Lead]) -> list[Lead]:
-    """Return what code can vouch for, whatever the reader thought: a result's field, a long list's rest, a default."""
-    param, turns = reading.param, conversation.turns
-    places: list[Span] = []
-    for turn in reversed(range(max(0, len(turns) - 40), len(turns))):
-        if turns[turn].role in ("call", "tool") and len(places) < 2:
-            places += _fields(conversation, turn).get(squashed(param.name), [])[:2]
-    if tool.is_repeated(param):
-        likely = {lead.place for lead in kept if lead.score > STRONG}
-        text, previous = turns[conversation.latest].text, None
-        for span in sorted((s for s in spans(param, conversation) if s.turn == conversation.latest), key=position):
-            if position(span) in likely or (previous and SEPARATOR.fullmatch(text, previous.end, span.start)):
-                places.append(previous := span)
-    if is_temporal(param):
-        places += [mention.span for mention in mentions(conversation, conversation.latest) if mention.kind == "date"][
-            :6
-        ]
-    if is_free_text(param):
-        places += _rests(conversation, kept)
-    found: list[Lead] = []
-    for span in places[:MOST]:
-        if converted := convert(param, conversation, span):
-            lead = Lead(Candidate(converted.value, converted.conversion, span), reading.score(conversation, span))
-            if not any(other.clashes(lead) and other.candidate.value == converted.value for other in kept + found[-3:]):
-                found.append(lead)
-    if tool.is_required(param) and (usual := default(param)) is not NO_DEFAULT and usual not in (None, ""):
-        found.append(Lead(Candidate(usual, "default"), UNSEEN))
-    return found
-
-
-def _fields(conversation: Conversation, turn: int) -> dict[str, list[Span]]:
-    """Return the values in a call or result, by their keys."""
-    if ("fields", turn) not in conversation.memo:
-        fields: dict[str, list[Span]] = {}
-        for mention in mentions(conversation, turn):
-            if mention.kind == "value":
-                fields.setdefault(squashed(json_key(conversation, mention.span)), []).append(mention.span)
-        conversation.memo["fields", turn] = fields
-    return conversation.memo["fields", turn]  # type: ignore[no-any-return]
-
-
-def json_key(conversation: Conversation, span: Span) -> str:
-    match = KEY.search(conversation.turns[span.turn].text, max(0, span.start - 70), span.start)
-    return match[1] if match else ""
-
-
-def sentence_ends(conversation: Conversation, turn: int) -> list[int]:
-    if ("sentences", turn) not in conversation.memo:
-        conversation.memo["sentences", turn] = [m.end() for m in SENTENCE_END.finditer(conversation.turns[turn].text)]
-    return conversation.memo["sentences", turn]  # type: ignore[no-any-return]
-
-
-def sentence(conversation: Conversation, span: Span) -> int:
-    """Return a number that grows from one sentence to the next."""
-    return 1_000_000 * span.turn + bisect_right(sentence_ends(conversation, span.turn), span.start)

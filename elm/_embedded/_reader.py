@@ -106,8 +106,8 @@ class Reader:
         """Run the bare network. One pass at a time, since quantisation would make a batch's rows affect each other."""
         rows = np.array(given.rows, dtype=np.int64)
         slots, options = given.pools()
-        inputs = {"words": self.embeddings(rows[:, 0]), "rows": rows, "slots": slots, "options": options}
-        inputs = {name: array[None] for name, array in inputs.items()}
+        parts = {"words": self.embeddings(rows[:, 0]), "rows": rows, "slots": slots, "options": options}
+        inputs = {name: np.asarray(part)[None] for name, part in parts.items()}
         return [output[0].copy() for output in self._session.run(None, inputs)]
 
     def glance(self, conversation: Conversation, tool: Tool, window: Range | None = None) -> Reading:
@@ -121,7 +121,8 @@ class Reader:
     def _read(self, conversation: Conversation, tool: Tool, window: Range | None, *, brief: bool) -> Reading:
         key = (self, tool, window, brief)
         if key not in conversation.memo:
-            slots, counts = {}, []
+            slots: dict[tuple[str, ...], SlotReading] = {}
+            counts = []
             for layout in layouts(conversation, tool, self.vocabulary, brief=brief, window=window):
                 count_tokens(conversation, len(layout.rows))
                 count, *pointers = self._passes(layout.input) if brief or window else self.encode(layout.input)

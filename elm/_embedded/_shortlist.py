@@ -32,7 +32,7 @@ class Index:
         """Return how well each tool's words match the latest request and, less so, the two before it."""
         requests = [turn.text for turn in conversation.turns if turn.role == "user"][-3:]
         latest, *earlier = (self.match(text) for text in reversed(requests))
-        return latest + 0.4 * np.max(earlier, axis=0) if earlier else latest  # type: ignore[no-any-return]
+        return latest + 0.4 * np.max(earlier, axis=0) if earlier else latest
 
     def match(self, text: str) -> Floats:
         ends = (
@@ -42,7 +42,7 @@ class Index:
         said = stems(text)
         near = ((_unit(self.reader, ids) @ self.vectors.T).max(0) - 0.2).clip(0) / 0.8
         near = np.maximum(near, [0.9 * (stem in said) for stem in self.stems])[self.members]
-        return np.add.reduceat(near * (self.weights + self.names), self.bounds)  # type: ignore[no-any-return]
+        return np.add.reduceat(near * (self.weights + self.names), self.bounds)
 
 
 def index(reader: Reader, tools: tuple[Tool, ...]) -> Index:

@@ -33,7 +33,7 @@ class Vocabulary:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True
-        self.marks = {mark: self._tokenizer.token_to_id(mark) for mark in ("[CLS]", "[SEP]", ";", ":", "|")}
+        self.marks = {mark: self._tokenizer.token_to_id(mark) or 0 for mark in ("[CLS]", "[SEP]", ";", ":", "|")}
         self._cached = lru_cache(maxsize=2048)(self._tokens)
 
     def __call__(self, text: str) -> tuple[Token, ...]:

@@ -14,10 +14,11 @@ from elm._values._strings import convert_string, is_free_text
 from elm._values._structures import convert_structure
 from elm._values._temporal import convert_temporal, is_temporal
 from elm._values._value import Value
+from elm._values._wholes import bracketed, formulas
 from elm.normalizers import parse_literal, parse_scalar
 
 __all__ = ["NO_DEFAULT", "Mention", "Value", "convert", "default", "listed", "mentions", "spans"]
-__all__ += ["is_free_text", "is_temporal", "look_up", "wants_id"]
+__all__ += ["bracketed", "formulas", "is_free_text", "is_temporal", "look_up", "wants_id"]
 
 NUMERIC = ("integer", "number")
 STRUCTURED = ("array", "tuple", "map", "object")
@@ -54,6 +55,9 @@ def convert(param: Param, conversation: Conversation, span: Span) -> Value | Non
 def _read(param: Param, conversation: Conversation, span: Span) -> Value | None:
     if param.alternatives:
         members = sorted(param.alternatives, key=lambda member: _distance(member, conversation, span))
+        # Beside other types, a string with a pattern is a name or a code, and no phrase is respelled into one.
+        if not _is_code(conversation, span):
+            members = [member for member in members if "pattern" not in member.schema]
         return next(filter(None, (convert(member, conversation, span) for member in members)), None)
     if is_temporal(param):
         value = convert_temporal(param, conversation, span)
@@ -72,6 +76,12 @@ def _read(param: Param, conversation: Conversation, span: Span) -> Value | None:
         if plain is not None and not isinstance(plain, str):
             return Value(plain, "number" if type(plain) in (int, float) else "literal")
     return convert_string(param, conversation, span)
+
+
+def _is_code(conversation: Conversation, span: Span) -> bool:
+    text = conversation.turns[span.turn].text
+    said, is_marked = conversation.text(span), text[span.start - 1 : span.start] in ("`", "'", '"')
+    return " " not in said and (is_marked or bool(re.search(r"[a-z][A-Z]|[A-Z]{2}|[\d_.$#@]", said)))
 
 
 def _is_quoted(conversation: Conversation, span: Span) -> bool:

@@ -35,7 +35,8 @@ def look_up(param: Param, conversation: Conversation) -> list[tuple[Span, Span]]
     """Return each word of the latest request that names something with an id, and where that id stands."""
     if param.options or param.kind not in ("string", "integer", "number") or is_free_text(param):
         return []
-    text, found = conversation.turns[conversation.latest].text, {}
+    text = conversation.turns[conversation.latest].text
+    found: dict[Span, Span] = {}
     for term in list(TERM.finditer(text, max(0, len(text) - 1000))):
         word = re.sub(r"['’]s$", "", term[0])
         if len(word) > 1 and word.lower() not in STOP_WORDS and not stems(word) & stems(param.name):

@@ -15,6 +15,9 @@ MEMBERS = 4
 HIDDEN = 48
 EPOCHS = 14
 BATCH = 128
+DECAY = 0.4
+DROPOUT = 0.1
+RATE = 8e-3
 
 
 def fit_chooser(lessons: Sequence[Lesson]) -> Chooser:
@@ -29,12 +32,14 @@ def fit_chooser(lessons: Sequence[Lesson]) -> Chooser:
     output = torch.randn(MEMBERS, HIDDEN, generator=generator) * 0.08
     bias, linear = torch.zeros(MEMBERS * HIDDEN), torch.zeros(len(names), MEMBERS)
     weights = [weight.requires_grad_() for weight in (hidden, output, bias, linear)]
-    optimizer = torch.optim.AdamW(weights, weight_decay=0.15)
+    optimizer = torch.optim.AdamW(weights, weight_decay=DECAY)
     steps = EPOCHS * (len(lessons) // BATCH + 1)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 8e-3, total_steps=steps + 3, pct_start=0.15)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, RATE, total_steps=steps + 3, pct_start=0.15)
     for _ in range(steps):
         drawn = torch.randint(len(ordered), (BATCH,), generator=generator).tolist()
         table = torch.cat([tables[i] for i in drawn])
+        # A feature is dropped for the whole step, so that the options of one question stay comparable.
+        table = table * (torch.rand(len(names), generator=generator) >= DROPOUT) / (1 - DROPOUT)
         units = functional.relu(table @ hidden + bias).view(-1, MEMBERS, HIDDEN)
         logits = (units * output).sum(-1) + table @ linear
         optimizer.zero_grad()

@@ -101,7 +101,9 @@ def _placed(label: Label, tool: Tool, conversation: Conversation) -> Label:
 def from_row(row: Mapping[str, Any]) -> Example:
     """Convert a row of `messages`, `tools` and `calls`, finding where each value came from."""
     tools = {tool.name: tool for tool in parse_tools(row["tools"])}
-    conversation = parse_conversation(row["messages"], now=row.get("now") or NOW, timezone=row.get("timezone"))
+    conversation = parse_conversation(
+        row["messages"], now=row.get("now") or NOW, timezone=row.get("timezone"), locale=row.get("locale")
+    )
     calls = [
         (tools[call["name"]], tuple(_labels(tools[call["name"]].root, (), call["arguments"], conversation)))
         for call in row["calls"]

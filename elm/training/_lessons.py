@@ -7,7 +7,7 @@ from typing import Any
 from elm._candidates import Candidate
 from elm._cases import same
 from elm._draft import Draft
-from elm._embedded._leads import Features, position
+from elm._embedded._lead import Features, position
 from elm._embedded._model import Eyes
 from elm._questions import ItemQuestion, Path, Question, ToolQuestion, ValueQuestion
 from elm._tools import Param, Tool
@@ -94,6 +94,9 @@ def _right(question: Question, calls: Sequence[tuple[Tool, tuple[Label, ...]]]) 
     if all(label.spans and label.spans[0].turn == question.conversation.latest for label in own):
         own.sort(key=lambda label: position(label.spans[0]))
     label = own[index]
+    lists = [(i, candidate) for i, candidate in enumerate(question.candidates) if candidate.is_whole_list]
+    if whole := [i for i, candidate in lists if _fits(candidate.value, [label.value for label in own])]:
+        return whole
     fitting = [i for i, candidate in enumerate(question.candidates) if _fits(candidate.value, label.value)]
     at = [i for i in fitting if (span := question.candidates[i].span) and any(map(span.overlaps, label.spans))]
     return at + [i for i in fitting if i not in at and not (at and isinstance(label.value, int | float))]

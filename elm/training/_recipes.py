@@ -72,7 +72,7 @@ def fit_judge(folder: Path, items: Sequence[Item], facts: Mapping[str, Any], rep
     with ThreadPoolExecutor(Plan.threads) as pool:
         taught = list(pool.map(lambda pair: [*lessons(eyes, pair[1])], examples))
     report(f"Fitting the choosers on {sum(map(len, taught)):,} questions from {len(examples):,} held-back requests")
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for name, about_tools in (("tool", True), ("value", False)):
         chosen = [lesson for group in taught for lesson in group if lesson.about_tools == about_tools]
         arrays |= fit_chooser(chosen).arrays(name)
@@ -164,11 +164,11 @@ def _labelled(path: Path) -> list[dict[str, Any]]:
 
 
 def _count_right(judge: EmbeddedJudge, rows: Sequence[Mapping[str, Any]]) -> int:
-    return sum(
-        is_right(row, Selector(row["tools"], judge=judge, threshold=0).decide(row["messages"], **clock))
-        for row in rows
-        for clock in [{key: row.get(key) for key in ("now", "timezone", "locale")}]
-    )
+    right = 0
+    for row in rows:
+        clock: dict[str, Any] = {key: row.get(key) for key in ("now", "timezone", "locale")}
+        right += is_right(row, Selector(row["tools"], judge=judge, threshold=0).decide(row["messages"], **clock))
+    return right
 
 
 @contextmanager

@@ -16,10 +16,10 @@ HELD_BACK = 0.14
 WRITTEN_WEIGHT = 2.0
 PARALLEL_BOOST = 1.5
 CORPUS_WEIGHTS = {
-    "xlam": 1.2,
-    "seal_tools": 0.7,
-    "nestools": 0.7,
-    "toolace": 1.2,
+    "xlam": 1.7,
+    "seal_tools": 0.9,
+    "nestools": 0.9,
+    "toolace": 1.7,
     "callnavi": 0.7,
     "glaive": 0.35,
     "removed_tool": 0.25,

@@ -1,0 +1,135 @@
+"""Leads that code adds to the reader's, from structure that it can see exactly."""
+
+import re
+from itertools import islice
+
+from elm._candidates import Candidate
+from elm._conversation import Conversation, Span
+from elm._embedded._lead import MOST, SEPARATOR, STRONG, Lead, family, json_key, position
+from elm._embedded._reader import UNSEEN, SlotReading
+from elm._tools import Param, Tool
+from elm._values import (
+    NO_DEFAULT,
+    bracketed,
+    convert,
+    default,
+    formulas,
+    is_free_text,
+    is_temporal,
+    look_up,
+    mentions,
+    spans,
+)
+from elm._words import squashed
+
+INTRODUCTION = re.compile(r"(?i):\s+| [-–] |\b(?:saying|says?|that)[:,]? ")
+SIGN_OFF = re.compile(r"(?i)[,.?!]? +(?:many )?(?:thanks|thank you|thx|cheers|please|pls)\b[\w ]{0,12}\W*$")
+OWNERS = ("owner", "org", "organization", "namespace")
+PATH = re.compile(r"(?<![\w/.:-])([A-Za-z][\w-]+)/([A-Za-z][\w-]*(?:\.\w+)*)(?![\w/])")
+
+
+def with_ids(conversation: Conversation, reading: SlotReading, leads: list[Lead]) -> list[Lead]:
+    """Add the ids of things that the request names. The reader may have pointed at either the name or the id."""
+    for name, home in look_up(reading.param, conversation):
+        if converted := convert(reading.param, conversation, home):
+            scores = [reading.score(conversation, span) for span in (name, home)]
+            scores += [
+                lead.score for lead in leads if lead.claim and lead.claim.overlaps(name) and not lead.candidate.home
+            ]
+            leads = [lead for lead in leads if lead.claim != home]
+            leads.append(Lead(Candidate(converted.value, "look-up", name, home), max(scores) + 0.01))
+    return leads
+
+
+def with_wholes(conversation: Conversation, tool: Tool, reading: SlotReading, leads: list[Lead]) -> list[Lead]:
+    """Put a formula or a bracketed list in the place of its pieces."""
+    param, turn, wholes = reading.param, conversation.latest, []
+    for span in formulas(param, conversation, turn)[:MOST]:
+        pieces = [lead.score for lead in leads if lead.claim and lead.claim.overlaps(span)]
+        is_inside = any(
+            lead.claim and lead.claim.start < span.start and span.end <= lead.claim.end for lead in leads[:1]
+        )
+        if pieces and not is_inside and (converted := convert(param, conversation, span)):
+            wholes.append(Lead(Candidate(converted.value, converted.conversion, span), max(pieces) + 1))
+    for span, items in islice(bracketed(param, conversation, turn), MOST) if tool.is_item(param) else ():
+        values = [convert(param, conversation, item) for item in items]
+        scores = sorted(reading.score(conversation, item) for item in items)
+        if items and all(values):
+            whole = Candidate([value.value for value in values if value], "list", span)
+            wholes.append(Lead(whole, (scores[-1] + max(scores[len(scores) // 2], scores[-1] - 3)) / 2))
+    return wholes + [lead for lead in leads if not any(map(lead.clashes, wholes))]
+
+
+def _rests(conversation: Conversation, kept: list[Lead]) -> list[Span]:
+    """Return what may be a free text: from a likely start, or a word that introduces one, to the message's end."""
+    text = conversation.turns[conversation.latest].text
+    end = sign_off.start() if (sign_off := SIGN_OFF.search(text, max(0, len(text) - 60))) else len(text.rstrip())
+    starts = [lead.claim.start for lead in kept[:2] if lead.claim and lead.claim.turn == conversation.latest]
+    starts += [match.end() for match in INTRODUCTION.finditer(text, 0, 300)][:2]
+    return [Span(conversation.latest, start, end) for start in starts if start < end]
+
+
+def _halves(conversation: Conversation, tool: Tool, param: Param) -> list[Span]:
+    """Return this parameter's half of each `owner/name` path, where the tool takes the two apart."""
+    owner = next((i for i, slot in enumerate(tool.slots[:-1]) if slot.name.lower() in OWNERS), None)
+    if owner is None or param not in tool.slots[owner : owner + 2]:
+        return []
+    spoken = [(n, turn.text) for n, turn in enumerate(conversation.turns) if turn.role in ("system", "user")]
+    half = 1 if param is tool.slots[owner] else 2
+    return [Span(number, *path.span(half)) for number, text in spoken for path in PATH.finditer(text)][-3:]
+
+
+def with_halves(conversation: Conversation, tool: Tool, reading: SlotReading, leads: list[Lead]) -> list[Lead]:
+    """The reader sees a path as a whole, so a half takes the best score of what overlaps it, and displaces that."""
+    for span in _halves(conversation, tool, reading.param):
+        around = Span(span.turn, span.start - 2, span.end + 2)
+        overlapping = [lead for lead in leads if lead.claim and lead.claim.overlaps(around)]
+        if converted := convert(reading.param, conversation, span):
+            prior = 2.0 if conversation.turns[span.turn].role == "system" else -2.0
+            score = max([prior, *(lead.score + 3 for lead in overlapping if lead.score > -2)])
+            leads = [lead for lead in leads if lead not in overlapping]
+            leads.append(Lead(Candidate(converted.value, converted.conversion, span), score))
+    return leads
+
+
+def vouched(conversation: Conversation, tool: Tool, reading: SlotReading, kept: list[Lead]) -> list[Lead]:
+    """Return what code can vouch for, whatever the reader thought: a result's field, a long list's rest, a default."""
+    param, turns = reading.param, conversation.turns
+    places: list[Span] = []
+    for turn in reversed(range(max(0, len(turns) - 40), len(turns))):
+        if turns[turn].role in ("call", "tool") and len(places) < 2:
+            places += _fields(conversation, turn).get(squashed(param.name), [])[:2]
+    if tool.is_repeated(param) or family(param) == "number":
+        likely = {lead.place for lead in kept if lead.score > STRONG}
+        text, previous = turns[conversation.latest].text, None
+        for span in sorted((s for s in spans(param, conversation) if s.turn == conversation.latest), key=position):
+            if position(span) in likely or (previous and SEPARATOR.fullmatch(text, previous.end, span.start)):
+                places.append(previous := span)
+    if is_temporal(param):
+        places += [mention.span for mention in mentions(conversation, conversation.latest) if mention.kind == "date"][
+            :6
+        ]
+    if is_free_text(param):
+        places += _rests(conversation, kept)
+    lists = [lead.claim for lead in kept if lead.claim and lead.candidate.is_whole_list]
+    places = [span for span in places if not any(map(span.overlaps, lists))]
+    found: list[Lead] = []
+    for span in places[:MOST]:
+        if converted := convert(param, conversation, span):
+            lead = Lead(Candidate(converted.value, converted.conversion, span), reading.score(conversation, span))
+            if not any(other.clashes(lead) and other.candidate.value == converted.value for other in kept + found[-3:]):
+                found.append(lead)
+    if tool.is_required(param) and (usual := default(param)) is not NO_DEFAULT and usual not in (None, ""):
+        found.append(Lead(Candidate(usual, "default"), UNSEEN))
+    return found
+
+
+def _fields(conversation: Conversation, turn: int) -> dict[str, list[Span]]:
+    """Return the values in a call or result, by their keys."""
+    if ("fields", turn) not in conversation.memo:
+        fields: dict[str, list[Span]] = {}
+        for mention in mentions(conversation, turn):
+            if mention.kind == "value":
+                fields.setdefault(squashed(json_key(conversation, mention.span)), []).append(mention.span)
+        conversation.memo["fields", turn] = fields
+    return conversation.memo["fields", turn]  # type: ignore[no-any-return]

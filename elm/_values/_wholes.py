@@ -1,0 +1,31 @@
+"""Stretches that give a parameter whole or not at all: a bracketed list, and a formula."""
+
+import re
+from collections.abc import Iterator
+
+from elm._conversation import Conversation, Span
+from elm._tools import Param
+from elm._values._strings import spelling
+
+FLAT_LIST = re.compile(r"\[([^\[\]{}()]{1,6000})\]|\(([^\[\]{}()]{1,200},[^\[\]{}()]{1,200})\)")
+ITEM = re.compile(r"""\s*(?:'([^']*)'|"([^"]*)"|([^,\s][^,]*?))\s*(?:,|$)""")
+OPERAND = r"(?:[\d.]*(?:sin|cos|tan|exp|log|ln|sqrt|[a-z])?(?:\([^()]{1,40}\))?[²³]?)"
+FORMULA = re.compile(
+    rf"(?<![\w.])-?(?=[\w(]){OPERAND}(?: ?(?:\*\*|[-+*/^]) ?-?(?=[\w(]){OPERAND}){{1,40}}(?<![. ])(?!\w)"
+)
+
+
+def bracketed(param: Param, conversation: Conversation, turn: int) -> Iterator[tuple[Span, list[Span]]]:
+    """Yield each flat list in brackets, with its items. Round brackets count only around numbers."""
+    for match in FLAT_LIST.finditer(conversation.turns[turn].text):
+        if match[1] or param.kind in ("integer", "number"):
+            items = ITEM.finditer(match.string, *match.span(match.lastindex or 0))
+            yield Span(turn, *match.span()), [Span(turn, *item.span(item.lastindex or 0)) for item in items]
+
+
+def formulas(param: Param, conversation: Conversation, turn: int) -> list[Span]:
+    """Return the formulas of a turn, if the parameter takes one."""
+    if param.kind != "string" or not spelling(param).formula:
+        return []
+    found = FORMULA.finditer(conversation.turns[turn].text)
+    return [Span(turn, *match.span()) for match in found if re.search("[a-z]", match[0])]
