@@ -64,10 +64,10 @@ def test_reports_see_the_tools_that_the_handler_saw(runner, category):
     assert all(item.tools == to_tools(handed[item.id]) for item in load(category, "dev"))
 
 
-def test_a_typed_parameter_takes_a_literal_or_a_name_but_no_other_text(runner):
-    (tool,) = parse_tools(to_tools(offered(runner, "simple_java", {"type": "long"})))
-    valid = [value for value in (7, "Limits.MAX_SIZE", "7", "the limit", 1.5) if not tool.problems({"x": value})]
-    assert valid == [7, "Limits.MAX_SIZE"]
+def test_a_collection_takes_a_literal_or_a_name_but_no_other_text(runner):
+    (tool,) = parse_tools(to_tools(offered(runner, "simple_java", {"type": "Array", "items": {"type": "long"}})))
+    valid = [value for value in ([7], "Limits.MAX_SIZE", "7", "the limit", 1.5) if not tool.problems({"x": value})]
+    assert valid == [[7], "Limits.MAX_SIZE"]
 
 
 def test_a_javascript_objects_fields_come_back(runner):

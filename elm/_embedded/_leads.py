@@ -23,6 +23,7 @@ JOINER = re.compile(
     r"""(?i)['".]?(?: \w{1,12})?(?:, ?(?:and |or )?| (?:and|or|&|vs\.?) )"""
     r"""(?:(?:also|then|for|in|at|of|on|an?|the) ){0,3}['"]?"""
 )
+ACCENT = re.compile("[\u0300-\u036f]")
 BRACKETS = ("()", "[]", "{}")
 
 
@@ -83,7 +84,7 @@ def _word(conversation: Conversation, piece: Span) -> Span:
 def _is_whole(conversation: Conversation, span: Span) -> bool:
     """Whether a span holds a word, and cuts neither one nor a pair of brackets."""
     text, said = conversation.turns[span.turn].text, conversation.text(span)
-    pairs = (text[at - 1 : at + 1] for at in (span.start, span.end) if 0 < at < len(text))
+    pairs = (ACCENT.sub("a", text[at - 1 : at + 1]) for at in (span.start, span.end) if 0 < at < len(text))
     if any(pair.isdigit() or (pair.isalpha() and pair < "\u2e80") for pair in pairs):  # East Asian text has no spaces.
         return False
     return bool(WORD.search(said)) and (

@@ -50,7 +50,7 @@ class Eyes:
         """Narrow by word embeddings, then by brief readings. The likeliest tool comes first."""
         scene, request = self.scene(conversation), conversation.turns[conversation.latest].text
         words = self._index(tools)
-        similar = scene.similarity = dict(zip(tools, words.scores(conversation).tolist(), strict=True))
+        similar = scene.similarity = dict(zip(words.tools, words.scores(conversation).tolist(), strict=True))
         recent = [turn.name for turn in conversation.turns[: conversation.latest] if turn.role == "call"][-1:]
         ranked = sorted(tools, key=lambda tool: (tool.name not in recent, -similar[tool], tool.name))[:GLANCES]
         tools = tuple(tool for tool in ranked if not is_forbidden(request[-2000:], tool))

@@ -46,6 +46,7 @@ class Index:
 
 
 def index(reader: Reader, tools: tuple[Tool, ...]) -> Index:
+    tools = tuple(sorted(tools, key=lambda tool: tool.name))  # Even rounding must not depend on their order.
     roots: dict[int, str] = {}
     bags: list[dict[int, tuple[float, float]]] = []
     for tool in tools:

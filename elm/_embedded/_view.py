@@ -1,6 +1,7 @@
 """Chooses the passages of a conversation that the reader sees for one tool."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ from elm._embedded._tokens import Token, Vocabulary
 from elm._words import SENTENCE_END, stems
 
 PASSAGE_CHARACTERS = 220
+ITEM = r"[^\[\]{},]{1,40}"
+LONG_LIST = re.compile(rf"\[(?:{ITEM},){{5}}((?:{ITEM},){{6,}}){ITEM}\]")
 JSON_NOISE = frozenset('"{[]\\')
 ROLE_PRIORITY = {"user": 2.0, "tool": 1.5, "system": 1.5, "call": 1.0, "assistant": 1.0}
 
@@ -71,7 +74,7 @@ def _index(conversation: Conversation) -> tuple[list[Passage], dict[str, float]]
     if "passages" not in conversation.memo:
         passages = []
         for number, turn in enumerate(conversation.turns):
-            cuts = list(_cuts(turn.text))
+            cuts = [cut for stretch in _stretches(turn) for cut in _cuts(turn.text, *stretch)]
             passages += [
                 Passage(number, start, end, stems(turn.text[start:end]), min(i, len(cuts) - 1 - i))
                 for i, (start, end) in enumerate(cuts)
@@ -81,17 +84,25 @@ def _index(conversation: Conversation) -> tuple[list[Passage], dict[str, float]]
     return conversation.memo["passages"]  # type: ignore[no-any-return]
 
 
-def _cuts(text: str) -> Iterator[tuple[int, int]]:
-    """Cut text into short stretches, at the end of a record, sentence or word where there is one."""
+def _stretches(turn: Turn) -> Iterator[tuple[int, int]]:
+    """Leave out the middle of a user's long list: code takes it whole, and it would drown the request."""
     start = 0
-    while len(text) - start > PASSAGE_CHARACTERS:
+    for match in LONG_LIST.finditer(turn.text) if turn.role == "user" else ():
+        yield start, match.start(1)
+        start = match.end(1)
+    yield start, len(turn.text)
+
+
+def _cuts(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
+    """Cut text into short stretches, at the end of a record, sentence or word where there is one."""
+    while stop - start > PASSAGE_CHARACTERS:
         window = text[start : start + PASSAGE_CHARACTERS]
         sentence = max((match.end() for match in SENTENCE_END.finditer(window)), default=0)
         ends = (window.rfind("},") + 2, sentence, window.rfind(", ") + 2, window.rfind(" ") + 1, len(window))
         end = start + next(end for end in ends if end > 40)
         yield start, end
         start = end
-    yield start, len(text)
+    yield start, stop
 
 
 def _tokens(turn: Turn, passage: Passage, vocabulary: Vocabulary) -> list[Token]:

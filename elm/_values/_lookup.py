@@ -37,20 +37,21 @@ def look_up(param: Param, conversation: Conversation) -> list[tuple[Span, Span]]
         return []
     text = conversation.turns[conversation.latest].text
     found: dict[Span, Span] = {}
-    for term in list(TERM.finditer(text, max(0, len(text) - 1000))):
+    recent = len(conversation.turns) - SEARCHED_TURNS if wants_id(param) else len(conversation.turns)
+    sources = [n for n, t in enumerate(conversation.turns) if t.role == "system" or (t.role == "tool" and n >= recent)]
+    for term in TERM.finditer(text, max(0, len(text) - 1000)) if sources else ():
         word = re.sub(r"['’]s$", "", term[0])
         if len(word) > 1 and word.lower() not in STOP_WORDS and not stems(word) & stems(param.name):
-            for home in _homes(param, conversation, word):
+            for home in _homes(param, conversation, sources[-SEARCHED_TURNS:], word):
                 found.setdefault(home, Span(conversation.latest, term.start(), term.start() + len(word)))
     return [(name, home) for home, name in found.items()]
 
 
-def _homes(param: Param, conversation: Conversation, word: str) -> list[Span]:
+def _homes(param: Param, conversation: Conversation, sources: list[int], word: str) -> list[Span]:
     homes: list[Span] = []
-    for number in reversed(range(len(conversation.turns))):
+    for number in reversed(sources):
         turn = conversation.turns[number]
-        is_recent = turn.role == "tool" and wants_id(param) and number >= len(conversation.turns) - SEARCHED_TURNS
-        if not (turn.role == "system" or is_recent) or word.lower() not in _words(conversation, number):
+        if word.lower() not in _words(conversation, number):
             continue
         places = list(re.finditer(rf"(?<![\w@.]){re.escape(word)}(?![\w@])", turn.text, re.IGNORECASE))
         for place in places if len(places) <= MOST_RECORDS else ():  # A word in many records names none of them.
