@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
@@ -26,6 +27,10 @@ RUNNERS_UP = 4
 ABSENT: Any = object()
 
 
+class _Gap(Exception):
+    """A tuple lacks a position."""
+
+
 @dataclass(frozen=True)
 class Planned:
     """A call that the request asks for."""
@@ -44,6 +49,8 @@ class Plan:
     calls: tuple[Planned, ...]
     probability: float
     tools: Mapping[str, float]
+    unasked: bool = False
+    """Whether it is an action that only an error message asked for."""
 
 
 def assemble(
@@ -155,12 +162,17 @@ def _plan(finished: list[Draft], conversation: Conversation, ranking: Mapping[st
 
 def _planned(sketch: Sketch, conversation: Conversation) -> Planned:
     values, root = sketch.values, sketch.tool.root
-    arguments = _build(root, (), values, needed=True)
-    missing = [
-        param.name
-        for param in root.fields
-        if (problems(param, arguments[param.name]) if param.name in arguments else param.required)
-    ]
+    arguments, missing = {}, []
+    for param in root.fields:
+        try:
+            value = _build(param, (param.name,), values, needed=param.required)
+        except _Gap:
+            missing.append(param.name)
+            continue
+        if value is not ABSENT:
+            arguments[param.name] = value
+        if param.required if value is ABSENT else problems(param, value):
+            missing.append(param.name)
     if not missing and sketch.tool.problems(arguments):  # A rule across parameters, such as "one of these two".
         missing = (
             [param.name for param in root.fields if param.name not in arguments] or list(arguments) or ["arguments"]
@@ -175,8 +187,8 @@ def _planned(sketch: Sketch, conversation: Conversation) -> Planned:
 def _build(param: Param, path: Path, values: Mapping[Path, Any], *, needed: bool) -> Any:
     """Return the value at a path, or ABSENT."""
     if path in values:
-        return values[path]
-    if path and not any(key[: len(path)] == path for key in values):
+        return deepcopy(values[path])  # It may be the schema's own list.
+    if not any(key[: len(path)] == path for key in values):
         if not needed or param.nullable or param.kind != "object":
             return None if needed and param.nullable else ABSENT
     elif param.is_list and param.items:
@@ -187,7 +199,10 @@ def _build(param: Param, path: Path, values: Mapping[Path, Any], *, needed: bool
     parts = {part.name: _build(part, (*path, part.name), values, needed=part.required) for part in param.fields}
     given = {name: value for name, value in parts.items() if value is not ABSENT}
     if param.kind == "tuple":
-        return list(given.values()) if list(given) == list(parts)[: len(given)] else []
+        is_whole = list(given) == list(parts)[: max(len(given), param.schema.get("minItems", len(parts)))]
+        if not is_whole:
+            raise _Gap
+        return list(given.values())
     return given
 
 

@@ -36,7 +36,8 @@ class Sketch:
         values: dict[Path, Any] = {}
         for pick in self.picks:
             if pick.candidate and pick.candidate.is_whole_list:
-                values |= {(*pick.path[:-1], position): item for position, item in enumerate(pick.candidate.value)}
+                items = {(*pick.path[:-1], position): item for position, item in enumerate(pick.candidate.value)}
+                values |= items or {pick.path[:-1]: []}
             elif pick.candidate:
                 values[pick.path] = pick.candidate.value
         return values

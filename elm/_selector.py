@@ -1,6 +1,7 @@
 """The entry point: tools in once, then a decision for each request."""
 
 import asyncio
+import math
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cache
@@ -62,7 +63,7 @@ class Selector:
         if plan.calls:
             plan = due(self.judge, conversation, self._tools, plan)
         decision = self._decision(conversation, plan, parallel=parallel)
-        if self.generator and decision.outcome == "unsure":
+        if self.generator and decision.outcome == "unsure" and not plan.unasked:
             return hand_over(self.generator, conversation, decision, self._tools, require=require, parallel=parallel)
         return decision
 
@@ -99,13 +100,15 @@ class Selector:
             return Decision("missing", confidence, tool=first.tool.name, missing=first.missing, **evidence)
         planned = plan.calls if parallel else plan.calls[:1]
         calls = tuple(item.call for item in planned)
-        if confidence < max(self._threshold(item.tool) for item in planned):
+        if confidence < max(self._threshold(item.tool, unasked=plan.unasked) for item in planned):
             return Decision("unsure", confidence, guess=calls, **evidence)
         return Decision("call", confidence, calls, **evidence)
 
-    def _threshold(self, tool: Tool) -> float:
+    def _threshold(self, tool: Tool, *, unasked: bool) -> float:
         if self.threshold == 0:
             return 0
         if tool.threshold is not None:
             return tool.threshold
+        if unasked:
+            return math.inf
         return 1 - (1 - self.threshold) * DESTRUCTIVE_DOUBT if tool.destructive else self.threshold

@@ -5,16 +5,20 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from rapidfuzz import fuzz
+
 from elm._assembler import Plan, Planned, assemble
 from elm._conversation import Conversation, Turn
 from elm._judges._base import Judge
 from elm._tools import Param, Tool
-from elm._words import LOOK_UP, SENTENCE_END, squashed, stems
+from elm._words import LOOK_UP, SENTENCE_END, spaced, squashed, stem, stems
 
 MAX_ATTEMPTS = 24
 """Calls for one request, after which only those that the request itself names are made."""
 MAX_RETRIES = 2
 ERROR_CHARACTERS = 300
+NOT_READING = frozenset(("in", "out", "and", "or"))
+"""As in `check_in` and `get_or_create`."""
 ERROR_TEXT = re.compile(r"\s*(?:\w*error\b|failed\b|exception\b)", re.IGNORECASE)
 PRECONDITION = re.compile(r"(?i)\b(?:before|first|must|needs? to|requires?|not (?:logged|signed|authenticated))\b")
 
@@ -55,9 +59,10 @@ def _error(result: str) -> str:
 def due(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], plan: Plan) -> Plan:
     """Return the calls to make now; or the first incomplete one, if nothing can be done without it."""
     made = attempts(conversation)
-    waiting = _remaining(_ordered(plan.calls, conversation), made)
+    waiting = _remaining(_ordered(plan.calls, conversation), made, conversation)
     if made and made[-1].error and len(made) < MAX_ATTEMPTS and (fix := _remedy(judge, conversation, tools, made)):
-        return replace(fix, probability=fix.probability * plan.probability, tools=plan.tools)
+        is_acting = not _only_reads(fix.calls[0].tool)
+        return replace(fix, probability=fix.probability * plan.probability, tools=plan.tools, unasked=is_acting)
     ready: list[Planned] = []
     for planned in waiting:
         if any(_feeds(earlier.tool, planned) for earlier in ready):
@@ -101,31 +106,42 @@ def _ordered(calls: Sequence[Planned], conversation: Conversation) -> list[Plann
     return ordered
 
 
-def _remaining(calls: list[Planned], made: list[Attempt]) -> list[Planned]:
-    """Drop the calls that are done. A failed one returns only changed, or after something else has succeeded."""
-    remaining, spare = [], [attempt for attempt in made if not attempt.error]
-    for planned in calls:
-        if done := next((attempt for attempt in spare if attempt.matches(planned)), None):
-            spare.remove(done)
-        else:
-            remaining.append(planned)
-    for attempt in spare:  # Made with other values than ELM would choose now, but made.
-        rivals = [planned for planned in remaining if planned.tool.name == attempt.call.name]
-        given = attempt.call.arguments.items()
-        nearest = max(rivals, key=lambda p: sum(p.call.arguments.get(k) == v for k, v in given), default=None)
-        remaining = [planned for planned in remaining if planned is not nearest]
-    return [planned for planned in remaining if _worth_trying(planned, calls, made)]
+def _remaining(calls: list[Planned], made: list[Attempt], conversation: Conversation) -> list[Planned]:
+    """Drop the calls that are done. A failed one returns only with a new result's value, or after its prerequisite."""
+    history: dict[int, list[int]] = {}
+    for number, attempt in sorted(enumerate(made), key=lambda pair: not any(map(pair[1].matches, calls))):
+        # A call made with other values than ELM would choose now is still an attempt at the nearest one.
+        rivals = [i for i, planned in enumerate(calls) if planned.tool.name == attempt.call.name]
+        unmade = [i for i in rivals if all(made[n].error for n in history.get(i, ()))]
+        spelled = json.dumps(attempt.call.arguments, sort_keys=True)
+        likeness = {i: fuzz.ratio(spelled, json.dumps(calls[i].call.arguments, sort_keys=True)) for i in unmade}
+        if unmade and not (attempt.error and any(attempt.matches(calls[i]) for i in set(rivals) - set(unmade))):
+            history.setdefault(max(unmade, key=likeness.__getitem__), []).append(number)
+    return [
+        planned
+        for i, planned in enumerate(calls)
+        if _worth_trying(planned, sorted(history.get(i, ())), made, conversation)
+    ]
 
 
-def _worth_trying(planned: Planned, calls: list[Planned], made: list[Attempt]) -> bool:
-    failures = [i for i, attempt in enumerate(made) if attempt.error and attempt.call.name == planned.tool.name]
-    if len(failures) > MAX_RETRIES * sum(other.tool is planned.tool for other in calls):
-        return False
-    last = max((i for i in failures if made[i].matches(planned)), default=None)
-    if last is None:
+def _worth_trying(planned: Planned, tries: list[int], made: list[Attempt], conversation: Conversation) -> bool:
+    if not tries:
         return True
-    fixed = any(not attempt.error and attempt.call.name != planned.tool.name for attempt in made[last + 1 :])
-    return fixed and bool(PRECONDITION.search(made[last].error))
+    if len(tries) > MAX_RETRIES or not all(made[number].error for number in tries):
+        return False
+    last = made[tries[-1]]
+    fixed = any(not attempt.error and attempt.call.name != planned.tool.name for attempt in made[tries[-1] + 1 :])
+    # Only news justifies other values: the first try may have taken effect in spite of its error.
+    spans = [pick.candidate.home or pick.candidate.span for pick in planned.sketch.picks if pick.candidate]
+    informed = any(span and conversation.turns[span.turn].message > last.call.message for span in spans)
+    changed = informed and not any(made[number].matches(planned) for number in tries)
+    return changed or (fixed and bool(PRECONDITION.search(last.error)))
+
+
+def _only_reads(tool: Tool) -> bool:
+    """Whether a tool's name starts, after any namespace, with a verb that changes nothing, and has no other."""
+    words = spaced(tool.name.rpartition(".")[2]).lower().split()
+    return bool(words) and stem(words[0]) in LOOK_UP and not NOT_READING.intersection(words[1:])
 
 
 def _gives(tool: Tool, param: Param) -> bool:
@@ -138,7 +154,7 @@ def _gives(tool: Tool, param: Param) -> bool:
         return any(
             key & name and name <= key | context or len(key) > 1 and key <= name for key in map(stems, tool.returns)
         )
-    return bool(stems(tool.name) & LOOK_UP) and name <= stems(f"{tool.name} {tool.gist}")
+    return _only_reads(tool) and name <= stems(f"{tool.name} {tool.gist}")
 
 
 def _feeds(tool: Tool, planned: Planned) -> bool:
@@ -155,7 +171,7 @@ def _source(
     """Return a look-up that would supply what a call lacks. The user did not ask for it, so it must only read."""
     lacking = [param for param in planned.tool.root.fields if param.name in planned.missing]
     tried = {attempt.call.name for attempt in made}
-    readers = [t for t in tools if t.name not in tried and not t.destructive and stems(t.name) & LOOK_UP]
+    readers = [t for t in tools if t.name not in tried and not t.destructive and _only_reads(t)]
     if not all(any(_gives(tool, param) for tool in readers) for param in lacking):
         return None
     useful = [tool for tool in readers if any(_gives(tool, param) for param in lacking)][:3]

@@ -42,6 +42,11 @@ LOOK_UP = stems("get find search look lookup list retrieve fetch query resolve s
 CALCULATE = stems("calculate calc compute convert estimate predict solve analyze")
 
 
+def spelling_key(value: object) -> str:
+    """Return what is left of a value without case and word separators. `A+` and `A-`, or -1 and 1, stay apart."""
+    return re.sub(r"[\s_]|(?<=[^\W\d])-(?=\w)", "", str(value).lower())
+
+
 def squashed(value: object) -> str:
     """Return only the letters and digits, in lower case."""
     return "".join(WORD.findall(str(value).lower()))

@@ -167,3 +167,17 @@ def test_a_household_name_gives_its_ticker(name, symbol):
     tool = function("quote", ["symbol"], symbol={"type": "string", "description": "The stock ticker."})
     calls = [("quote", {"symbol": symbol})]
     assert pairs(decide([tool], f"price of {name}", calls).calls) == calls
+
+
+@pytest.mark.parametrize("given", [[1], [1, None, 3]])
+def test_a_tuple_with_a_gap_is_missing(given):
+    tool = function("f", ["point"], point={"type": "array", "prefixItems": [{"type": "integer"}] * 3})
+    assert decide([tool], "at 1 and 3", [("f", {"point": {str(i): v for i, v in enumerate(given)}})]).missing == (
+        "point",
+    )
+
+
+def test_arguments_share_nothing_with_the_schema():
+    selector = Selector([function("f", ["ids"], ids={"const": [1]})], judge=Oracle({"go": [("f", {})]}))
+    selector.decide("go").calls[0].arguments["ids"].append(9)
+    assert selector.decide("go").calls[0].arguments == {"ids": [1]}

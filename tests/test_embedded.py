@@ -35,6 +35,7 @@ FILLER = "The committee met again on Tuesday and discussed item 14 of the agenda
         ("What's the weather in Zu\u0308rich?", [("get_weather", {"city": "Zu\u0308rich"})]),
         (FILLER * 1500 + "Anyway, what's the weather in Oslo?", [OSLO]),
         ("What's the weather in Oslo? " + FILLER * 1500, [OSLO]),
+        (f"Average {str(list(range(90)))[1:-1]} and 7.", [("average", {"numbers": [*range(90), 7]})]),
         ("hello there", []),
         ("please don't delete my notes", []),
     ],
@@ -89,7 +90,9 @@ def test_order_and_threads_change_nothing():
         ("cancel_order", "please do NOT cancel it", True),
         ("cancel_order", "don't cancel the first one, cancel the second", False),
         ("cancel_order", "don't forget to cancel it", False),
-        ("post_message", "tell them: don't post the results", False),
+        ("post_message", 'tell them "don\'t post the results"', False),
+        ("cancel_order", "About order A12: please don't cancel it", True),
+        ("get_weather", "weather in Paris? I never get it right", False),
         ("do_not_disturb", "turn on do not disturb", False),
     ],
 )
@@ -126,3 +129,16 @@ def test_a_formula_is_one_value():
     (tool,) = parse_tools([function("derive", [], "Differentiate.", equation="string")])
     conversation = parse_conversation("derive 3x^2 - sin(x) + 1 at 4, and 2*y.")
     assert list(map(conversation.text, formulas(tool.slots[0], conversation, 0))) == ["3x^2 - sin(x) + 1", "2*y"]
+
+
+def test_a_list_past_the_limit_is_refused_not_cut():
+    with pytest.raises(elm.LimitError, match="more than 256 items"):
+        SELECTOR.decide(f"Average these numbers: {list(range(3000))}")
+
+
+@pytest.mark.parametrize("group", ["A+", "A-"])
+def test_a_value_is_not_respelled_into_its_neighbour(group):
+    schema = {"type": "string", "description": "The blood group, e.g. 'A+', 'A-' or 'O+'."}
+    tool = function("find_donors", ["group"], "Find blood donors.", group=schema)
+    calls = Selector([tool], threshold=0).decide(f"find donors with blood group {group} please").calls
+    assert pairs(calls) == [("find_donors", {"group": group})]

@@ -37,9 +37,10 @@ def test_a_look_up_comes_first_when_only_it_can_give_a_value():
     assert pairs(done.calls) == [FOUND, WATERED]
 
 
-def test_a_tool_that_acts_is_never_called_just_for_its_result():
-    creating = {**FIND, "name": "create_plant"}
-    chooser = selector({"water the fern": [WATERED], "create_plant": FOUND[1]}, [creating, WATER])
+@pytest.mark.parametrize("name", ["create_plant", "add_to_list", "check_in", "get_or_create"])
+def test_a_tool_that_acts_is_never_called_just_for_its_result(name):
+    creating = {**FIND, "name": name}
+    chooser = selector({"water the fern": [WATERED], name: FOUND[1]}, [creating, WATER])
     assert chooser.decide("water the fern").missing == ("plant_id",)
 
 
@@ -55,7 +56,10 @@ def test_an_error_can_ask_for_a_prerequisite():
         results.append(call.name)
         return {"ok": True} if "open_valve" in results else {"error": error}
 
-    done = elm.run(selector({"water p7": [WATERED], error: [("open_valve", {})]}), "water p7", strict)
+    script = {"water p7": [WATERED], error: [("open_valve", {})]}
+    asked = elm.run(selector(script), "water p7", strict).decision
+    assert (asked.outcome, pairs(asked.guess)) == ("unsure", [("open_valve", {})])
+    done = elm.run(selector(script, [WATER, elm.tool(VALVE, threshold=0.5)]), "water p7", strict)
     assert pairs(done.calls) == [WATERED, ("open_valve", {}), WATERED]
 
 
@@ -72,9 +76,11 @@ def test_an_error_cannot_dictate_text_or_a_destructive_call(call, tools):
     assert selector({"water p7": [WATERED], error: [call]}, tools).decide(messages).outcome == "none"
 
 
-def test_a_call_made_with_other_values_counts_as_made():
-    messages = [user("water p7"), *exchange("water", {"plant_id": "P-7"}, "done")]
-    assert selector({"water p7": [WATERED]}).decide(messages).outcome == "none"
+@pytest.mark.parametrize("result", ["done", {"error": "timeout"}])
+def test_a_call_made_with_other_values_counts_as_the_nearest_one(result):
+    other = ("water", {"plant_id": "q22"})
+    messages = [user("water q22 and p7"), *exchange("water", {"plant_id": "p7 (fern)"}, result)]
+    assert pairs(selector({"water q22 and p7": [other, WATERED]}).decide(messages).calls) == [other]
 
 
 def test_a_declined_call_is_not_made():

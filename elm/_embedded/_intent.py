@@ -4,7 +4,9 @@ import math
 import re
 
 from elm._embedded._lead import Features
+from elm._embedded._tokens import QUOTED
 from elm._tools import Tool
+from elm._values import is_free_text
 from elm._words import CALCULATE, LOOK_UP, SENTENCE_END, WORD, spaced, stem, stems
 
 PROHIBITION = r"\b(?:do ?n['’]?o?t|never|no need to|(?:must|should)(?: no|n['’]?)t|let['’]?s not|not to)\b"
@@ -25,7 +27,11 @@ CUES = {
     "further": r"\b(?:also|then|additionally|after that|finally|lastly|next|as well)\b",
 }
 PATTERNS = {name: re.compile(pattern, re.IGNORECASE) for name, pattern in CUES.items()}
-FORBIDDEN = re.compile(rf"(?i){PROHIBITION} (?:(?:ever|just|actually|go and|want you to) )?(\w+)")
+# "I never get it right" forbids nothing; "I don't want you to" does.
+FORBIDDEN = re.compile(
+    rf"(?i)(?:(?<!\bi )(?<!\bwe )(?<!\bhe )(?<!\bshe )(?<!\bthey ){PROHIBITION} (?:(?:ever|just|actually|go and) )?"
+    rf"|{PROHIBITION} want you to )(\w+)"
+)
 
 
 def request_cues(text: str) -> Features:
@@ -52,6 +58,9 @@ def is_forbidden(text: str, tool: Tool) -> bool:
     verbs = {stem(spaced(tool.name).partition(" ")[0]), *map(stem, WORD.findall(tool.gist[:30])[:1])} - {""}
     ruled_out = [match for match in FORBIDDEN.finditer(text) if stem(match[1]) in verbs]
     mentioned = sum(stem(word) in verbs for word in WORD.findall(text)) if ruled_out else 0
-    # In "do not disturb", and in a note that says "don't post this", the words are the tool's or the text's own.
-    is_quoted = any(re.search(r"[:\"“]|\bsay", text[: match.start()]) for match in ruled_out)
-    return 0 < mentioned == len(ruled_out) and not is_quoted and not re.search(PROHIBITION, spaced(tool.name).lower())
+    if not 0 < mentioned == len(ruled_out) or re.search(PROHIBITION, spaced(tool.name).lower()):
+        return False
+    # In a message that says "don't post this", the words are the text's own.
+    before = text[: ruled_out[0].start()]
+    is_quoted = any(quote.start() < len(before) < quote.end() for quote in QUOTED.finditer(text))
+    return not is_quoted and not (re.search(r":|\bsay", before) and any(map(is_free_text, tool.slots)))

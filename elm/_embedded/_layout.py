@@ -121,6 +121,8 @@ def layouts(
             schema.add(vocabulary(f"e.g. {nearest[:200]}")[:24], "about")
         limit = len(schema.rows) + (28 if brief else SCHEMA_TOKENS - 60)
         while pending and len(schema.rows) < limit:
+            if schema.slots and len(schema.rows) + 5 * min(len(pending[0].options), MAX_OPTIONS) > SCHEMA_TOKENS - 20:
+                break
             schema.slot(pending.pop(0), tool, brief=brief)
         schema.rows = schema.rows[: SCHEMA_TOKENS + 20]
         yield _joined(conversation, seen, schema)
@@ -176,7 +178,7 @@ class _Schema:
 
     def _offered(self, param: Param) -> Sequence[Any]:
         values, most = (param.options, MAX_OPTIONS) if param.options else (listed(param), 8)
-        if len(values) <= most:
+        if len(values) <= min(most, 12):
             return values
         return sorted(values, key=lambda value: -sum(self.said.get(word, 0) for word in stems(str(value))))[:most]
 

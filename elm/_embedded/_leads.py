@@ -16,7 +16,7 @@ from elm._values import (
     listed,
     spans,
 )
-from elm._words import WORD, squashed
+from elm._words import WORD, spelling_key
 
 KEPT = 5
 JOINER = re.compile(
@@ -33,9 +33,9 @@ def find_leads(conversation: Conversation, tool: Tool, reading: SlotReading) -> 
     leads = [] if param.options else _from_spans(conversation, reading)
     leads = with_wholes(conversation, tool, reading, with_ids(conversation, reading, leads))
     leads = with_halves(conversation, tool, reading, leads)
-    spoken = {squashed(lead.candidate.value) for lead in leads}
+    spoken = {spelling_key(lead.candidate.value) for lead in leads}
     for value, logit, anchors in reading.options:
-        if param.options or (logit > -5 and squashed(value) not in spoken):
+        if param.options or (logit > -5 and spelling_key(value) not in spoken):
             # An option that is suggested in two places may serve two calls.
             places: Sequence[Span | None] = [
                 _word(conversation, anchor) for anchor in anchors[: 4 if logit > STRONG else 1]
@@ -81,15 +81,18 @@ def _word(conversation: Conversation, piece: Span) -> Span:
     return next((span for word in words if (span := Span(piece.turn, *word.span())).overlaps(piece)), piece)
 
 
+def _is_uncut(conversation: Conversation, span: Span) -> bool:
+    """Whether a span starts and ends between words. East Asian text has no spaces, so it may be cut anywhere."""
+    text = conversation.turns[span.turn].text
+    pairs = (ACCENT.sub("a", text[at - 1 : at + 1]) for at in (span.start, span.end) if 0 < at < len(text))
+    return not any(pair.isdigit() or (pair.isalpha() and pair < "\u2e80") for pair in pairs)
+
+
 def _is_whole(conversation: Conversation, span: Span) -> bool:
     """Whether a span holds a word, and cuts neither one nor a pair of brackets."""
-    text, said = conversation.turns[span.turn].text, conversation.text(span)
-    pairs = (ACCENT.sub("a", text[at - 1 : at + 1]) for at in (span.start, span.end) if 0 < at < len(text))
-    if any(pair.isdigit() or (pair.isalpha() and pair < "\u2e80") for pair in pairs):  # East Asian text has no spaces.
-        return False
-    return bool(WORD.search(said)) and (
-        len(said) > 40 or all(said.count(a) == said.count(b) for a, b in map(tuple, BRACKETS))
-    )
+    said = conversation.text(span)
+    is_balanced = len(said) > 40 or all(said.count(pair[0]) == said.count(pair[1]) for pair in BRACKETS)
+    return is_balanced and bool(WORD.search(said)) and _is_uncut(conversation, span)
 
 
 def _from_spans(conversation: Conversation, reading: SlotReading) -> list[Lead]:
@@ -102,8 +105,9 @@ def _from_spans(conversation: Conversation, reading: SlotReading) -> list[Lead]:
     if numeric:  # The reader points at digits; code knows the sign, scale and unit around them.
         scored += [pair for pair in pointed if not any(pair[0].overlaps(span) for span, _ in scored)]
     else:
+        scored = [pair for pair in scored if _is_uncut(conversation, pair[0])]
         scored = pointed + [pair for i, pair in enumerate(sorted(scored, key=lambda p: -p[1])) if i < 3 or pair[1] > -5]
-    spelled = {squashed(value): value for value in listed(param) if isinstance(value, str) and squashed(value)}
+    spelled = {spelling_key(value): value for value in listed(param) if isinstance(value, str) and spelling_key(value)}
     leads: list[Lead] = []
     for span, score in sorted(dict(scored).items(), key=lambda pair: -pair[1])[:MOST]:
         if score < -9 and len(leads) >= KEPT:
@@ -112,8 +116,8 @@ def _from_spans(conversation: Conversation, reading: SlotReading) -> list[Lead]:
         if converted is None or converted.value == "":
             continue
         value, conversion = converted.value, converted.conversion
-        if isinstance(value, str) and spelled.get(squashed(value), value) != value:
-            value, conversion = spelled[squashed(value)], "format"
+        if isinstance(value, str) and spelled.get(spelling_key(value), value) != value:
+            value, conversion = spelled[spelling_key(value)], "format"
         lead = Lead(Candidate(value, conversion, span), score)
         rivals = (other for other in leads if other.clashes(lead))
         twin = next((o for o in rivals if o.candidate.value == value or (numeric and o.score == score)), None)

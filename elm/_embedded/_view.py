@@ -12,7 +12,9 @@ from elm._words import SENTENCE_END, stems
 
 PASSAGE_CHARACTERS = 220
 ITEM = r"[^\[\]{},]{1,40}"
-LONG_LIST = re.compile(rf"\[(?:{ITEM},){{5}}((?:{ITEM},){{6,}}){ITEM}\]")
+LONG_LIST = re.compile(
+    rf"\[(?:{ITEM},){{5}}((?:{ITEM},){{6,}}){ITEM}\]|(?<!\S)(?:[^\s,]{{1,80}}, ){{5}}((?:[^\s,]{{1,80}}, ){{6,}})"
+)
 JSON_NOISE = frozenset('"{[]\\')
 ROLE_PRIORITY = {"user": 2.0, "tool": 1.5, "system": 1.5, "call": 1.0, "assistant": 1.0}
 
@@ -88,8 +90,8 @@ def _stretches(turn: Turn) -> Iterator[tuple[int, int]]:
     """Leave out the middle of a user's long list: code takes it whole, and it would drown the request."""
     start = 0
     for match in LONG_LIST.finditer(turn.text) if turn.role == "user" else ():
-        yield start, match.start(1)
-        start = match.end(1)
+        yield start, match.start(match.lastindex or 0)
+        start = match.end(match.lastindex or 0)
     yield start, len(turn.text)
 
 

@@ -7,6 +7,7 @@ from elm._candidates import Candidate
 from elm._conversation import Conversation, Span
 from elm._embedded._lead import MOST, SEPARATOR, STRONG, Lead, family, json_key, position
 from elm._embedded._reader import UNSEEN, SlotReading
+from elm._limits import MAX_ITEMS
 from elm._tools import Param, Tool
 from elm._values import (
     NO_DEFAULT,
@@ -19,8 +20,9 @@ from elm._values import (
     look_up,
     mentions,
     spans,
+    wants_id,
 )
-from elm._words import squashed
+from elm._words import STOP_WORDS, squashed
 
 INTRODUCTION = re.compile(r"(?i):\s+| [-–] |\b(?:saying|says?|that)[:,]? ")
 SIGN_OFF = re.compile(r"(?i)[,.?!]? +(?:many )?(?:thanks|thank you|thx|cheers|please|pls)\b[\w ]{0,12}\W*$")
@@ -36,6 +38,8 @@ def with_ids(conversation: Conversation, reading: SlotReading, leads: list[Lead]
             scores += [
                 lead.score for lead in leads if lead.claim and lead.claim.overlaps(name) and not lead.candidate.home
             ]
+            if not wants_id(reading.param):  # A city's name is not to become the airport code beside it.
+                scores = [reading.score(conversation, home), max(scores) - 4]
             leads = [lead for lead in leads if lead.claim != home]
             leads.append(Lead(Candidate(converted.value, "look-up", name, home), max(scores) + 0.01))
     return leads
@@ -52,9 +56,10 @@ def with_wholes(conversation: Conversation, tool: Tool, reading: SlotReading, le
         if pieces and not is_inside and (converted := convert(param, conversation, span)):
             wholes.append(Lead(Candidate(converted.value, converted.conversion, span), max(pieces) + 1))
     for span, items in islice(bracketed(param, conversation, turn), MOST) if tool.is_item(param) else ():
-        values = [convert(param, conversation, item) for item in items]
-        scores = sorted(reading.score(conversation, item) for item in items)
-        if items and all(values):
+        # One item past the limit is enough for the assembler to refuse the list.
+        values = [convert(param, conversation, item) for item in items[: MAX_ITEMS + 1]]
+        scores = sorted(reading.score(conversation, item) for item in items[:MAX_ITEMS] or [span])
+        if all(values):
             whole = Candidate([value.value for value in values if value], "list", span)
             wholes.append(Lead(whole, (scores[-1] + max(scores[len(scores) // 2], scores[-1] - 3)) / 2))
     return wholes + [lead for lead in leads if not any(map(lead.clashes, wholes))]
@@ -69,6 +74,10 @@ def _rests(conversation: Conversation, kept: list[Lead]) -> list[Span]:
     return [Span(conversation.latest, start, end) for start in starts if start < end]
 
 
+def _is_path(match: re.Match[str]) -> bool:
+    return not STOP_WORDS.intersection(match[0].lower().split("/"))
+
+
 def _halves(conversation: Conversation, tool: Tool, param: Param) -> list[Span]:
     """Return this parameter's half of each `owner/name` path, where the tool takes the two apart."""
     owner = next((i for i, slot in enumerate(tool.slots[:-1]) if slot.name.lower() in OWNERS), None)
@@ -76,7 +85,9 @@ def _halves(conversation: Conversation, tool: Tool, param: Param) -> list[Span]:
         return []
     spoken = [(n, turn.text) for n, turn in enumerate(conversation.turns) if turn.role in ("system", "user")]
     half = 1 if param is tool.slots[owner] else 2
-    return [Span(number, *path.span(half)) for number, text in spoken for path in PATH.finditer(text)][-3:]
+    return [
+        Span(number, *path.span(half)) for number, text in spoken for path in PATH.finditer(text) if _is_path(path)
+    ][-3:]
 
 
 def with_halves(conversation: Conversation, tool: Tool, reading: SlotReading, leads: list[Lead]) -> list[Lead]:
@@ -85,7 +96,9 @@ def with_halves(conversation: Conversation, tool: Tool, reading: SlotReading, le
         around = Span(span.turn, span.start - 2, span.end + 2)
         overlapping = [lead for lead in leads if lead.claim and lead.claim.overlaps(around)]
         if converted := convert(reading.param, conversation, span):
-            prior = 2.0 if conversation.turns[span.turn].role == "system" else -2.0
+            turn = conversation.turns[span.turn]
+            named = re.search(r"(?i)\b(?:repo|project|default)", turn.text[max(0, span.start - 80) : span.start])
+            prior = 2.0 if turn.role == "system" and named else -2.0
             score = max([prior, *(lead.score + 3 for lead in overlapping if lead.score > -2)])
             leads = [lead for lead in leads if lead not in overlapping]
             leads.append(Lead(Candidate(converted.value, converted.conversion, span), score))

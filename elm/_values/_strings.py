@@ -13,6 +13,7 @@ from elm._values._numeric import labelled
 from elm._values._offered import MAX_PROSE, examples
 from elm._values._schema import fits, name_words, per_param
 from elm._values._value import Value
+from elm._words import spelling_key
 from elm.normalizers import find_numbers, parse_items, unescape, unquote, write_formula, write_lambda
 
 FREE_TEXT = re.compile(
@@ -136,7 +137,7 @@ def _respelled(param: Param, text: str, following: str) -> Value | None:
 
 def _key(text: str) -> str:
     """Return a text without case, separators and a plural ending."""
-    key = re.sub(r"[ _-]", "", text.lower())
+    key = spelling_key(text)
     return key.removesuffix("s") if len(key) > 3 else key
 
 

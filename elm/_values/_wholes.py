@@ -7,8 +7,12 @@ from elm._conversation import Conversation, Span
 from elm._tools import Param
 from elm._values._strings import spelling
 
-FLAT_LIST = re.compile(r"\[([^\[\]{}()]{1,6000})\]|\(([^\[\]{}()]{1,200},[^\[\]{}()]{1,200})\)")
-ITEM = re.compile(r"""\s*(?:'([^']*)'|"([^"]*)"|([^,\s][^,]*?))\s*(?:,|$)""")
+FLAT_LIST = re.compile(
+    r"\[(?P<square>[^\[\]{}()]*)\]|\((?P<round>[^\[\]{}(),]{1,40},[^\[\]{}()]{1,200})\)"
+    r"|(?<![^\s:])(?P<bare>(?:[^\s,:\[\](){}]{1,80}, ){9,}(?:[^\s,]{1,80} (?=and ))?(?:and )?[^\s,]{0,80}\w)"
+)
+ITEM = re.compile(r"""'([^']*)'(?=\s*(?:,|$))|"([^"]*)"(?=\s*(?:,|$))|([^,\s](?:[^,]*[^,\s])?)""")
+BARE_ITEM = re.compile(r"(?<![^\s:])(?!and )([^\s,]+)")
 OPERAND = r"(?:[\d.]*(?:sin|cos|tan|exp|log|ln|sqrt|[a-z])?(?:\([^()]{1,40}\))?[²³]?)"
 FORMULA = re.compile(
     rf"(?<![\w.])-?(?=[\w(]){OPERAND}(?: ?(?:\*\*|[-+*/^]) ?-?(?=[\w(]){OPERAND}){{1,40}}(?<![. ])(?!\w)"
@@ -16,10 +20,10 @@ FORMULA = re.compile(
 
 
 def bracketed(param: Param, conversation: Conversation, turn: int) -> Iterator[tuple[Span, list[Span]]]:
-    """Yield each flat list in brackets, with its items. Round brackets count only around numbers."""
+    """Yield each list in square brackets, of numbers in round ones, or of ten or more single words, with its items."""
     for match in FLAT_LIST.finditer(conversation.turns[turn].text):
-        if match[1] or param.kind in ("integer", "number"):
-            items = ITEM.finditer(match.string, *match.span(match.lastindex or 0))
+        if not match["round"] or param.kind in ("integer", "number"):
+            items = (BARE_ITEM if match["bare"] else ITEM).finditer(match.string, *match.span(match.lastindex or 0))
             yield Span(turn, *match.span()), [Span(turn, *item.span(item.lastindex or 0)) for item in items]
 
 

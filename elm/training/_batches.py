@@ -12,7 +12,7 @@ from elm._embedded._tokens import Vocabulary
 from elm._errors import ElmError
 from elm._tools import Tool
 from elm._values import look_up
-from elm._words import squashed, stems
+from elm._words import spelling_key, stems
 from elm.training._augment import joined, reframed, unrelated, varied
 from elm.training._examples import Example, Label, fraction
 from elm.training._sources import Item
@@ -60,14 +60,14 @@ def _label(target: Target, example: Example, calls: list[tuple[Label, ...]]) -> 
             bag = [at for span in places if (at := layout.locate(core(param, example.conversation, span)))]
             bags.append(sorted(set(bag)))
             texts = [example.conversation.text(span) for span in label.spans]
-            evidence[squashed(texts[0] if label.value is None else label.value)] += bag
+            evidence[spelling_key(texts[0] if label.value is None else label.value)] += bag
             if len(bags[-1]) == 1:
                 owners[bag[0][0]].add((number, *(step for step in label.path if isinstance(step, int))))
         if all(bags):
             target.spans[position] = [bag for i, bag in enumerate(bags) if bag not in bags[:i]]
         for index, (owner, value, _) in enumerate(layout.options):
             if owner is param:
-                target.options[index] = evidence.get(squashed(value))
+                target.options[index] = evidence.get(spelling_key(value))
     if len(set().union(*owners.values())) > 1:
         for a, b in combinations(sorted(owners), 2):
             together = any(x[: len(y)] == y[: len(x)] for x in owners[a] for y in owners[b])

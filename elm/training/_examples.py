@@ -104,9 +104,12 @@ def from_row(row: Mapping[str, Any]) -> Example:
     conversation = parse_conversation(
         row["messages"], now=row.get("now") or NOW, timezone=row.get("timezone"), locale=row.get("locale")
     )
+    # A row lists the calls to make next, and an example all that the request asks for.
+    since = conversation.turns[conversation.latest + 1 :]
+    made = [{"name": t.name, "arguments": dict(t.arguments)} for t in since if t.role == "call" and t.name in tools]
     calls = [
         (tools[call["name"]], tuple(_labels(tools[call["name"]].root, (), call["arguments"], conversation)))
-        for call in row["calls"]
+        for call in [*(call for call in made if call not in row["calls"]), *row["calls"]]
     ]
     if row.get("missing"):
         tool = tools[row["tool"]]

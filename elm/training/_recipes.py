@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ from elm.training._batches import by_family, relative
 from elm.training._chooser import fit_calibration, fit_chooser
 from elm.training._examples import Example, fraction, from_row
 from elm.training._export import export, restore
-from elm.training._lessons import is_reproduced, lessons, valued
+from elm.training._lessons import Lesson, is_reproduced, lessons, valued
 from elm.training._network import from_bert
 from elm.training._reader import Plan, train_reader
 from elm.training._sources import WRITTEN_WEIGHT, Item, corpora, written
@@ -54,7 +55,7 @@ def train_anew(
     items = [*(written(sources) if sources else ()), *(corpora(public) if public else ())]
     if len({item.held_back for item in items}) < 2:
         raise ElmError("The sources are too few to train on some apps and hold others back")
-    with _workshop(out, {"base": str(start or base)}) as folder:
+    with _workshop(out, {"base": str(start or base), "data_sha256": _digest(sources, public)}) as folder:
         origin = start or _pretrained(base)
         torch.manual_seed(0)
         network = restore(origin) if start else from_bert(origin)
@@ -72,15 +73,14 @@ def fit_judge(folder: Path, items: Sequence[Item], facts: Mapping[str, Any], rep
     with ThreadPoolExecutor(Plan.threads) as pool:
         taught = list(pool.map(lambda pair: [*lessons(eyes, pair[1])], examples))
     report(f"Fitting the choosers on {sum(map(len, taught)):,} questions from {len(examples):,} held-back requests")
-    arrays: dict[str, Any] = {}
-    for name, about_tools in (("tool", True), ("value", False)):
-        chosen = [lesson for group in taught for lesson in group if lesson.about_tools == about_tools]
-        arrays |= fit_chooser(chosen).arrays(name)
-    np.savez(folder / "chooser.npz", calibration=[1.0, 0.0], **arrays)
+    # The choosers are tried and calibrated on a quarter of the tools, then fitted again on all.
+    spared = [fraction(item.family[::-1]) < 0.25 for item, _ in examples]
+    first = _choosers([group for group, spare in zip(taught, spared, strict=True) if not spare] or taught)
+    np.savez(folder / "chooser.npz", calibration=[1.0, 0.0], **first)
     _seal(folder, facts)
     judge = EmbeddedJudge(folder)
     model, outcomes, tally = judge._model, [], Counter[tuple[str, bool]]()
-    for item, example in examples:
+    for item, example in compress(examples, spared):
         if item.weight >= WRITTEN_WEIGHT and all(label.traced for _, labels in example.calls for label in labels):
             conversation = example.conversation
             conversation.memo[model.reader] = eyes.scene(conversation)  # The same reader: nothing is read twice.
@@ -92,8 +92,17 @@ def fit_judge(folder: Path, items: Sequence[Item], facts: Mapping[str, Any], rep
         report(
             f"{source}: {tally[source, True]} of {tally[source, True] + tally[source, False]} held-back requests right"
         )
-    np.savez(folder / "chooser.npz", calibration=fit_calibration(outcomes), **arrays)
+    np.savez(folder / "chooser.npz", calibration=fit_calibration(outcomes), **_choosers(taught))
     _seal(folder, facts)
+
+
+def _choosers(taught: Sequence[Sequence[Lesson]]) -> dict[str, Any]:
+    arrays: dict[str, Any] = {}
+    for name, about_tools in (("tool", True), ("value", False)):
+        arrays |= fit_chooser(
+            [lesson for group in taught for lesson in group if lesson.about_tools == about_tools]
+        ).arrays(name)
+    return arrays
 
 
 def held_examples(items: Sequence[Item]) -> Iterator[tuple[Item, Example]]:
