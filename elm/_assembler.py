@@ -19,10 +19,12 @@ from elm._tools import Param, Tool, problems
 
 VALUE_WEIGHT = 0.6
 """Below 1, so that doubt about a call's values does not argue for leaving the call out."""
-CALL_CREDIT = 0.3
+CALL_CREDIT = 0.6
 """What a right call's values typically cost, given back for the same reason."""
 MARGIN = 3.0
 """Drafts this far behind the best, in log probability, are dropped."""
+DOUBTFUL = 0.35
+"""From this probability on, "no function fits" wins if it beats the best whole answer."""
 RUNNERS_UP = 4
 ABSENT: Any = object()
 
@@ -69,8 +71,8 @@ def assemble(
     (odds,) = _ask(judge, [first])
     ranking = {tool.name: odds[i] for i, tool in sorted(enumerate(tools), key=lambda pair: -odds[pair[0]])}
     # Whether to call at all is settled first: one refusal should not beat many ways to fill a call.
-    if odds[-1] > 0.5 and not require:
-        return Plan((), odds[-1], ranking)
+    if (refusal := odds[-1]) > 0.5 and not require:
+        return Plan((), refusal, ranking)
     odds = [(p + 1e-9) / (sum(odds[:-1]) + 1e-9 * len(tools)) for p in odds[:-1]] + [0] if require else odds
     drafts = [Draft().answered(first, option, odds) for option in range(len(tools))]
     finished: list[Draft] = []
@@ -87,7 +89,9 @@ def assemble(
             for option in sorted(range(question.size), key=lambda option: -odds[option])[: judge.width]
             if odds[option] >= max(odds) * math.exp(-MARGIN / VALUE_WEIGHT)
         ]
-    return _plan(finished, conversation, ranking)
+    plan = _plan(finished, conversation, ranking)
+    # A request that may ask for nothing, and for which no call makes good sense, asks for nothing.
+    return Plan((), refusal, ranking) if refusal > max(DOUBTFUL, plan.probability) and not require else plan
 
 
 def _score(draft: Draft) -> float:

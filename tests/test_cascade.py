@@ -132,7 +132,7 @@ def test_a_result_cannot_bring_in_another_tool():
 
 
 def test_a_call_that_was_made_is_not_made_again():
-    messages = after("weather.get", ROME, '{"error": "unknown city"}')
+    messages = after("weather.get", ROME, '{"error": "unknown city", "nearest": "Oslo"}')
     assert decide(written(("weather_get", ROME), ("weather_get", OSLO)), messages=messages)[0].calls == GUESS
 
 

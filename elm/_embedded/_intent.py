@@ -9,7 +9,9 @@ from elm._tools import Tool
 from elm._values import is_free_text
 from elm._words import CALCULATE, LOOK_UP, SENTENCE_END, WORD, spaced, stem, stems
 
-PROHIBITION = r"\b(?:do ?n['’]?o?t|never|no need to|(?:must|should)(?: no|n['’]?)t|let['’]?s not|not to)\b"
+PROHIBITION = (
+    r"\b(?:do ?n['’]?o?t|never|no need to|(?:must|should)(?: no|n['’]?)t|let['’]?s not|not to|hold off(?: on)?)\b"
+)
 CUES = {
     "negation": r"\b(?:don['’]?t|do not|never|no need|not)\b",
     "prohibition": rf"(?:^|[,.;!] |\bplease ){PROHIBITION}(?! (?:forget|let|disturb|know|care|mind))",
@@ -27,6 +29,7 @@ CUES = {
     "further": r"\b(?:also|then|additionally|after that|finally|lastly|next|as well)\b",
 }
 PATTERNS = {name: re.compile(pattern, re.IGNORECASE) for name, pattern in CUES.items()}
+ACTIONS = ("action", "command", "operation")
 # "I never get it right" forbids nothing; "I don't want you to" does.
 FORBIDDEN = re.compile(
     rf"(?i)(?:(?<!\bi )(?<!\bwe )(?<!\bhe )(?<!\bshe )(?<!\bthey ){PROHIBITION} (?:(?:ever|just|actually|go and) )?"
@@ -56,6 +59,7 @@ def tool_cues(text: str, tool: Tool) -> Features:
 def is_forbidden(text: str, tool: Tool) -> bool:
     """Whether the request names a tool's action only to rule it out, as in "don't cancel it"."""
     verbs = {stem(spaced(tool.name).partition(" ")[0]), *map(stem, WORD.findall(tool.gist[:30])[:1])} - {""}
+    verbs |= {stem(str(option)) for slot in tool.slots if slot.name.lower() in ACTIONS for option in slot.enum} - {""}
     ruled_out = [match for match in FORBIDDEN.finditer(text) if stem(match[1]) in verbs]
     mentioned = sum(stem(word) in verbs for word in WORD.findall(text)) if ruled_out else 0
     if not 0 < mentioned == len(ruled_out) or re.search(PROHIBITION, spaced(tool.name).lower()):
@@ -64,3 +68,11 @@ def is_forbidden(text: str, tool: Tool) -> bool:
     before = text[: ruled_out[0].start()]
     is_quoted = any(quote.start() < len(before) < quote.end() for quote in QUOTED.finditer(text))
     return not is_quoted and not (re.search(r":|\bsay", before) and any(map(is_free_text, tool.slots)))
+
+
+def only_forbids(text: str) -> bool:
+    """Whether a request is one prohibition and nothing else."""
+    match = FORBIDDEN.search(text)
+    if not match or len(text[: match.start()].split()) > 2:
+        return False
+    return not re.search(r"(?i)[,;:.!?-] +\w|\b(?:but|and|just|instead)\b", text[match.end() :])

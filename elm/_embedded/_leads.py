@@ -12,7 +12,9 @@ from elm._embedded._reader import UNSEEN, SlotReading
 from elm._embedded._vouched import vouched, with_halves, with_ids, with_wholes
 from elm._tools import Tool
 from elm._values import (
+    catalogued,
     convert,
+    is_free_text,
     listed,
     spans,
 )
@@ -115,10 +117,12 @@ def _from_spans(conversation: Conversation, reading: SlotReading) -> list[Lead]:
         converted = convert(param, conversation, span)
         if converted is None or converted.value == "":
             continue
-        value, conversion = converted.value, converted.conversion
+        value, conversion, item = converted.value, converted.conversion, None
         if isinstance(value, str) and spelled.get(spelling_key(value), value) != value:
             value, conversion = spelled[spelling_key(value)], "format"
-        lead = Lead(Candidate(value, conversion, span), score)
+        elif conversion == "verbatim" and not is_free_text(param) and (item := catalogued(conversation, str(value))):
+            value = conversation.text(item)
+        lead = Lead(Candidate(value, conversion, span, item), score)
         rivals = (other for other in leads if other.clashes(lead))
         twin = next((o for o in rivals if o.candidate.value == value or (numeric and o.score == score)), None)
         if twin is None:

@@ -13,7 +13,7 @@ from elm._conversation import Conversation
 from elm._embedded._chooser import Chooser
 from elm._embedded._evidence import sigmoid
 from elm._embedded._features import Scene
-from elm._embedded._intent import is_forbidden
+from elm._embedded._intent import is_forbidden, only_forbids
 from elm._embedded._reader import Reader
 from elm._embedded._shortlist import index
 from elm._errors import JudgeError
@@ -28,6 +28,8 @@ READINGS = 6
 """Tools that get a full one."""
 HOPELESS = -3.0
 FAR_BEHIND = 5.0
+RELUCTANCE = 1.2
+"""Away from its training data the reader misses more than it invents, so "not stated" loses this much logit."""
 
 
 def checksums(folder: Path) -> dict[str, str]:
@@ -54,7 +56,7 @@ class Eyes:
         recent = [turn.name for turn in conversation.turns[: conversation.latest] if turn.role == "call"][-1:]
         ranked = sorted(tools, key=lambda tool: (tool.name not in recent, -similar[tool], tool.name))[:GLANCES]
         tools = tuple(tool for tool in ranked if not is_forbidden(request[-2000:], tool))
-        if not tools:
+        if not tools or (len(tools) < len(ranked) and only_forbids(request)):
             return ()
         brief = {tool: self.reader.glance(conversation, tool).applies for tool in tools}
         scene.parts.glance(words, tools, max(tools, key=brief.__getitem__))
@@ -82,8 +84,10 @@ class Model(Eyes):
             self._slope, self._offset = arrays["calibration"].tolist()
 
     def answer(self, question: Question) -> Sequence[float]:
-        chooser = self._tools if isinstance(question, ToolQuestion) else self._values
-        return chooser.probabilities(self.scene(question.conversation).features(question))
+        rows = self.scene(question.conversation).features(question)
+        if isinstance(question, ToolQuestion):
+            return self._tools.probabilities(rows)
+        return self._values.probabilities(rows, RELUCTANCE)
 
     def calibrate(self, probability: float) -> float:
         return sigmoid(self._slope * logit(probability) + self._offset)

@@ -17,6 +17,7 @@ from elm._values import (
     formulas,
     is_free_text,
     is_temporal,
+    listed,
     look_up,
     mentions,
     spans,
@@ -25,6 +26,7 @@ from elm._values import (
 from elm._words import STOP_WORDS, squashed
 
 INTRODUCTION = re.compile(r"(?i):\s+| [-–] |\b(?:saying|says?|that)[:,]? ")
+OPENING = re.compile(r"(?i):\s+| [-–] |\bsaying,? ")
 SIGN_OFF = re.compile(r"(?i)[,.?!]? +(?:many )?(?:thanks|thank you|thx|cheers|please|pls)\b[\w ]{0,12}\W*$")
 OWNERS = ("owner", "org", "organization", "namespace")
 PATH = re.compile(r"(?<![\w/.:-])([A-Za-z][\w-]+)/([A-Za-z][\w-]*(?:\.\w+)*)(?![\w/])")
@@ -48,13 +50,14 @@ def with_ids(conversation: Conversation, reading: SlotReading, leads: list[Lead]
 def with_wholes(conversation: Conversation, tool: Tool, reading: SlotReading, leads: list[Lead]) -> list[Lead]:
     """Put a formula or a bracketed list in the place of its pieces."""
     param, turn, wholes = reading.param, conversation.latest, []
-    for span in formulas(param, conversation, turn)[:MOST]:
+    for span in (formulas(param, conversation, turn) + _signed(param, conversation))[:MOST]:
         pieces = [lead.score for lead in leads if lead.claim and lead.claim.overlaps(span)]
         is_inside = any(
             lead.claim and lead.claim.start < span.start and span.end <= lead.claim.end for lead in leads[:1]
         )
         if pieces and not is_inside and (converted := convert(param, conversation, span)):
             wholes.append(Lead(Candidate(converted.value, converted.conversion, span), max(pieces) + 1))
+    wholes += _messages(conversation, leads) if is_free_text(param) else _compounds(conversation, tool, param, leads)
     for span, items in islice(bracketed(param, conversation, turn), MOST) if tool.is_item(param) else ():
         # One item past the limit is enough for the assembler to refuse the list.
         values = [convert(param, conversation, item) for item in items[: MAX_ITEMS + 1]]
@@ -65,10 +68,55 @@ def with_wholes(conversation: Conversation, tool: Tool, reading: SlotReading, le
     return wholes + [lead for lead in leads if not any(map(lead.clashes, wholes))]
 
 
+def _signed(param: Param, conversation: Conversation) -> list[Span]:
+    """Return where the request spells an offered value that ends in a sign, such as `A-` or `C#`."""
+    text = conversation.turns[conversation.latest].text
+    values = [value for value in listed(param) if isinstance(value, str) and re.fullmatch(r"\w+[-+#]+", value)]
+    found = (match for value in values for match in re.finditer(rf"(?i)(?<!\w){re.escape(value)}(?![\w+#-])", text))
+    return [Span(conversation.latest, *match.span()) for match in found]
+
+
+def _messages(conversation: Conversation, leads: list[Lead]) -> list[Lead]:
+    """A free text that a colon or "saying" introduces runs to the end, unless it is quoted or a new request follows."""
+    text, best = conversation.turns[conversation.latest].text, max(leads, key=lambda lead: lead.score, default=None)
+    opening = OPENING.search(text, 0, 120)
+    if not (
+        best and best.claim and opening and best.claim.turn == conversation.latest and best.claim.end > opening.end()
+    ):
+        return []
+    rest = Span(conversation.latest, opening.end(), _end(text))
+    said = conversation.text(rest)
+    is_plain = said[:1].isalnum() and not re.search(r"(?i)[:=] |\b(?:then|also|and (?:tell|text|send|add))\b", said)
+    return [Lead(Candidate(said, "verbatim", rest), best.score + 1)] if is_plain and best.score > STRONG else []
+
+
+def _compounds(conversation: Conversation, tool: Tool, param: Param, leads: list[Lead]) -> list[Lead]:
+    """Where no other parameter could take a piece of "1 hour 20 min", the sum is the only reading."""
+    if [slot for slot in tool.slots if family(slot) == "number"] != [param]:
+        return []
+    sums = [
+        lead
+        for lead in leads
+        if lead.candidate.conversion == "unit" and lead.claim and " " in conversation.text(lead.claim)
+    ]
+    pieces = {lead: [other for other in leads if other.clashes(lead)] for lead in sums}
+    return [
+        Lead(lead.candidate, max(other.score for other in own))
+        for lead, own in pieces.items()
+        if len(own) > 1
+        and lead is max(own, key=lambda other: other.claim.end - other.claim.start if other.claim else 0)
+    ]
+
+
+def _end(text: str) -> int:
+    sign_off = SIGN_OFF.search(text, max(0, len(text) - 60))
+    return sign_off.start() if sign_off else len(text.rstrip())
+
+
 def _rests(conversation: Conversation, kept: list[Lead]) -> list[Span]:
     """Return what may be a free text: from a likely start, or a word that introduces one, to the message's end."""
     text = conversation.turns[conversation.latest].text
-    end = sign_off.start() if (sign_off := SIGN_OFF.search(text, max(0, len(text) - 60))) else len(text.rstrip())
+    end = _end(text)
     starts = [lead.claim.start for lead in kept[:2] if lead.claim and lead.claim.turn == conversation.latest]
     starts += [match.end() for match in INTRODUCTION.finditer(text, 0, 300)][:2]
     return [Span(conversation.latest, start, end) for start in starts if start < end]
@@ -100,7 +148,7 @@ def with_halves(conversation: Conversation, tool: Tool, reading: SlotReading, le
             named = re.search(r"(?i)\b(?:repo|project|default)", turn.text[max(0, span.start - 80) : span.start])
             prior = 2.0 if turn.role == "system" and named else -2.0
             score = max([prior, *(lead.score + 3 for lead in overlapping if lead.score > -2)])
-            leads = [lead for lead in leads if lead not in overlapping]
+            leads = [lead for lead in leads if lead not in overlapping and (prior < 0 or lead.score > prior)]
             leads.append(Lead(Candidate(converted.value, converted.conversion, span), score))
     return leads
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from elm._conversation import Conversation, Span
 from elm._tools import Param
-from elm._values._lookup import look_up, wants_id
+from elm._values._lookup import catalogued, look_up, wants_id
 from elm._values._mentions import Mention, mentions, touched
 from elm._values._numeric import convert_number, numeric_spans
 from elm._values._offered import NO_DEFAULT, TRUTHS, default, listed
@@ -18,7 +18,7 @@ from elm._values._wholes import bracketed, formulas
 from elm.normalizers import parse_literal, parse_scalar
 
 __all__ = ["NO_DEFAULT", "Mention", "Value", "convert", "default", "listed", "mentions", "spans"]
-__all__ += ["bracketed", "formulas", "is_free_text", "is_temporal", "look_up", "wants_id"]
+__all__ += ["bracketed", "catalogued", "formulas", "is_free_text", "is_temporal", "look_up", "wants_id"]
 
 NUMERIC = ("integer", "number")
 STRUCTURED = ("array", "tuple", "map", "object")

@@ -2,6 +2,8 @@
 
 import re
 
+from rapidfuzz import distance, process
+
 from elm._conversation import Conversation, Span
 from elm._tools import Param
 from elm._values._schema import name_words, per_param
@@ -20,6 +22,7 @@ ID_AFTER = re.compile(
 ID_BEFORE = re.compile(rf"""({ID})(?: ?[=:(-]| is| for) ?["'#@]?(?:[\w'’-]+ ){{0,2}}\Z""")
 FIELD = re.compile(r'"([^"]{1,60})":\s*(?:"([^"]{1,200})"|(-?\d[\d.]*))')
 RECORD = re.compile(r"\{[^{}]*\}")
+LISTED = re.compile(r"(?<=[:,] )[^\W\d_]{2,20}(?: [^\W\d_]{2,20}){0,3}(?=[,.;])")
 SEARCHED_TURNS = 40
 MOST_RECORDS = 2
 
@@ -83,3 +86,16 @@ def _in_record(param: Param, text: str, at: int) -> tuple[int, int] | None:
 def _beside(text: str, start: int, end: int) -> tuple[int, int] | None:
     match = ID_AFTER.match(text, end, end + 160) or ID_BEFORE.search(text, max(0, start - 120), start)
     return match.span(1) if match else None
+
+
+def catalogued(conversation: Conversation, text: str) -> Span | None:
+    """Return the item of a system prompt's list that a text misspells, or gives in the plural."""
+    if "catalogue" not in conversation.memo:
+        prompts = [(number, turn.text) for number, turn in enumerate(conversation.turns) if turn.role == "system"]
+        found = (Span(number, *item.span()) for number, prompt in prompts for item in LISTED.finditer(prompt))
+        conversation.memo["catalogue"] = {conversation.text(span).lower(): span for span in found}
+    items: dict[str, Span] = conversation.memo["catalogue"]
+    if not items or not 6 <= len(text) <= 40 or text.lower() in items or not text.islower():
+        return None  # A capital marks a name, and a name that is one letter off is someone else's.
+    near = process.extract(text, list(items), scorer=distance.OSA.distance, score_cutoff=1, limit=2)
+    return items[near[0][0]] if len(near) == 1 and not conversation.text(items[near[0][0]])[0].isupper() else None

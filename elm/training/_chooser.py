@@ -11,13 +11,16 @@ from elm._embedded._chooser import Chooser
 from elm._embedded._model import logit
 from elm.training._lessons import Lesson
 
-MEMBERS = 4
+MEMBERS = 8
 HIDDEN = 48
 EPOCHS = 14
 BATCH = 128
 DECAY = 0.4
 DROPOUT = 0.1
 RATE = 8e-3
+SHAKY = ("more", "one_call", "further_calls", "counts_beyond")
+"""The reader counts calls far better in requests like its training data than in others, so lean on it less."""
+SHAKY_DROPOUT = 0.6
 
 
 def fit_chooser(lessons: Sequence[Lesson]) -> Chooser:
@@ -33,13 +36,14 @@ def fit_chooser(lessons: Sequence[Lesson]) -> Chooser:
     bias, linear = torch.zeros(MEMBERS * HIDDEN), torch.zeros(len(names), MEMBERS)
     weights = [weight.requires_grad_() for weight in (hidden, output, bias, linear)]
     optimizer = torch.optim.AdamW(weights, weight_decay=DECAY)
+    dropout = torch.tensor([SHAKY_DROPOUT if name in SHAKY else DROPOUT for name in names])
     steps = EPOCHS * (len(lessons) // BATCH + 1)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, RATE, total_steps=steps + 3, pct_start=0.15)
     for _ in range(steps):
         drawn = torch.randint(len(ordered), (BATCH,), generator=generator).tolist()
         table = torch.cat([tables[i] for i in drawn])
         # A feature is dropped for the whole step, so that the options of one question stay comparable.
-        table = table * (torch.rand(len(names), generator=generator) >= DROPOUT) / (1 - DROPOUT)
+        table = table * (torch.rand(len(names), generator=generator) >= dropout) / (1 - dropout)
         units = functional.relu(table @ hidden + bias).view(-1, MEMBERS, HIDDEN)
         logits = (units * output).sum(-1) + table @ linear
         optimizer.zero_grad()

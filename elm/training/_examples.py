@@ -106,7 +106,9 @@ def from_row(row: Mapping[str, Any]) -> Example:
     )
     # A row lists the calls to make next, and an example all that the request asks for.
     since = conversation.turns[conversation.latest + 1 :]
-    made = [{"name": t.name, "arguments": dict(t.arguments)} for t in since if t.role == "call" and t.name in tools]
+    made: list[Any] = [
+        {"name": t.name, "arguments": dict(t.arguments)} for t in since if t.role == "call" and t.name in tools
+    ]
     calls = [
         (tools[call["name"]], tuple(_labels(tools[call["name"]].root, (), call["arguments"], conversation)))
         for call in [*(call for call in made if call not in row["calls"]), *row["calls"]]

@@ -58,13 +58,16 @@ def lessons(eyes: Eyes, example: Example) -> Iterator[Lesson]:
     def proposer(tool: Tool, param: Param) -> list[Candidate]:
         return [lead.candidate for lead in scene.evidence(tool)[param.path].leads]
 
-    draft = Draft()
-    while not draft.done:
-        question = draft.question(conversation, tools, proposer)
-        right = _right(question, calls)
-        if right and question.size > 1:
-            yield Lesson(isinstance(question, ToolQuestion), scene.features(question), right)
-        draft = draft.answered(question, right[0] if right else question.size - 1, [1.0] * question.size)
+    # The assembler sometimes starts with a later call, and must still learn that the earlier ones are due.
+    backwards = [call for tool in tools for call in reversed(calls) if call[0] is tool]
+    for order in [calls, backwards] if backwards != calls else [calls]:
+        draft = Draft()
+        while not draft.done:
+            question = draft.question(conversation, tools, proposer)
+            right, about_tools = _right(question, order), isinstance(question, ToolQuestion)
+            if right and question.size > 1 and (order is calls or (about_tools and draft.calls)):
+                yield Lesson(about_tools, scene.features(question), right)
+            draft = draft.answered(question, right[0] if right else question.size - 1, [1.0] * question.size)
 
 
 def _order(labels: Sequence[Label], example: Example) -> list[tuple[int, int]]:
