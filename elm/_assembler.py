@@ -142,6 +142,7 @@ def _plan(finished: list[Draft], conversation: Conversation, ranking: Mapping[st
     """Pool the drafts that reach the same calls by different routes, and build the best."""
     pools: dict[str, list[Draft]] = {}
     for draft in sorted(finished, key=_score, reverse=True):
+        draft = replace(draft, calls=_current(draft.calls, conversation))
         pools.setdefault(repr(sorted((call.tool.name, repr(call.values)) for call in draft.calls)), []).append(draft)
 
     def probability(pool: list[Draft]) -> float:
@@ -162,6 +163,19 @@ def _plan(finished: list[Draft], conversation: Conversation, ranking: Mapping[st
         if not any(path[0] in planned.missing for planned in calls for path in planned.sketch.values):
             return plans[-1]
     return plans[0]
+
+
+def _current(calls: tuple[Sketch, ...], conversation: Conversation) -> tuple[Sketch, ...]:
+    """Drop a call that only restates an answered request: "and in Paris?" does not ask about Oslo again."""
+    if not any(turn.role in ("assistant", "tool") for turn in conversation.turns[: conversation.latest][-1:]):
+        return calls
+
+    def is_new(call: Sketch) -> bool:
+        spans = (pick.candidate.span for pick in call.picks if pick.candidate)
+        return any(span and span.turn >= conversation.latest for span in spans)
+
+    renewed = {call.tool for call in calls if is_new(call)}
+    return tuple(call for call in calls if is_new(call) or call.tool not in renewed)
 
 
 def _planned(sketch: Sketch, conversation: Conversation) -> Planned:

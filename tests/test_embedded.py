@@ -13,7 +13,7 @@ from elm._conversation import parse_conversation
 from elm._dialects import parse_tools
 from elm._embedded._intent import is_forbidden
 from elm._embedded._parts import split
-from elm._values import formulas, look_up
+from elm._values import catalogued, formulas, look_up
 
 WEATHER = function("get_weather", ["city"], "Get the weather forecast for a city.", city="string")
 TIMER = function("set_timer", ["minutes"], "Start a countdown timer.", minutes="integer")
@@ -142,3 +142,21 @@ def test_a_value_is_not_respelled_into_its_neighbour(group):
     tool = function("find_donors", ["group"], "Find blood donors.", group=schema)
     calls = Selector([tool], threshold=0).decide(f"find donors with blood group {group} please").calls
     assert pairs(calls) == [("find_donors", {"group": group})]
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "call"),
+    [
+        ("weather in Oslo", "and in Paris?", ("get_weather", {"city": "Paris"})),
+        ("timer for 5 minutes", "no, make it 10", ("set_timer", {"minutes": 10})),
+    ],
+)
+def test_a_follow_up_replaces_the_answered_request(first, then, call):
+    messages = [user(first), {"role": "assistant", "content": "Here you are."}, user(then)]
+    assert pairs(SELECTOR.decide(messages).calls) == [call]
+
+
+def test_a_misspelt_item_of_the_system_prompt_is_corrected():
+    conversation = parse_conversation([{"role": "system", "content": "Has: kettle, rice cooker, Mirela."}, user("hi")])
+    found = [catalogued(conversation, text) for text in ("rice coker", "kettle", "mirella")]
+    assert [span and conversation.text(span) for span in found] == ["rice cooker", None, None]
