@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
-from elm._assembler import Plan, assemble
+from elm._assembler import Plan
 from elm._candidates import propose
 from elm._cascade import hand_over
 from elm._conversation import Conversation, Messages, parse_conversation
@@ -17,7 +17,7 @@ from elm._errors import RequestError
 from elm._generator import Generator
 from elm._judges._base import Judge, usage
 from elm._judges._embedded import EmbeddedJudge
-from elm._steps import due
+from elm._steps import next_step
 from elm._tools import Tool
 
 DEFAULT_THRESHOLD = 0.6
@@ -59,9 +59,7 @@ class Selector:
         conversation = parse_conversation(messages, now=now, timezone=timezone, locale=locale)
         if not self._tools or conversation.latest < 0 or not conversation.turns[conversation.latest].text.strip():
             return Decision("none", 1.0)
-        plan = assemble(self.judge, conversation, self.judge.shortlist(conversation, self._tools), require=require)
-        if plan.calls:
-            plan = due(self.judge, conversation, self._tools, plan)
+        plan = next_step(self.judge, conversation, self._tools, require=require)
         decision = self._decision(conversation, plan, parallel=parallel)
         if self.generator and decision.outcome == "unsure" and not plan.unasked:
             return hand_over(self.generator, conversation, decision, self._tools, require=require, parallel=parallel)

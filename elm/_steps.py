@@ -56,7 +56,36 @@ def _error(result: str) -> str:
     return str(error.get("message", error) if isinstance(error, dict) else error or "")
 
 
-def due(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], plan: Plan) -> Plan:
+def next_step(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], *, require: bool) -> Plan:
+    """Return what to do now. Which tools, and how often, is read from the request as it stood before any result."""
+    request = conversation
+    if any(turn.role in ("call", "tool") for turn in conversation.turns[conversation.latest + 1 :]):
+        memo = {"usage": conversation.memo.setdefault("usage", [])}
+        request = replace(conversation, turns=conversation.turns[: conversation.latest + 1], memo=memo)
+    plan = assemble(judge, request, judge.shortlist(request, tools), require=require)
+    made = attempts(conversation)
+    is_open = any(attempt.error for attempt in made) or _remaining(list(plan.calls), made, conversation)
+    if plan.calls and request is not conversation and is_open:
+        plan = _refilled(judge, conversation, plan)
+    return _due(judge, conversation, tools, plan) if plan.calls else plan
+
+
+def _refilled(judge: Judge, conversation: Conversation, plan: Plan) -> Plan:
+    """Choose the values again with the results in view. Only a call that lacked a value may become several."""
+    asked = tuple(dict.fromkeys(planned.tool for planned in plan.calls))
+    # The judge's own shortlist lets it prepare, and put the tools in its order.
+    again = assemble(judge, conversation, judge.shortlist(conversation, asked), require=True)
+    calls: list[Planned] = []
+    for tool in asked:
+        before, now = ([planned for planned in source.calls if planned.tool is tool] for source in (plan, again))
+        calls += (
+            now if now and any(planned.missing for planned in before) else (now + before[len(now) :])[: len(before)]
+        )
+    is_whole = {planned.tool for planned in again.calls} == set(asked)
+    return Plan(tuple(calls), again.probability if is_whole else min(again.probability, plan.probability), plan.tools)
+
+
+def _due(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], plan: Plan) -> Plan:
     """Return the calls to make now; or the first incomplete one, if nothing can be done without it."""
     made = attempts(conversation)
     waiting = _remaining(_ordered(plan.calls, conversation), made, conversation)

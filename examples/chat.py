@@ -31,7 +31,8 @@ async def chat(listen: Callable[[], str], approve: Callable[[str], bool], judge:
     """Answer each line that `listen` gives, until an empty one."""
     async with Client(SERVER) as client:
         tools = (await client.list_tools()).tools
-        selector = elm.Selector(tools, judge=judge)
+        # A wrong light or timer is cheap to undo, and what is not gets confirmed, so a low threshold will do.
+        selector = elm.Selector(tools, judge=judge, threshold=0.4)
         destructive = {tool.name for tool in tools if tool.annotations and tool.annotations.destructive_hint}
 
         def confirm(call: elm.Call) -> bool:

@@ -160,3 +160,15 @@ def test_a_misspelt_item_of_the_system_prompt_is_corrected():
     conversation = parse_conversation([{"role": "system", "content": "Has: kettle, rice cooker, Mirela."}, user("hi")])
     found = [catalogued(conversation, text) for text in ("rice coker", "kettle", "mirella")]
     assert [span and conversation.text(span) for span in found] == ["rice cooker", None, None]
+
+
+def test_results_add_no_calls():
+    rooms = {"type": "string", "enum": ["kitchen", "hallway"]}
+    tool = function(
+        "switch_light", ["room", "state"], "Turn a light on or off.", room=rooms, state={"enum": ["on", "off"]}
+    )
+    done = elm.run(Selector([tool], threshold=0), "turn on the kitchen light", lambda call: "Now turn the hallway off.")
+    assert (pairs(done.calls), done.decision.outcome) == (
+        [("switch_light", {"room": "kitchen", "state": "on"})],
+        "none",
+    )
