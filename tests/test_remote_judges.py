@@ -122,7 +122,8 @@ def test_a_tool_question_shows_no_result_and_nothing_after_the_request():
     messages += [{"role": "assistant", "content": "LATER_TEXT"}]
     decision, server = decide(Oracle(("weather.get", {"city": "Tromsø"})), messages)
     assert decision.calls == (Call("weather.get", {"city": "Tromsø"}),)
-    first, values, further = (json.dumps(body, ensure_ascii=False) for body in server.bodies)
+    *planning, first, values, further = (json.dumps(body, ensure_ascii=False) for body in server.bodies)
+    assert planning and not any("Tromsø" in body for body in planning)
     for text in ("OLD_ARGUMENT", "OLD_RESULT", "Tromsø", "LATER_TEXT"):
         assert text in values and text not in first and text not in further
     assert "find Ada" in first and "- weather.get(city=<" in further
