@@ -1,5 +1,6 @@
-"""Varies examples: requests are joined, and schemas reordered and thinned."""
+"""Varies examples: requests are joined or given a past, and schemas reordered and thinned."""
 
+import json
 import random
 import re
 from dataclasses import replace
@@ -24,60 +25,12 @@ JOINS = (
     " Lastly, ",
 )
 MAX_JOINED = 640
-VERBS = [
-    "add",
-    "archive",
-    "assign",
-    "book",
-    "buy",
-    "call",
-    "cancel",
-    "change",
-    "clear",
-    "close",
-    "create",
-    "delete",
-    "email",
-    "invite",
-    "lock",
-    "log",
-    "make",
-    "mark",
-    "move",
-    "open",
-    "order",
-    "pay",
-    "play",
-    "post",
-    "publish",
-    "put",
-    "refund",
-    "remove",
-    "rename",
-    "renew",
-    "reorder",
-    "reserve",
-    "reset",
-    "restart",
-    "run",
-    "save",
-    "schedule",
-    "send",
-    "set",
-    "share",
-    "sign",
-    "start",
-    "stop",
-    "submit",
-    "switch",
-    "text",
-    "transfer",
-    "turn",
-    "unlock",
-    "update",
-    "upload",
-    "wipe",
-]
+VERBS = frozenset(
+    "add archive assign book buy call cancel change clear close create delete email invite lock log make mark "
+    "move open order pay play post publish put refund remove rename renew reorder reserve reset restart run save "
+    "schedule send set share sign start stop submit switch text transfer turn unlock update upload wipe".split()
+)
+RESULTS = ('{"ok": true}', "None", '{"status": "done", "count": %d}', '{"result": %d.5}', '{"ref": "r%d"}')
 PEOPLE = ("my dad", "Priya", "the landlord", "someone", "my boss", "tom", "her assistant", "a friend", "Lena")
 FRAMES = (
     *("don't {x}", "dont {x}", "Do not {x}.", "please don't {x} yet", "never {x}", "no need to {x}", "let's not {x}"),
@@ -128,6 +81,29 @@ def joined(first: Example, second: Example, rng: random.Random) -> Example:
             calls.append((tools[tool.name], tuple(moved)))
     conversation = replace(first.conversation, turns=(Turn("user", head + tail, 0),), memo={})
     return Example(conversation, tuple(tools.values()), tuple(calls))
+
+
+def preceded(example: Example, earlier: Example, rng: random.Random) -> Example:
+    """Return a request as it stands after another one was carried out, whose tools and values it must leave alone."""
+    if any(len(other.conversation.turns) != 1 or not _complete(other) for other in (example, earlier)):
+        return example
+    turns = [earlier.conversation.turns[0]]
+    if turns[0].text == example.conversation.turns[0].text:
+        return example
+    for tool, labels in earlier.calls[:2]:
+        arguments = {
+            str(label.path[0]): earlier.conversation.text(label.spans[0]) if label.value is None else label.value
+            for label in labels
+            if label.spans
+        }
+        turns.append(Turn("call", f"{tool.name} {json.dumps(arguments, ensure_ascii=False)}", 0, tool.name, arguments))
+        turns.append(Turn("tool", rng.choice(RESULTS).replace("%d", str(rng.randrange(2, 900))), 0, tool.name))
+    calls = tuple(
+        (tool, tuple(replace(lb, spans=tuple(replace(span, turn=len(turns)) for span in lb.spans)) for lb in labels))
+        for tool, labels in example.calls
+    )
+    conversation = replace(example.conversation, turns=(*turns, *example.conversation.turns), memo={})
+    return Example(conversation, example.tools, calls)
 
 
 def _complete(example: Example) -> bool:

@@ -13,7 +13,7 @@ from elm._errors import ElmError
 from elm._tools import Tool
 from elm._values import look_up
 from elm._words import spelling_key, stems
-from elm.training._augment import joined, reframed, unrelated, varied
+from elm.training._augment import joined, preceded, reframed, unrelated, varied
 from elm.training._examples import Example, Label, fraction
 from elm.training._sources import Item
 
@@ -105,9 +105,11 @@ class Sampler:
         rng = self.rng
         try:
             example, stranger = item.load(), rng.choice(self.items).load()
-            if (draw := rng.random()) < 0.2:
+            if (draw := rng.random()) < 0.14:
                 for _ in range(rng.choice([1, 1, 2])):
                     example = joined(example, relative(example, self.families[item.family], rng), rng)
+            elif draw < 0.24:
+                example = preceded(example, relative(example, self.families[item.family], rng), rng)
             elif draw < 0.3 and all(unrelated(tool, example) for tool in stranger.tools):
                 example = joined(example, stranger, rng)
         except ElmError:  # A few corpus rows have schemas that cannot be used.
@@ -118,11 +120,13 @@ class Sampler:
         asked = stems(example.conversation.turns[example.conversation.latest].text)
         others = [tool for tool in example.tools if all(tool.name != used.name for used in called)]
         # The tools that share most words with the request teach the most.
+        # So do those that were called for an earlier request.
+        asked |= stems(" ".join(turn.name for turn in example.conversation.turns[: example.conversation.latest]))
         others.sort(key=lambda tool: -len(asked & stems(f"{tool.name} {tool.description}")) - 3 * rng.random())
         passes = [(tool, False) for tool in rng.sample(called, min(len(called), 3))]
         passes += [(tool, True) for tool in called[:3] if rng.random() < 0.4]
         passes += [(tool, True) for tool in others[:1] if rng.random() < (0.5 if called else 0.8)]
-        passes += [(tool, True) for tool in others[1:2] if len(asked) < 12 and rng.random() < 0.4]
+        passes += [(tool, True) for tool in others[1:2] if (len(asked) < 12 or len(others) > 4) and rng.random() < 0.4]
         passes += [(tool, False) for tool in others[:1] if rng.random() < (0.2 if called else 0.7)]
         passes += [(t, True) for t in stranger.tools[:1] if rng.random() < 0.08 and unrelated(t, example)]
         jobs = [(example, tool, brief) for tool, brief in passes]
