@@ -8,23 +8,24 @@ from functools import cache, partial
 from typing import Any
 
 from elm._candidates import Candidate
-from elm._conversation import Conversation
+from elm._conversation import Conversation, Turn
 from elm._decision import Call, Choice, Option
 from elm._draft import Draft
 from elm._errors import JudgeError, LimitError
 from elm._judges._base import Judge
 from elm._limits import MAX_CALLS, MAX_ITEMS
-from elm._questions import Path, Pick, Question, Sketch, ToolQuestion, ValueQuestion
+from elm._questions import Answer, Path, Pick, Question, Sketch, ToolQuestion, ValueQuestion
 from elm._tools import Param, Tool, problems
 
 VALUE_WEIGHT = 0.6
 """Below 1, so that doubt about a call's values does not argue for leaving the call out."""
 CALL_CREDIT = 0.6
 """What a right call's values typically cost, given back for the same reason."""
-MARGIN = 3.0
+MARGIN = 4.0
 """Drafts this far behind the best, in log probability, are dropped."""
 DOUBTFUL = 0.35
 """From this probability on, "no function fits" wins if it beats the best whole answer."""
+MOST_ANSWERS = 12
 RUNNERS_UP = 4
 ABSENT: Any = object()
 
@@ -42,6 +43,9 @@ class Planned:
     missing: tuple[str, ...]
     """Parameters that are needed and have no valid value."""
     sketch: Sketch
+
+    def is_made_by(self, call: Turn) -> bool:
+        return call.name == self.tool.name and dict(call.arguments) == self.call.arguments
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,6 @@ def assemble(
     """Return the best answer of at most `most` calls over the shortlisted tools."""
     if not tools:
         return Plan((), 1.0, {})
-    proposer = cache(partial(judge.candidates, conversation))
     first = ToolQuestion(conversation, tools, ())
     (odds,) = _ask(judge, [first])
     ranking = {tool.name: odds[i] for i, tool in sorted(enumerate(tools), key=lambda pair: -odds[pair[0]])}
@@ -74,6 +77,20 @@ def assemble(
     if (refusal := odds[-1]) > 0.5 and not require:
         return Plan((), refusal, ranking)
     odds = [(p + 1e-9) / (sum(odds[:-1]) + 1e-9 * len(tools)) for p in odds[:-1]] + [0] if require else odds
+    answers = search(judge, first, odds, most)
+    # A request that may ask for nothing, and for which no call makes good sense, asks for nothing.
+    if refusal > max(DOUBTFUL, answers[0].probability) and not require:
+        return Plan((), refusal, ranking)
+    if weights := judge.weigh(conversation, tools, answers):
+        weighed = (replace(answer, probability=weight) for answer, weight in zip(answers, weights, strict=True))
+        answers = sorted(weighed, key=lambda answer: -answer.probability)
+    return _plan(answers, conversation, ranking)
+
+
+def search(judge: Judge, first: ToolQuestion, odds: Sequence[float], most: int = MAX_CALLS + 1) -> list[Answer]:
+    """Return the best answers that make a call, given the odds of the first question."""
+    conversation, tools = first.conversation, first.tools
+    proposer = cache(partial(judge.candidates, conversation))
     drafts = [Draft().answered(first, option, odds) for option in range(len(tools))]
     finished: list[Draft] = []
     while drafts := _best(drafts, finished, judge.width):
@@ -89,9 +106,7 @@ def assemble(
             for option in sorted(range(question.size), key=lambda option: -odds[option])[: judge.width]
             if odds[option] >= max(odds) * math.exp(-MARGIN / VALUE_WEIGHT)
         ]
-    plan = _plan(finished, conversation, ranking)
-    # A request that may ask for nothing, and for which no call makes good sense, asks for nothing.
-    return Plan((), refusal, ranking) if refusal > max(DOUBTFUL, plan.probability) and not require else plan
+    return _answers(finished, conversation)
 
 
 def _score(draft: Draft) -> float:
@@ -138,27 +153,27 @@ def _forced(question: Question) -> list[float]:
     return []
 
 
-def _plan(finished: list[Draft], conversation: Conversation, ranking: Mapping[str, float]) -> Plan:
-    """Pool the drafts that reach the same calls by different routes, and build the best."""
+def _answers(finished: list[Draft], conversation: Conversation) -> list[Answer]:
+    """Pool the drafts that reach the same calls by different routes. The best comes first."""
     pools: dict[str, list[Draft]] = {}
     for draft in sorted(finished, key=_score, reverse=True):
         draft = replace(draft, calls=_current(draft.calls, conversation))
         pools.setdefault(repr(sorted((call.tool.name, repr(call.values)) for call in draft.calls)), []).append(draft)
+    answers = []
+    for pool in pools.values():
+        best, routes = pool[0], [math.exp(draft.log_tools + draft.log_values) + 1e-300 for draft in pool]
+        score = _score(best) + VALUE_WEIGHT * math.log(sum(routes) / routes[0])
+        answers.append(Answer(best.calls, best.log_tools, best.log_values, min(sum(routes), 1.0), score))
+    return sorted(answers, key=lambda answer: -answer.score)[:MOST_ANSWERS]
 
-    def probability(pool: list[Draft]) -> float:
-        return sum(math.exp(draft.log_tools + draft.log_values) for draft in pool)
 
-    def score(pool: list[Draft]) -> float:
-        return _score(pool[0]) + VALUE_WEIGHT * math.log(
-            (probability(pool) + 1e-300) / (probability(pool[:1]) + 1e-300)
-        )
-
+def _plan(answers: Sequence[Answer], conversation: Conversation, ranking: Mapping[str, float]) -> Plan:
     plans = []
-    for pool in sorted(pools.values(), key=score, reverse=True)[:RUNNERS_UP]:
-        if len(pool[0].calls) > MAX_CALLS:
+    for answer in answers[:RUNNERS_UP]:
+        if len(answer.calls) > MAX_CALLS:
             raise LimitError(f"The request asks for more than {MAX_CALLS} calls")
-        calls = tuple(_planned(call, conversation) for call in pool[0].calls)
-        plans.append(Plan(calls, min(probability(pool), 1.0), ranking))
+        calls = tuple(planned_call(call, conversation) for call in answer.calls)
+        plans.append(Plan(calls, answer.probability, ranking))
         # A reading whose values break the schema gives way to the next one.
         if not any(path[0] in planned.missing for planned in calls for path in planned.sketch.values):
             return plans[-1]
@@ -178,7 +193,8 @@ def _current(calls: tuple[Sketch, ...], conversation: Conversation) -> tuple[Ske
     return tuple(call for call in calls if is_new(call) or call.tool not in renewed)
 
 
-def _planned(sketch: Sketch, conversation: Conversation) -> Planned:
+def planned_call(sketch: Sketch, conversation: Conversation) -> Planned:
+    """Build a sketch's call, and name what it lacks."""
     values, root = sketch.values, sketch.tool.root
     arguments, missing = {}, []
     for param in root.fields:

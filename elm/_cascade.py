@@ -7,13 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from elm._attempts import attempts
 from elm._conversation import Conversation
 from elm._decision import Call, Choice, Decision, Option, Source
 from elm._feedback import faults
 from elm._generator import Generator
 from elm._judges._base import count_tokens, usage
 from elm._limits import MAX_CALLS
-from elm._steps import attempts
 from elm._tools import Tool
 
 ROUNDS = 3

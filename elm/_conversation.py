@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from functools import cached_property
 from typing import Any, Literal
@@ -68,6 +68,10 @@ class Conversation:
 
     def text(self, span: Span) -> str:
         return self.turns[span.turn].text[span.start : span.end]
+
+    def but(self, turns: Sequence[Turn]) -> "Conversation":
+        """Return other turns under the same clock, as part of the same decision."""
+        return replace(self, turns=tuple(turns), memo={"usage": self.memo.setdefault("usage", [])})
 
 
 def parse_conversation(

@@ -44,6 +44,20 @@ class Sketch:
 
 
 @dataclass(frozen=True)
+class Answer:
+    """A whole answer that the search found."""
+
+    calls: tuple[Sketch, ...]
+    log_tools: float
+    log_values: float
+    """Log probabilities of the choices of calls, and of their values, on the best route to it."""
+    probability: float
+    """Summed over every route."""
+    score: float
+    """What the search ranks by."""
+
+
+@dataclass(frozen=True)
 class Question:
     """What every question knows."""
 

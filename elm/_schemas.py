@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, NoReturn
 from urllib.parse import unquote
 
+from elm._closed import closed_set
 from elm._errors import LimitError, SchemaError
 from elm._limits import MAX_DEPTH, MAX_NODES
 from elm._tools import Kind, Param
@@ -272,7 +273,7 @@ def _param(schema: Schema, path: tuple[str, ...], tool: str, *, required: bool, 
     if kind == "array":
         item = first["items"] if isinstance(first.get("items"), dict) else {}
         return replace(base, kind=kind, items=_param(item, path, tool, required=required, inherited=base.description))
-    return replace(base, kind=kind)
+    return replace(base, kind=kind, enum=closed_set(base.description) if kind == "string" else ())
 
 
 def _enum_description(schema: Schema, members: list[Schema]) -> str:

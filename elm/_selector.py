@@ -17,6 +17,7 @@ from elm._errors import RequestError
 from elm._generator import Generator
 from elm._judges._base import Judge, usage
 from elm._judges._embedded import EmbeddedJudge
+from elm._resume import resumed
 from elm._steps import next_step
 from elm._tools import Tool
 
@@ -59,7 +60,7 @@ class Selector:
         conversation = parse_conversation(messages, now=now, timezone=timezone, locale=locale)
         if not self._tools or conversation.latest < 0 or not conversation.turns[conversation.latest].text.strip():
             return Decision("none", 1.0)
-        plan = next_step(self.judge, conversation, self._tools, require=require)
+        plan = next_step(self.judge, resumed(conversation), self._tools, require=require)
         decision = self._decision(conversation, plan, parallel=parallel)
         if self.generator and decision.outcome == "unsure" and not plan.unasked:
             return hand_over(self.generator, conversation, decision, self._tools, require=require, parallel=parallel)

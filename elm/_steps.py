@@ -3,105 +3,103 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from rapidfuzz import fuzz
 
-from elm._assembler import Plan, Planned, assemble
-from elm._conversation import Conversation, Turn
+from elm._assembler import Plan, Planned, assemble, planned_call
+from elm._attempts import Attempt, attempts, failed_turns
+from elm._conversation import Conversation
 from elm._judges._base import Judge
-from elm._tools import Param, Tool
-from elm._words import LOOK_UP, SENTENCE_END, spaced, squashed, stem, stems
+from elm._prerequisites import PRECONDITION, gives, only_reads, remedy, source, translated
+from elm._questions import Pick, Sketch
+from elm._tools import Tool
+from elm._values import wants_id
+from elm._words import SENTENCE_END, stems
 
 MAX_ATTEMPTS = 24
 """Calls for one request, after which only those that the request itself names are made."""
 MAX_RETRIES = 2
-ERROR_CHARACTERS = 300
-NOT_READING = frozenset(("in", "out", "and", "or"))
-"""As in `check_in` and `get_or_create`."""
-ERROR_TEXT = re.compile(r"\s*(?:\w*error\b|failed\b|exception\b)", re.IGNORECASE)
-PRECONDITION = re.compile(r"(?i)\b(?:before|first|must|needs? to|requires?|not (?:logged|signed|authenticated))\b")
-
-
-@dataclass(frozen=True)
-class Attempt:
-    """A call made since the latest request."""
-
-    call: Turn
-    error: str
-    """Empty if it succeeded, or if its result has not arrived."""
-
-    def matches(self, planned: Planned) -> bool:
-        return self.call.name == planned.tool.name and dict(self.call.arguments) == planned.call.arguments
-
-
-def attempts(conversation: Conversation) -> list[Attempt]:
-    since = conversation.turns[conversation.latest + 1 :]
-    results = [turn for turn in since if turn.role == "tool"]
-    found = []
-    for call in (turn for turn in since if turn.role == "call"):
-        result = next((turn for turn in results if turn.call_id == call.call_id), None)
-        if result:
-            results.remove(result)
-        found.append(Attempt(call, _error(result.text) if result else ""))
-    return found
-
-
-def _error(result: str) -> str:
-    try:
-        data = json.loads(result)
-    except (ValueError, RecursionError):
-        return result if ERROR_TEXT.match(result) else ""
-    error = data.get("error") if isinstance(data, dict) else None
-    return str(error.get("message", error) if isinstance(error, dict) else error or "")
 
 
 def next_step(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], *, require: bool) -> Plan:
     """Return what to do now. Which tools, and how often, is read from the request as it stood before any result."""
-    request = conversation
+    request, made = conversation, attempts(conversation)
     if any(turn.role in ("call", "tool") for turn in conversation.turns[conversation.latest + 1 :]):
-        memo = {"usage": conversation.memo.setdefault("usage", [])}
-        request = replace(conversation, turns=conversation.turns[: conversation.latest + 1], memo=memo)
+        request = conversation.but(conversation.turns[: conversation.latest + 1])
     plan = assemble(judge, request, judge.shortlist(request, tools), require=require)
-    made = attempts(conversation)
-    is_open = any(attempt.error for attempt in made) or _remaining(list(plan.calls), made, conversation)
-    if plan.calls and request is not conversation and is_open:
-        plan = _refilled(judge, conversation, plan)
-    return _due(judge, conversation, tools, plan) if plan.calls else plan
+    if not plan.calls:
+        return plan
+    plan = replace(plan, calls=tuple(translated(conversation, tools, planned)[0] for planned in plan.calls))
+    waiting = _remaining(list(plan.calls), made, conversation)
+    failed = {attempt.call.name for attempt in made if attempt.error}
+    unsettled = {planned.tool for planned in plan.calls if planned in waiting or planned.tool.name in failed}
+    if request is not conversation and unsettled:
+        plan = _refilled(judge, conversation, plan, unsettled)
+    return _due(judge, conversation, tools, plan)
 
 
-def _refilled(judge: Judge, conversation: Conversation, plan: Plan) -> Plan:
+def _refilled(judge: Judge, conversation: Conversation, plan: Plan, unsettled: set[Tool]) -> Plan:
     """Choose the values again with the results in view. Only a call that lacked a value may become several."""
-    asked = tuple(dict.fromkeys(planned.tool for planned in plan.calls))
-    # The judge's own shortlist lets it prepare, and put the tools in its order.
-    again = assemble(judge, conversation, judge.shortlist(conversation, asked), require=True)
-    calls: list[Planned] = []
-    for tool in asked:
-        before, now = ([planned for planned in source.calls if planned.tool is tool] for source in (plan, again))
-        calls += (
-            now if now and any(planned.missing for planned in before) else (now + before[len(now) :])[: len(before)]
-        )
-    is_whole = {planned.tool for planned in again.calls} == set(asked)
-    return Plan(tuple(calls), again.probability if is_whole else min(again.probability, plan.probability), plan.tools)
+    calls, probability = [], plan.probability
+    for tool in dict.fromkeys(planned.tool for planned in plan.calls):
+        before = [planned for planned in plan.calls if planned.tool is tool]
+        if tool in unsettled:
+            lacks = any(planned.missing for planned in before)
+            again = assemble(judge, conversation, (tool,), require=True, most=MAX_ATTEMPTS if lacks else len(before))
+            updated = [_updated(old, new, conversation) for old, new in zip(before, again.calls, strict=False)]
+            before = list(again.calls) if len(again.calls) > len(before) else updated + before[len(updated) :]
+            probability = min(probability, again.probability)
+        calls += before
+    return Plan(tuple(calls), probability, plan.tools)
+
+
+def _updated(old: Planned, new: Planned, conversation: Conversation) -> Planned:
+    """Take from a new reading only what was missing, or what a result has given since."""
+
+    def origin(pick: Pick) -> int:
+        span = pick.candidate and (pick.candidate.home or pick.candidate.span)
+        return span.turn if span else -1
+
+    def news(planned: Planned) -> set[str | int]:
+        late = (pick for pick in planned.sketch.picks if origin(pick) > conversation.latest)
+        return {pick.path[0] for pick in late if conversation.turns[origin(pick)].role == "tool"}
+
+    # A name that was looked up is settled. An error may list valid ids, but an amount that it complains of is no value.
+    changed = (news(new) - news(old)) | set(old.missing)
+    changed -= {
+        p.path[0] for p in new.sketch.picks if origin(p) in failed_turns(conversation) and not wants_id(p.param)
+    }
+    picks = [
+        pick
+        for param in old.tool.root.fields
+        for pick in (new if param.name in changed else old).sketch.picks
+        if pick.path[0] == param.name
+    ]
+    return planned_call(Sketch(old.tool, tuple(picks)), conversation)
 
 
 def _due(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], plan: Plan) -> Plan:
     """Return the calls to make now; or the first incomplete one, if nothing can be done without it."""
     made = attempts(conversation)
-    waiting = _remaining(_ordered(plan.calls, conversation), made, conversation)
-    if made and made[-1].error and len(made) < MAX_ATTEMPTS and (fix := _remedy(judge, conversation, tools, made)):
-        is_acting = not _only_reads(fix.calls[0].tool)
+    may_add = len(made) < MAX_ATTEMPTS
+    failures = [attempt for attempt in made if attempt.error and attempt.call.message == made[-1].call.message]
+    if failures and may_add and (fix := remedy(judge, conversation, tools, failures[-1], made)):
+        is_acting = not only_reads(fix.calls[0].tool)
         return replace(fix, probability=fix.probability * plan.probability, tools=plan.tools, unasked=is_acting)
     ready: list[Planned] = []
+    waiting = _remaining(_ordered(plan.calls, conversation), made, conversation)
     for planned in waiting:
-        if any(_feeds(earlier.tool, planned) for earlier in ready):
+        planned, look_ups = translated(conversation, tools, planned)
+        if any(_feeds(earlier.tool, planned) for earlier in ready) or (ready and planned.missing):
+            break
+        if look_ups and may_add and not planned.missing:
+            ready += [new for new in look_ups if new.call not in [other.call for other in ready]]
             break
         if not planned.missing:
             ready.append(planned)
-        elif ready:
-            break
-        elif len(made) < MAX_ATTEMPTS and (source := _source(judge, conversation, tools, planned, made)):
-            return replace(source, probability=source.probability * plan.probability, tools=plan.tools)
+        elif may_add and (found := source(judge, conversation, tools, planned, made)):
+            return replace(found, probability=found.probability * plan.probability, tools=plan.tools)
     return replace(plan, calls=tuple(ready or waiting[:1]))
 
 
@@ -138,13 +136,14 @@ def _ordered(calls: Sequence[Planned], conversation: Conversation) -> list[Plann
 def _remaining(calls: list[Planned], made: list[Attempt], conversation: Conversation) -> list[Planned]:
     """Drop the calls that are done. A failed one returns only with a new result's value, or after its prerequisite."""
     history: dict[int, list[int]] = {}
-    for number, attempt in sorted(enumerate(made), key=lambda pair: not any(map(pair[1].matches, calls))):
+    exact = [any(planned.is_made_by(attempt.call) for planned in calls) for attempt in made]
+    for number, attempt in sorted(enumerate(made), key=lambda pair: not exact[pair[0]]):
         # A call made with other values than ELM would choose now is still an attempt at the nearest one.
         rivals = [i for i, planned in enumerate(calls) if planned.tool.name == attempt.call.name]
         unmade = [i for i in rivals if all(made[n].error for n in history.get(i, ()))]
         spelled = json.dumps(attempt.call.arguments, sort_keys=True)
         likeness = {i: fuzz.ratio(spelled, json.dumps(calls[i].call.arguments, sort_keys=True)) for i in unmade}
-        if unmade and not (attempt.error and any(attempt.matches(calls[i]) for i in set(rivals) - set(unmade))):
+        if unmade and not (attempt.error and any(calls[i].is_made_by(attempt.call) for i in set(rivals) - set(unmade))):
             history.setdefault(max(unmade, key=likeness.__getitem__), []).append(number)
     return [
         planned
@@ -163,27 +162,8 @@ def _worth_trying(planned: Planned, tries: list[int], made: list[Attempt], conve
     # Only news justifies other values: the first try may have taken effect in spite of its error.
     spans = [pick.candidate.home or pick.candidate.span for pick in planned.sketch.picks if pick.candidate]
     informed = any(span and conversation.turns[span.turn].message > last.call.message for span in spans)
-    changed = informed and not any(made[number].matches(planned) for number in tries)
+    changed = informed and not any(planned.is_made_by(made[number].call) for number in tries)
     return changed or (fixed and bool(PRECONDITION.search(last.error)))
-
-
-def _only_reads(tool: Tool) -> bool:
-    """Whether a tool's name starts, after any namespace, with a verb that changes nothing, and has no other."""
-    words = spaced(tool.name.rpartition(".")[2]).lower().split()
-    return bool(words) and stem(words[0]) in LOOK_UP and not NOT_READING.intersection(words[1:])
-
-
-def _gives(tool: Tool, param: Param) -> bool:
-    """Whether a tool's result is declared, or described, to hold a parameter's value."""
-    name = stems(param.name)
-    if not name or any(squashed(own.name) == squashed(param.name) for own in tool.root.fields):
-        return False
-    if tool.returns:
-        context = stems(tool.name)
-        return any(
-            key & name and name <= key | context or len(key) > 1 and key <= name for key in map(stems, tool.returns)
-        )
-    return _only_reads(tool) and name <= stems(f"{tool.name} {tool.gist}")
 
 
 def _feeds(tool: Tool, planned: Planned) -> bool:
@@ -191,44 +171,4 @@ def _feeds(tool: Tool, planned: Planned) -> bool:
     if tool is planned.tool:
         return False
     wanted = (p for p in planned.tool.root.fields if p.name in planned.missing or (tool.returns and p.required))
-    return any(_gives(tool, param) for param in wanted)
-
-
-def _source(
-    judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], planned: Planned, made: list[Attempt]
-) -> Plan | None:
-    """Return a look-up that would supply what a call lacks. The user did not ask for it, so it must only read."""
-    lacking = [param for param in planned.tool.root.fields if param.name in planned.missing]
-    tried = {attempt.call.name for attempt in made}
-    readers = [t for t in tools if t.name not in tried and not t.destructive and _only_reads(t)]
-    if not all(any(_gives(tool, param) for tool in readers) for param in lacking):
-        return None
-    useful = [tool for tool in readers if any(_gives(tool, param) for param in lacking)][:3]
-    plans = [assemble(judge, conversation, (tool,), require=True, most=1) for tool in useful]
-    return max((plan for plan in plans if not plan.calls[0].missing), key=lambda plan: plan.probability, default=None)
-
-
-def _remedy(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], made: list[Attempt]) -> Plan | None:
-    """Return the prerequisite that the last error asks for.
-
-    An error is not the user. It may name one harmless tool that has not been tried, and settle its options; any other
-    value has to come from the rest of the conversation.
-    """
-    error = made[-1].error
-    tried = {attempt.call.name for attempt in made if not attempt.error} | {made[-1].call.name}
-    harmless = tuple(tool for tool in tools if not tool.destructive and tool.name not in tried)
-    if len(error) > ERROR_CHARACTERS or not PRECONDITION.search(error) or not harmless:
-        return None
-    turns = conversation.turns
-    result = max(
-        number for number, turn in enumerate(turns) if turn.role == "tool" and turn.call_id == made[-1].call.call_id
-    )
-    said = [turn for turn in turns if turn.role != "tool" or not _error(turn.text)]
-    asking = replace(conversation, turns=(*said, Turn("user", error, turns[result].message)), memo={})
-    asking.memo["usage"] = conversation.memo.setdefault("usage", [])
-    plan = assemble(judge, asking, judge.shortlist(asking, harmless), most=1)
-    if not plan.calls or plan.calls[0].missing or any(attempt.matches(plan.calls[0]) for attempt in made):
-        return None
-    values = [pick.candidate for pick in plan.calls[0].sketch.picks if pick.candidate]
-    dictated = any(not value.from_schema and value.span and value.span.turn == asking.latest for value in values)
-    return None if dictated else plan
+    return any(gives(tool, param) for param in wanted)

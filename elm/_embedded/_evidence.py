@@ -7,14 +7,16 @@ from dataclasses import dataclass, field
 from rapidfuzz import fuzz
 
 from elm._conversation import Conversation
-from elm._embedded._lead import Features, Lead, family, json_key
+from elm._embedded._lead import NEGATION, Features, Lead, family, json_key
 from elm._embedded._leads import find_leads
 from elm._embedded._reader import UNSEEN, Reading, SlotReading
+from elm._embedded._recalled import history
 from elm._tools import Param, Tool
-from elm._values import NO_DEFAULT, default, is_free_text, is_temporal, mentions, wants_id
+from elm._values import NO_DEFAULT, default, is_free_text, is_id_like, is_temporal, mentions, wants_id
 from elm._words import STOP_WORDS, WORD, spaced, stem, stems
 
-NEGATION = re.compile(r"(?i)\b(?:no|not|never|without|except|exclud\w+|skip|ignor\w+|off|disabl\w+|dont)\b|n['’]t\b")
+REPLACED = re.compile(r"(?i)\b(?:instead of|rather than|not|currently|was|used to be) (?:an? |the |on |at )?\W?$")
+TALLY = re.compile(r"(?i)(?:two|three|four|five|six) (?:different|separate|\w+s[:,.?])|first|second|third|fourth|both")
 NEIGHBOURS = 10
 ORIGINS = {"from", "source", "src", "origin", "start", "base", "departure", "old", "min", "lower", "sell", "pickup"}
 GOALS = {"to", "target", "dest", "destination", "end", "arrival", "new", "max", "upper", "buy", "dropoff"}
@@ -48,7 +50,8 @@ def gather(conversation: Conversation, tool: Tool, reading: Reading) -> dict[tup
         peers = [other for other in near if family(other.reading.param) == family(evidence.reading.param)]
         evidence.features = _slot_features(tool, evidence, reading) | {"peers": math.log(len(peers))}
         for lead in evidence.leads:
-            lead.features = _lead_features(conversation, tool, evidence, lead)
+            lead.features |= _lead_features(conversation, tool, evidence, lead)
+            lead.features |= history(conversation, evidence.reading.param, lead.candidate.value)
         _compare(evidence, near, peers)
     return {evidence.reading.param.path: evidence for evidence in found}
 
@@ -186,5 +189,12 @@ def _lead_features(conversation: Conversation, tool: Tool, evidence: Evidence, l
         "bare_number": param.kind == "string" and words_in[0].isdigit() and len(words_in) == 1,
         "ends_detail": len(words_in) > 1 and stem(words_in[-1]) in stems(param.description[:200]),
         "ends_lower": len(words_in) > 1 and said[:1].isupper() and said.split()[-1].islower(),
+        "plain_for_id": wants_id(param) and not is_id_like(candidate.value),
+        "aside": bool(re.search(r"\w['\"]? \(['\"]?$", before)) and after.lstrip("'\"").startswith(")"),
+        "in_compound": before[-1:] == "-" or after[:1] == "-",
+        "hyphenated": "-" in said and stem(words_in[-1]) != words_in[-1][:6] and words_in[-1].endswith("ed"),
+        "describes_tool": len(words_in) < 4 and stems(said) <= stems(f"{tool.name} {tool.gist[:300]} {param.name}"),
+        "replaced": bool(REPLACED.search(before)),
+        "counts_things": family(param) == "number" and bool(TALLY.match(said + after)),
         "has_joiner": "and" in words_in or "," in said,
     }

@@ -10,7 +10,7 @@ from elm._embedded._intent import request_cues, tool_cues
 from elm._embedded._lead import SEPARATOR, Features, Lead, sentence_ends
 from elm._embedded._parts import Parts
 from elm._embedded._reader import UNSEEN, Reader
-from elm._questions import ItemQuestion, Question, Sketch, ToolQuestion, ValueQuestion
+from elm._questions import ItemQuestion, Pick, Question, Sketch, ToolQuestion, ValueQuestion
 from elm._tools import Tool
 from elm._words import squashed, stems
 
@@ -26,7 +26,7 @@ class Scene:
         self._territories: dict[tuple[Lead, tuple[Tool, ...]], Features] = {}
         self._has_results = any(turn.role == "tool" for turn in conversation.turns)
         self._text = conversation.turns[conversation.latest].text[-2000:]
-        self._request = request_cues(self._text) | {
+        self.request = request_cues(self._text) | {
             "follow_up": sum(turn.role == "user" for turn in conversation.turns) > 1,
             "answers": any(
                 t.role == "assistant" and "?" in t.text for t in conversation.turns[: conversation.latest][-1:]
@@ -66,9 +66,12 @@ class Scene:
         assert isinstance(question, ItemQuestion)
         call = question.calls[-1]
         slots = [self.evidence(call.tool)[leaf.path] for leaf in question.param.leaves()]
-        return [{"item": 1, "candidate": 1} | _leftovers(slots, self._used(question.calls)), {"item": 1}]
+        return [{"item": 1, "candidate": 1} | _leftovers(slots, self.used(question.calls)), {"item": 1}]
 
-    def _used(self, calls: Sequence[Sketch]) -> list[Lead]:
+    def lead(self, pick: Pick) -> Lead | None:
+        return self._leads.get(pick.candidate) if pick.candidate else None
+
+    def used(self, calls: Sequence[Sketch]) -> list[Lead]:
         return [self._leads[p.candidate] for call in calls for p in call.picks if p.candidate in self._leads]
 
     def _tool(self, tool: Tool) -> Features:
@@ -78,6 +81,7 @@ class Scene:
             best = [(e.features["required"], max((lead.score for lead in e.leads), default=UNSEEN)) for e in slots]
             required = [score for needed, score in best if needed]
             name, about = stems(tool.name), stems(tool.gist[:300])
+            earlier = self.conversation.turns[: self.conversation.latest]
             self._tools[tool] = tool_cues(self._text, tool) | {
                 "candidate": 1,
                 "brief": brief / 3,
@@ -95,15 +99,16 @@ class Scene:
                 "similarity": self.similarity.get(tool, 0),
                 "most_similar": self.similarity.get(tool, 0) - max(self.similarity.values(), default=0),
                 "in_request": any(lead.features.get("in_request") for e in slots for lead in e.strong),
-                "called_before": any(t.name == tool.name for t in self.conversation.turns[: self.conversation.latest]),
+                "called_last": [tool.name] == [t.name for t in earlier if t.role == "call"][-1:],
+                "called_before": any(t.name == tool.name for t in earlier),
             }
         return self._tools[tool]
 
     def _tool_options(self, question: ToolQuestion) -> list[Features]:
         tools, calls = question.tools, question.calls
-        used, called = self._used(calls), [call.tool for call in calls]
+        used, called = self.used(calls), [call.tool for call in calls]
         strengths = [self.strength(tool) / 3 for tool in tools]
-        shared = self._request | {"first": not calls, "calls": math.log1p(len(calls))}
+        shared = self.request | {"first": not calls, "calls": math.log1p(len(calls))}
         if calls:
             # Numbers and names that nothing has used yet suggest that another call is due.
             shared["explained"] = math.log1p(len({lead.place for lead in used}))
@@ -153,7 +158,7 @@ class Scene:
         logits, margins, own = self.parts.logits(tool), self.parts.margins(tool), [c for c in calls if c.tool is tool]
         asks = [sigmoid(logit) * sigmoid(margin + 1) for logit, margin in zip(logits, margins, strict=True)]
         counts = [sum(n * p for n, p in enumerate(g[tool].counts, 1)) if tool in g else 1 for g in self.parts.glances]
-        mine, anyone = {lead.part for lead in self._used(own)}, {lead.part for lead in self._used(calls)}
+        mine, anyone = {lead.part for lead in self.used(own)}, {lead.part for lead in self.used(calls)}
         return {
             "parts": math.log(len(asks)),
             "best_part": clip(max(logits)),
@@ -174,11 +179,11 @@ class Scene:
             return [self._leads[pick.candidate] for pick in picks if pick.candidate in self._leads]
 
         before, items, previous = own(twins), own([call]), own(twins[-1:])
-        beside = [lead for lead in self._used([call]) if lead not in items]
+        beside = [lead for lead in self.used([call]) if lead not in items]
         # In a list of objects, a value goes with the fields of its own object.
         home = question.path[: max((i + 1 for i, s in enumerate(question.path[:-1]) if isinstance(s, int)), default=0)]
-        mates = self._used([Sketch(call.tool, tuple(p for p in call.picks if p.path[: len(home)] == home))])
-        elsewhere = self._used([other for other in earlier if other.tool is not call.tool])
+        mates = self.used([Sketch(call.tool, tuple(p for p in call.picks if p.path[: len(home)] == home))])
+        elsewhere = self.used([other for other in earlier if other.tool is not call.tool])
         unused = [lead for lead in evidence.strong if not any(map(lead.clashes, before + items + beside))]
         same_so_far = [
             twin
@@ -199,7 +204,7 @@ class Scene:
             "nested_begun": len(question.param.path) > 1
             and any(p.candidate and p.path[0] == question.path[0] for p in call.picks),
         }
-        rows, twinned, spent = [], self._used(twins), before + items + beside
+        rows, twinned, spent = [], self.used(twins), before + items + beside
         free = max((lead.score for lead in unused), default=UNSEEN)
         shared |= {"best_unused": clip(free), "spare": max(-2, min(len(evidence.strong) - len(twins) - 1, 2)) / 2}
         for candidate in question.candidates:

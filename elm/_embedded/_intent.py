@@ -22,6 +22,9 @@ CUES = {
     "past": r"\b(?:yesterday|already|last (?:week|night|year|time)|was|were)\b",
     "withdrawn": r"\b(?:never ?mind|forget (?:it|that)|leave it|scrap that|not now|changed my mind)\b",
     "courtesy": r"^\W*(?:ok\W+)?(?:thanks?|thx|cheers|ta|great|perfect|cool|nice|bye|hi|hello|hey)\b.{0,24}$",
+    "correction": r"^\W*(?:no+|nah|nope|oops|ugh|oh|sorry|wait|actually|hm+)\b[^?]{3}"
+    r"|\b(?:i meant|instead|make (?:it|that))\b",
+    "elliptic": r"^\W*(?:and|(?:what|how) about|same|also|now)\b",
     "asks": r"\b(?:please|pls|can you|could you|i need|i want|i['’]d like|help me)\b",
     "question": r"^\W*(?:what|how|who|when|where|which|why|is|are|does|do)\b",
     "explanation": r"\b(?:why|explain|difference between|history of|meaning of|what does)\b",

@@ -14,6 +14,7 @@ Features = dict[str, float]
 MOST = 300
 STRONG = -1.5
 """The logit above which a candidate is expected to be used."""
+NEGATION = re.compile(r"(?i)\b(?:no|not|never|without|except|exclud\w+|skip|ignor\w+|off|disabl\w+|dont)\b|n['’]t\b")
 KEY = re.compile(r'"([^"]{1,60})":\s*[\["]*$')
 SEPARATOR = re.compile(r"""(?i)[\s,;'"&/]*(?:and|or)?[\s'"]*(?:an? |the )?""")
 
@@ -37,7 +38,7 @@ class Lead:
     def __post_init__(self) -> None:
         self.span = self.candidate.span
         self.place = position(self.span)
-        self.claim = None if self.candidate.from_schema else self.span
+        self.claim = None if self.candidate.from_schema or self.candidate.conversion == "region" else self.span
 
     def clashes(self, other: "Lead") -> bool:
         """Whether both claim the same words."""

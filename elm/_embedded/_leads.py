@@ -6,9 +6,12 @@ from collections.abc import Sequence
 
 from elm._candidates import Candidate
 from elm._conversation import Conversation, Span
+from elm._embedded._decoded import with_every, with_labelled, with_marked, with_regions, with_reversal
 from elm._embedded._layout import core
 from elm._embedded._lead import MOST, STRONG, Lead, family, sentence
+from elm._embedded._pruned import pruned
 from elm._embedded._reader import UNSEEN, SlotReading
+from elm._embedded._recalled import with_recalled
 from elm._embedded._vouched import vouched, with_halves, with_ids, with_wholes
 from elm._tools import Tool
 from elm._values import (
@@ -34,7 +37,10 @@ def find_leads(conversation: Conversation, tool: Tool, reading: SlotReading) -> 
     param = reading.param
     leads = [] if param.options else _from_spans(conversation, reading)
     leads = with_wholes(conversation, tool, reading, with_ids(conversation, reading, leads))
-    leads = with_halves(conversation, tool, reading, leads)
+    leads = with_regions(conversation, tool, param, with_halves(conversation, tool, reading, leads))
+    if not param.options:
+        leads = with_marked(conversation, param, pruned(conversation, param, leads))
+        leads = with_recalled(conversation, tool, reading, leads)
     spoken = {spelling_key(lead.candidate.value) for lead in leads}
     for value, logit, anchors in reading.options:
         if param.options or (logit > -5 and spelling_key(value) not in spoken):
@@ -43,6 +49,8 @@ def find_leads(conversation: Conversation, tool: Tool, reading: SlotReading) -> 
                 _word(conversation, anchor) for anchor in anchors[: 4 if logit > STRONG else 1]
             ] or [None]
             leads += [Lead(Candidate(value, "option" if param.options else "listed", span), logit) for span in places]
+    leads = with_every(conversation, tool, reading, with_labelled(conversation, param, leads))
+    leads = with_reversal(conversation, tool, param, leads)
     leads.sort(key=lambda lead: -lead.score)
     strong: list[Lead] = []
     for lead in leads:
@@ -50,6 +58,7 @@ def find_leads(conversation: Conversation, tool: Tool, reading: SlotReading) -> 
             strong.append(lead)
     kept = leads[: KEPT + 2 * len(strong)]
     kept = [lead for rank, lead in enumerate(kept) if rank < 2 or lead.score > min(-6, leads[0].score - 4)]
+    kept += [lead for lead in leads if lead.features and lead not in kept]  # Code found these, and knows why.
     if not param.options:
         kept += vouched(conversation, tool, reading, kept)
     for lead in kept:

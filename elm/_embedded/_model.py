@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from elm._conversation import Conversation
+from elm._embedded._answers import describe
 from elm._embedded._chooser import Chooser
 from elm._embedded._evidence import sigmoid
 from elm._embedded._features import Scene
@@ -17,7 +18,7 @@ from elm._embedded._intent import is_forbidden, only_forbids
 from elm._embedded._reader import Reader
 from elm._embedded._shortlist import index
 from elm._errors import JudgeError
-from elm._questions import Question, ToolQuestion
+from elm._questions import Answer, Question, ToolQuestion
 from elm._tools import Tool
 
 FORMAT = 1
@@ -81,6 +82,7 @@ class Model(Eyes):
         super().__init__(Reader(folder, threads))
         with np.load(folder / "chooser.npz", allow_pickle=False) as arrays:
             self._tools, self._values = Chooser.load(arrays, "tool"), Chooser.load(arrays, "value")
+            self._answers = Chooser.load(arrays, "answer") if "answer_names" in arrays else None
             self._slope, self._offset = arrays["calibration"].tolist()
 
     def answer(self, question: Question) -> Sequence[float]:
@@ -88,6 +90,11 @@ class Model(Eyes):
         if isinstance(question, ToolQuestion):
             return self._tools.probabilities(rows)
         return self._values.probabilities(rows, RELUCTANCE)
+
+    def weigh(self, conversation: Conversation, tools: tuple[Tool, ...], answers: Sequence[Answer]) -> Sequence[float]:
+        if self._answers is None:
+            return ()
+        return self._answers.probabilities(describe(self.scene(conversation), tools, answers))[:-1]
 
     def calibrate(self, probability: float) -> float:
         return sigmoid(self._slope * logit(probability) + self._offset)

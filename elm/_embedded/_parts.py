@@ -13,11 +13,11 @@ from elm._tools import Tool
 
 ONWARD = (
     r"also|then|after (?:that|this)|afterwards?|additionally|in addition|finally|lastly|next|second(?:ly)?|third(?:ly)?"
-    r"|furthermore|moreover|now|similarly|once"
+    r"|furthermore|moreover|now|similarly|once|subsequently|later"
 )
 BREAK = re.compile(
     rf"(?i)[.?!;,]\s+(?=(?:and )?(?:{ONWARD})\b|followed by|as well as|and (?:another|one|the|an?|for) )"
-    r"|\s(?=and (?:then|also|another|finally)\b)|[?;]\s+|\n+"
+    r"|\s(?=and (?:then|also|another|finally|subsequently|afterwards?)\b)|[?;]\s+|\n+"
     r"|\.\s+(?=and\b|the (?:second|third|fourth|other|last)\b|\w+ (?:\w+ )?also\b)"
 )
 LONGEST_REQUEST = 2_000

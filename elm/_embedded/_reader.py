@@ -125,7 +125,7 @@ class Reader:
             counts = []
             for layout in layouts(conversation, tool, self.vocabulary, brief=brief, window=window):
                 count_tokens(conversation, len(layout.rows))
-                count, *pointers = self._passes(layout.input) if brief or window else self.encode(layout.input)
+                count, *pointers = self._passes(layout.input)
                 counts.append(count)
                 slots |= {} if brief else {slot.param.path: slot for slot in _slots(layout, *pointers)}
             conversation.memo[key] = _reading(counts[0], slots)

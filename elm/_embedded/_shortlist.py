@@ -7,6 +7,7 @@ import numpy as np
 
 from elm._conversation import Conversation
 from elm._embedded._reader import Floats, Reader
+from elm._embedded._view import stands_alone
 from elm._tools import Tool
 from elm._words import spaced, stems
 
@@ -31,6 +32,7 @@ class Index:
     def scores(self, conversation: Conversation) -> Floats:
         """Return how well each tool's words match the latest request and, less so, the two before it."""
         requests = [turn.text for turn in conversation.turns if turn.role == "user"][-3:]
+        requests = requests[-1:] if stands_alone(conversation) else requests
         latest, *earlier = (self.match(text) for text in reversed(requests))
         return latest + 0.4 * np.max(earlier, axis=0) if earlier else latest
 

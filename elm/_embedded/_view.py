@@ -5,12 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from elm._conversation import Conversation, Turn
 from elm._embedded._tokens import Token, Vocabulary
 from elm._words import SENTENCE_END, stems
 
 PASSAGE_CHARACTERS = 220
+SELF_CONTAINED = 70
 ITEM = r"[^\[\]{},]{1,40}"
 LONG_LIST = re.compile(
     rf"\[(?:{ITEM},){{5}}((?:{ITEM},){{6,}}){ITEM}\]|(?<!\S)(?:[^\s,]{{1,80}}, ){{5}}((?:[^\s,]{{1,80}}, ){{6,}})"
@@ -41,6 +43,8 @@ def view(
     passages, rarity = _index(conversation)
     if brief:
         passages = [p for p in passages if p.turn <= latest and turns[p.turn].role != "tool"]
+        if stands_alone(conversation):
+            passages = [p for p in passages if p.turn == latest or turns[p.turn].role == "system"]
     asked = frozenset().union(*(p.stems for p in passages if p.turn == latest))
 
     def priority(passage: Passage) -> float:
@@ -64,6 +68,15 @@ def view(
             chosen += [(passage.turn, token) for token in tokens]
             room[False] = min(room[False], room[True] + 24)
     return sorted(chosen, key=lambda pair: (pair[0], pair[1].start))
+
+
+def stands_alone(conversation: Conversation) -> bool:
+    """Whether a request is long enough to say what it wants, and follows one that was carried out."""
+    before = takewhile(lambda turn: turn.role != "user", reversed(conversation.turns[: conversation.latest]))
+    answer = [turn for turn in before if turn.role != "call"]
+    is_asked = any(turn.role == "assistant" and "?" in turn.text for turn in answer[:1])
+    is_served = any(turn.role == "tool" for turn in answer) and not is_asked
+    return is_served and len(conversation.turns[conversation.latest].text) > SELF_CONTAINED
 
 
 def excerpt(conversation: Conversation, vocabulary: Vocabulary, window: tuple[int, int]) -> list[tuple[int, Token]]:

@@ -5,7 +5,7 @@ from itertools import islice
 
 from elm._candidates import Candidate
 from elm._conversation import Conversation, Span
-from elm._embedded._lead import MOST, SEPARATOR, STRONG, Lead, family, json_key, position
+from elm._embedded._lead import MOST, SEPARATOR, STRONG, Lead, family, position
 from elm._embedded._reader import UNSEEN, SlotReading
 from elm._limits import MAX_ITEMS
 from elm._tools import Param, Tool
@@ -23,7 +23,7 @@ from elm._values import (
     spans,
     wants_id,
 )
-from elm._words import STOP_WORDS, squashed
+from elm._words import STOP_WORDS
 
 INTRODUCTION = re.compile(r"(?i):\s+| [-–] |\b(?:saying|says?|that)[:,]? ")
 OPENING = re.compile(r"(?i):\s+| [-–] |\bsaying,? ")
@@ -80,6 +80,8 @@ def _messages(conversation: Conversation, leads: list[Lead]) -> list[Lead]:
     """A free text that a colon or "saying" introduces runs to the end, unless it is quoted or a new request follows."""
     text, best = conversation.turns[conversation.latest].text, max(leads, key=lambda lead: lead.score, default=None)
     opening = OPENING.search(text, 0, 120)
+    if len(re.findall(r"""(?<!\w)['"]\w""", text)) > 1:  # Several quotes are several values.
+        return []
     if not (
         best and best.claim and opening and best.claim.turn == conversation.latest and best.claim.end > opening.end()
     ):
@@ -154,12 +156,9 @@ def with_halves(conversation: Conversation, tool: Tool, reading: SlotReading, le
 
 
 def vouched(conversation: Conversation, tool: Tool, reading: SlotReading, kept: list[Lead]) -> list[Lead]:
-    """Return what code can vouch for, whatever the reader thought: a result's field, a long list's rest, a default."""
+    """Return what code can vouch for, whatever the reader thought: a long list's rest, a date, a default."""
     param, turns = reading.param, conversation.turns
     places: list[Span] = []
-    for turn in reversed(range(max(0, len(turns) - 40), len(turns))):
-        if turns[turn].role in ("call", "tool") and len(places) < 2:
-            places += _fields(conversation, turn).get(squashed(param.name), [])[:2]
     if tool.is_repeated(param) or family(param) == "number":
         likely = {lead.place for lead in kept if lead.score > STRONG}
         text, previous = turns[conversation.latest].text, None
@@ -183,14 +182,3 @@ def vouched(conversation: Conversation, tool: Tool, reading: SlotReading, kept: 
     if tool.is_required(param) and (usual := default(param)) is not NO_DEFAULT and usual not in (None, ""):
         found.append(Lead(Candidate(usual, "default"), UNSEEN))
     return found
-
-
-def _fields(conversation: Conversation, turn: int) -> dict[str, list[Span]]:
-    """Return the values in a call or result, by their keys."""
-    if ("fields", turn) not in conversation.memo:
-        fields: dict[str, list[Span]] = {}
-        for mention in mentions(conversation, turn):
-            if mention.kind == "value":
-                fields.setdefault(squashed(json_key(conversation, mention.span)), []).append(mention.span)
-        conversation.memo["fields", turn] = fields
-    return conversation.memo["fields", turn]  # type: ignore[no-any-return]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from elm._candidates import Candidate, propose
 from elm._conversation import Conversation
 from elm._decision import Usage
-from elm._questions import Question
+from elm._questions import Answer, Question
 from elm._tools import Param, Tool
 from elm._words import stems
 
@@ -42,8 +42,12 @@ class Judge(ABC):
         """Return the values worth asking about: by default all that code proposes."""
         return propose(param, conversation)
 
+    def weigh(self, conversation: Conversation, tools: tuple[Tool, ...], answers: Sequence[Answer]) -> Sequence[float]:
+        """Return a probability for each whole answer, or nothing to leave them as the search ranked them."""
+        return ()
+
     def calibrate(self, probability: float) -> float:
-        """Return how often a whole answer is right when the product of its choices' probabilities is this."""
+        """Return how often a whole answer is right when its probability is this."""
         return probability
 
 

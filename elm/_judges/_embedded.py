@@ -11,7 +11,7 @@ from elm._candidates import Candidate
 from elm._conversation import Conversation
 from elm._errors import JudgeError
 from elm._judges._base import Judge
-from elm._questions import Question
+from elm._questions import Answer, Question
 from elm._tools import Param, Tool
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ SHIPPED = Path(__file__).parent.parent / "model"
 class EmbeddedJudge(Judge):
     """The shipped model, or the one in the folder `model`. It loads on first use, and threads may share it."""
 
-    width = 4
+    width = 6
 
     def __init__(self, model: str | os.PathLike[str] | None = None, *, threads: int | None = None) -> None:
         self.folder = SHIPPED if model is None else Path(model)
@@ -55,6 +55,9 @@ class EmbeddedJudge(Judge):
 
     def candidates(self, conversation: Conversation, tool: Tool, param: Param) -> Sequence[Candidate]:
         return [lead.candidate for lead in self._model.scene(conversation).evidence(tool)[param.path].leads]
+
+    def weigh(self, conversation: Conversation, tools: tuple[Tool, ...], answers: Sequence[Answer]) -> Sequence[float]:
+        return self._model.weigh(conversation, tools, answers)
 
     def calibrate(self, probability: float) -> float:
         return self._model.calibrate(probability)

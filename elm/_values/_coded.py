@@ -33,6 +33,7 @@ TOPICS = {
     "state": r"states?",
     "zone": r"time ?zones?|tz|iana",
 }
+REGIONS = ("state", "country")
 TOPIC = re.compile("|".join(rf"\b(?P<{topic}>{words})\b" for topic, words in TOPICS.items()), re.I)
 TICKER = re.compile(r"\bticker|\b(?:stock|company|trading) symbol|^symbols?\b.*\b(?:stock|compan|share)", re.I)
 OTHER_SUBJECT = re.compile(
@@ -89,7 +90,7 @@ def coding(param: Param) -> Coding | None:
         asks_long = ASKS_LONG.search(words) or "]{3}" in param.schema.get("pattern", "")
         is_long = topic != "state" and (asks_long or (codes and all(len(code) == 3 for code in codes)))
         return Coding(topic, "long_code" if is_long else "code", bool(codes) and all(map(str.islower, codes)))
-    return Coding(topic, "") if topic in ("state", "country") and match.string is name else None
+    return Coding(topic, "") if topic in REGIONS and match.string is name else None
 
 
 def _of_enum(param: Param) -> Coding | None:
@@ -109,7 +110,7 @@ def write_code(coding: Coding, text: str) -> str | None:
     entry = FINDERS[coding.topic](text, fuzzy=coding.form.endswith("code"))
     if not entry and coding.topic == "country" and coding.form:
         entry = find_nationality(text)
-    if not entry and coding.topic in ("state", "country"):
+    if not entry and coding.topic in REGIONS:
         entry = _around_city(coding.topic, text)
     elif not coding.form or (coding.form == "name" and len(text) > 3):
         return None
@@ -119,6 +120,11 @@ def write_code(coding: Coding, text: str) -> str | None:
     if coding.joiner and len(text) > 2 and (country := main_country(written)):
         return written + coding.joiner + country
     return written.lower() if coding.is_lower else written
+
+
+def is_city(coding: Coding, text: str) -> bool:
+    """Whether a text gives a state or a country only by naming a city in it."""
+    return coding.topic in REGIONS and not FINDERS[coding.topic](text) and bool(_around_city(coding.topic, text))
 
 
 def _around_city(topic: str, text: str) -> Entry | None:

@@ -11,7 +11,7 @@ from elm._values._strings import is_free_text
 from elm._words import STOP_WORDS, WORD, stems
 
 WANTS_ID = re.compile(
-    r"(?:\b(?:uu|gu)?id|\b(?:code|key|e ?mail|sku|ref|number|no|handle|slug|ts|phone|last ?4|symbol))s?$"
+    r"(?:\b(?:uu|gu)?id|\b(?:code|key|e ?mail|sku|ref|number|no|handle|slug|ts|phone|last ?4|symbol|token))s?$"
 )
 TERM = re.compile(r"[^\W_][\w'’-]*")
 # An id has a digit, an underscore or an at sign in it, or is all capitals.
@@ -32,6 +32,11 @@ def wants_id(param: Param) -> bool:
     return not param.options and bool(
         WANTS_ID.search(name_words(param)) or re.search(r"\b(?:ID|id)s?\b", param.description[:40])
     )
+
+
+def is_id_like(value: object) -> bool:
+    """Whether a value looks like an identifier, and not like a name or a word."""
+    return bool(re.fullmatch(r"\S*[\d_@]\S*|[A-Z.-]+", str(value)[:100]))
 
 
 def look_up(param: Param, conversation: Conversation) -> list[tuple[Span, Span]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from elm._conversation import Conversation, Span
 from elm._tools import Param
-from elm._values._coded import Coding, coding, write_code
+from elm._values._coded import REGIONS, Coding, coding, is_city, write_code
 from elm._values._geography import PlaceForm, place_form, write_place
 from elm._values._mentions import is_data
 from elm._values._numeric import labelled
@@ -25,6 +25,7 @@ IS_MATHS = re.compile(
     r"math|integra|deriv|differentia|polynom|equation|formula|calcul|solve|root|plot|curve|limit", re.I
 )
 COMMA_SEPARATED = re.compile(r"comma.(?:separated|delimited)|separated by (?:a )?commas?", re.I)
+PREFIX = re.compile(r"""(?<!not )\b(?:(?:start|begin)(?:s|n?ing)?|prefixed) with (?:an? |the )?['"`]?([#@])""", re.I)
 HEX_ONLY = re.compile(r"\bhex.*(?:colou?r|#)|colou?r.*\bhex", re.I)
 COLOURS = {"black": "000000", "white": "FFFFFF", "red": "FF0000", "green": "00FF00", "blue": "0000FF", "grey": "808080"}
 COLOURS |= {"gray": "808080", "yellow": "FFFF00", "orange": "FFA500", "purple": "800080", "pink": "FFC0CB"}
@@ -83,6 +84,8 @@ class Spelling:
     style: Callable[[str], str] | None = None
     comma: str = ""
     """What separates the items of a list in one string."""
+    prefix: str = ""
+    """A sign that every value starts with."""
     is_numeral: bool = False
     is_hex: bool = False
     """A colour, wanted as a hex code only."""
@@ -111,16 +114,32 @@ def is_free_text(param: Param) -> bool:
     return param.kind == "string" and spelling(param).is_free
 
 
+def is_coded(param: Param) -> bool:
+    """Whether a table turns names into this parameter's values."""
+    return param.kind == "string" and spelling(param).coding is not None
+
+
+def is_region(param: Param) -> bool:
+    return param.kind == "string" and (found := spelling(param).coding) is not None and found.topic in REGIONS
+
+
+def prefix(param: Param) -> str:
+    return spelling(param).prefix if param.kind == "string" else ""
+
+
 def _respelled(param: Param, text: str, following: str) -> Value | None:
     wanted = spelling(param)
     if wanted.is_free:
         return None
+    if wanted.prefix and re.fullmatch(r"\w+", text):
+        return Value(wanted.prefix + text, "format")
     if wanted.place and (place := write_place(wanted.place, text, following)):
         return Value(place, "place")
     key = _key(text)
     offered = next((value for known, value in wanted.offered if known == key), None)
     if not offered and (code := labelled(param, text) or (wanted.coding and write_code(wanted.coding, text))):
-        return Value(dict(wanted.offered).get(_key(str(code)), code), "code")
+        is_around = wanted.coding and is_city(wanted.coding, text)
+        return Value(dict(wanted.offered).get(_key(str(code)), code), "region" if is_around else "code")
     if wanted.is_hex and (digits := COLOURS.get(text.lower())):
         return Value("#" + digits, "code")
     if wanted.formula and (formula := wanted.formula(text)):
@@ -158,6 +177,7 @@ def spelling(param: Param) -> Spelling:
         formula=_formula(name, text, samples) if is_formula else None,
         style=_style(name, text, samples),
         comma=comma,
+        prefix=match[1] if (match := PREFIX.search(text)) else "",
         is_hex=bool(HEX_ONLY.search(text)) and not re.search(r"\bnames?\b", text),
         is_numeral=all(map(str.isdigit, samples)) if samples else bool(re.match(r"(?:num|number of|count)\b", name)),
     )

@@ -26,9 +26,10 @@ JOINS = (
 )
 MAX_JOINED = 640
 VERBS = frozenset(
-    "add archive assign book buy call cancel change clear close create delete email invite lock log make mark "
-    "move open order pay play post publish put refund remove rename renew reorder reserve reset restart run save "
-    "schedule send set share sign start stop submit switch text transfer turn unlock update upload wipe".split()
+    "add archive assign book buy call cancel change clear close create delete email invite lock log "  # noqa: SIM905
+    "make mark move open order pay play post publish put refund remove rename renew reorder reserve "
+    "reset restart run save schedule send set share sign start stop submit switch text transfer turn "
+    "unlock update upload wipe".split()
 )
 RESULTS = ('{"ok": true}', "None", '{"status": "done", "count": %d}', '{"result": %d.5}', '{"ref": "r%d"}')
 PEOPLE = ("my dad", "Priya", "the landlord", "someone", "my boss", "tom", "her assistant", "a friend", "Lena")

@@ -19,7 +19,8 @@ from elm.training._examples import Example, Label
 class Lesson:
     """One question's options, and which of them are right."""
 
-    about_tools: bool
+    about: str
+    """The chooser that it is for: `tool`, `value` or `answer`."""
     rows: list[Features]
     right: list[int]
 
@@ -66,7 +67,7 @@ def lessons(eyes: Eyes, example: Example) -> Iterator[Lesson]:
             question = draft.question(conversation, tools, proposer)
             right, about_tools = _right(question, order), isinstance(question, ToolQuestion)
             if right and question.size > 1 and (order is calls or (about_tools and draft.calls)):
-                yield Lesson(about_tools, scene.features(question), right)
+                yield Lesson("tool" if about_tools else "value", scene.features(question), right)
             draft = draft.answered(question, right[0] if right else question.size - 1, [1.0] * question.size)
 
 

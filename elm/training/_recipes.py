@@ -2,40 +2,28 @@
 
 import hashlib
 import json
-import random
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from huggingface_hub import snapshot_download
 
-from elm._assembler import assemble
 from elm._cases import is_right, read_rows
-from elm._embedded._model import FORMAT, Eyes, checksums
-from elm._embedded._reader import Reader
 from elm._embedded._tokens import Vocabulary
 from elm._errors import ElmError, RequestError
 from elm._judges._embedded import EmbeddedJudge
 from elm._selector import Selector
-from elm.training._augment import joined, unrelated
-from elm.training._batches import by_family, relative
-from elm.training._chooser import fit_calibration, fit_chooser
-from elm.training._examples import Example, fraction, from_row
+from elm.training._examples import fraction, from_row
 from elm.training._export import export, restore
-from elm.training._lessons import Lesson, is_reproduced, lessons, valued
+from elm.training._fitting import Report, fit_judge, seal
 from elm.training._network import from_bert
 from elm.training._reader import Plan, train_reader
-from elm.training._sources import WRITTEN_WEIGHT, Item, corpora, written
-
-Report = Callable[[str], None]
+from elm.training._sources import Item, corpora, written
 
 FEWEST_ROWS = 10
 CHECKPOINT = "checkpoint.pt"
@@ -67,65 +55,6 @@ def train_anew(
         fit_judge(folder, [item for item in items if item.held_back], facts, report)
 
 
-def fit_judge(folder: Path, items: Sequence[Item], facts: Mapping[str, Any], report: Report) -> None:
-    """Complete a folder that holds a reader."""
-    eyes, examples = Eyes(Reader(folder, threads=1)), list(held_examples(items))
-    with ThreadPoolExecutor(Plan.threads) as pool:
-        taught = list(pool.map(lambda pair: [*lessons(eyes, pair[1])], examples))
-    report(f"Fitting the choosers on {sum(map(len, taught)):,} questions from {len(examples):,} held-back requests")
-    # The choosers are tried and calibrated on a quarter of the tools, then fitted again on all.
-    spared = [fraction(item.family[::-1]) < 0.25 for item, _ in examples]
-    first = _choosers([group for group, spare in zip(taught, spared, strict=True) if not spare] or taught)
-    np.savez(folder / "chooser.npz", calibration=[1.0, 0.0], **first)
-    _seal(folder, facts)
-    judge = EmbeddedJudge(folder)
-    model, outcomes, tally = judge._model, [], Counter[tuple[str, bool]]()
-    for item, example in compress(examples, spared):
-        if item.weight >= WRITTEN_WEIGHT and all(label.traced for _, labels in example.calls for label in labels):
-            conversation = example.conversation
-            conversation.memo[model.reader] = eyes.scene(conversation)  # The same reader: nothing is read twice.
-            plan = assemble(judge, conversation, eyes.shortlist(conversation, example.tools))
-            right = is_reproduced(example, [(planned.tool, planned.sketch.values) for planned in plan.calls])
-            tally[item.source, right] += 1
-            outcomes += [(plan.probability, right)] * bool(plan.calls)
-    for source in sorted({source for source, _ in tally}):
-        report(
-            f"{source}: {tally[source, True]} of {tally[source, True] + tally[source, False]} held-back requests right"
-        )
-    np.savez(folder / "chooser.npz", calibration=fit_calibration(outcomes), **_choosers(taught))
-    _seal(folder, facts)
-
-
-def _choosers(taught: Sequence[Sequence[Lesson]]) -> dict[str, Any]:
-    arrays: dict[str, Any] = {}
-    for name, about_tools in (("tool", True), ("value", False)):
-        arrays |= fit_chooser(
-            [lesson for group in taught for lesson in group if lesson.about_tools == about_tools]
-        ).arrays(name)
-    return arrays
-
-
-def held_examples(items: Sequence[Item]) -> Iterator[tuple[Item, Example]]:
-    """Yield the items by their weights, some joined with another, as the reader's own examples are."""
-    rng, families = random.Random(0), by_family(items)
-    for item in items:
-        try:
-            example = item.load()
-            if fraction(item.key) < item.weight:
-                turns = len(example.conversation.turns)
-                yield item, valued(example.upto(rng.choice([turns, *range(example.conversation.latest + 1, turns, 2)])))
-            if fraction(item.key[::-1]) < 0.12 * item.weight:
-                akin = rng.random() < 0.6
-                second = relative(example, families[item.family], rng) if akin else rng.choice(items).load()
-                if akin or all(unrelated(tool, example) for tool in second.tools):
-                    both = joined(example, second, rng)
-                    if rng.random() < 0.4:
-                        both = joined(both, relative(example, families[item.family], rng), rng)
-                    yield from [(item, valued(both))] * (both is not example)
-        except ElmError:  # A few corpus rows have schemas that cannot be used.
-            continue
-
-
 def fine_tune(path: Path, out: Path, start: Path | None, minutes: float, report: Report) -> None:
     """Go on training a model's reader on labelled rows, and compare before and after on a fifth of them."""
     before, rows = EmbeddedJudge(start), _labelled(path)
@@ -148,7 +77,7 @@ def fine_tune(path: Path, out: Path, start: Path | None, minutes: float, report:
         network, plan = restore(before.folder), Plan(minutes, passes=12, rate=6e-5, rotate=False)
         train_reader(network, items, Vocabulary(folder / "tokenizer.json"), plan, folder / CHECKPOINT, report)
         export(network, folder)
-        _seal(folder, facts)
+        seal(folder, facts)
         report(f"After: {_count_right(EmbeddedJudge(folder), held)} of {len(held)} held-back rows right")
 
 
@@ -206,8 +135,3 @@ def _pretrained(base: str) -> Path:
 def _digest(*folders: Path | None) -> str:
     paths = [p for folder in folders if folder for p in sorted(folder.iterdir()) if p.suffix in (".txt", ".gz")]
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
-
-
-def _seal(folder: Path, facts: Mapping[str, Any]) -> None:
-    manifest = {"format": FORMAT, **facts, "sha256": checksums(folder)}
-    (folder / "model.json").write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")

@@ -1,0 +1,71 @@
+"""Removes or trims the reader's leads where code can see that they cannot be meant."""
+
+import re
+
+from elm._candidates import Candidate
+from elm._conversation import Conversation, Span
+from elm._embedded._lead import Lead
+from elm._tools import Param
+from elm._values import convert, is_coded, is_free_text, is_id_like, is_temporal, listed, mentions, wants_id
+from elm._words import spelling_key, stem, stems
+
+APPOSITION = re.compile(r"(?i),? (?:\(|(?:specifically|which is|that is|i\.e\.,?) )?")
+LAST_WORD = re.compile(r"(?<=\w)[ -]([a-z]+)$")
+
+
+def pruned(conversation: Conversation, param: Param, leads: list[Lead]) -> list[Lead]:
+    if param.kind != "string" or is_free_text(param):
+        return leads
+    if is_temporal(param) or is_coded(param):
+        return _merged(conversation, param, leads)
+    kept: dict[object, Lead] = {}
+    for lead in sorted(leads, key=lambda lead: -lead.score):
+        if lead.claim and not lead.candidate.home and not _is_quoted(conversation, lead.claim):
+            if lead.score < 0 and _is_unfit(conversation, param, str(lead.candidate.value), lead.claim):
+                continue
+            lead = _trimmed(conversation, param, lead, lead.claim)
+        kept.setdefault((lead.span, repr(lead.candidate.value)), lead)
+    return list(kept.values())
+
+
+def _is_quoted(conversation: Conversation, span: Span) -> bool:
+    return conversation.turns[span.turn].text[span.start - 1 : span.start] in ("'", '"', "`", "‘", "“")
+
+
+def _is_unfit(conversation: Conversation, param: Param, value: str, span: Span) -> bool:
+    """Whether a value is an everyday word where an id is wanted, or a date where a name is."""
+    if wants_id(param):
+        return value.islower() and not is_id_like(value)
+    dates = (mention.span for mention in mentions(conversation, span.turn) if mention.kind == "date")
+    return " " in value and bool(re.search(r"\d{4}", value)) and span in dates
+
+
+def _trimmed(conversation: Conversation, param: Param, lead: Lead, span: Span) -> Lead:
+    """The "room" of "double room" says which parameter is meant, and is no part of a `room_type`."""
+    last = LAST_WORD.search(conversation.text(span)) if lead.candidate.conversion == "verbatim" else None
+    if not last or stem(last[1]) not in stems(param.name) or (last[0][0] == "-" and wants_id(param)):
+        return lead
+    if any(spelling_key(value).endswith(last[1]) for value in listed(param)):  # Its own examples keep the word.
+        return lead
+    shorter = Span(span.turn, span.start, span.start + last.start())
+    found = convert(param, conversation, shorter)
+    return Lead(Candidate(found.value, found.conversion, shorter), lead.score) if found else lead
+
+
+def _merged(conversation: Conversation, param: Param, leads: list[Lead]) -> list[Lead]:
+    """Fold a lead into one that says the same better: "US" into "US dollars", "Friday" into "Friday, 3 May 2030"."""
+    placed = [(lead, lead.claim) for lead in leads if lead.claim]
+    dropped = set()
+    for lead, span in placed:
+        text = conversation.turns[span.turn].text
+        for other, at in placed:
+            if is_temporal(param):
+                is_dated = re.search(r"\d{4}", conversation.text(at)) and not re.search(r"\d", conversation.text(span))
+                folds = is_dated and at.turn == span.turn and APPOSITION.fullmatch(text, span.end, at.start)
+            else:
+                is_piece = at.overlaps(span) and at.start <= span.start and span.end <= at.end
+                folds = is_piece and (lead.candidate.conversion, other.candidate.conversion) == ("verbatim", "code")
+            if folds:
+                other.score = max(other.score, lead.score)
+                dropped.add(lead)
+    return [lead for lead in leads if lead not in dropped]
