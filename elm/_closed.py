@@ -10,7 +10,10 @@ SETS = (
         r"|\b(?:(?:allowed|valid|accepted|permitted|supported|possible) values|options|choices)(?: are|(?=:)))"
         rf"(?: the following)?:? [\[(]?({ITEM}(?:(?:,? (?:or|and) |, ?| ?\| ?){ITEM}){{1,60}})[\])]?(?:\.(?!\.)|\s*$)"
     ),
-    re.compile(r"\(([A-Za-z]{2,20}(?:/[A-Za-z]{2,20}){1,8})\)\.?\s*$"),
+    # Only for a kind of thing: "(owner/name)" and "(km/hr)" show a form.
+    re.compile(
+        r"(?i)^(?:\w+ )?(?:type|kind|mode|side|status)\b[\w ]{0,40}\(([a-z]{2,20}(?:/[a-z]{2,20}){1,8})\)\.?\s*$"
+    ),
 )
 OPEN = re.compile(r"(?i)\b(?:etc|others?|more|so on|e\.g|such as|for example|separated|combin\w+|YY(?:YY)?)\b")
 

@@ -102,3 +102,56 @@ def test_an_async_confirmation_is_awaited_or_refused():
     assert asyncio.run(elm.arun(chooser, "water p7", pytest.fail, confirm=refuse)).calls == ()
     with pytest.raises(TypeError, match="arun"):
         elm.run(chooser, "water p7", pytest.fail, confirm=refuse)
+
+
+CODE = {**function("get_bed_code", ["name"], name="string"), "outputSchema": {"properties": {"bed_code": {}}}}
+MOVE = function("move", ["start", "end"], start={"type": "string", "description": "The bed code."}, end="string")
+
+
+@pytest.mark.parametrize(
+    ("name", "result", "calls"),
+    [
+        ("Rose Walk", {"bed_code": "B4"}, [("get_bed_code", {"name": "Rose Walk"}), ("move", "B4")]),
+        ("Rose Walk", {"error": "unknown"}, [("get_bed_code", {"name": "Rose Walk"}), ("move", "Rose Walk")]),
+        ("B9", {}, [("move", "B9")]),
+    ],
+)
+def test_a_name_is_looked_up_where_a_code_is_wanted(name, result, calls):
+    text = f"move {name} to the Shed"
+    chooser = selector({text: [("move", {"start": name, "end": "Shed"})]}, [CODE, MOVE])
+    done = elm.run(chooser, text, lambda call: result if call.name == "get_bed_code" else "ok")
+    assert pairs(done.calls) == [*calls[:-1], ("move", {"start": calls[-1][1], "end": "Shed"})]
+
+
+def test_an_amount_in_an_error_is_not_tried():
+    class Credulous(Oracle):
+        def _choose(self, question):
+            self.script = {"pay 90": [("pay", {"amount": 90 if len(question.conversation.turns) == 1 else 35})]}
+            return super()._choose(question)
+
+    messages = [user("pay 90"), *exchange("pay", {"amount": 90}, {"error": "Only 35 is left"})]
+    assert Selector([function("pay", ["amount"], amount="integer")], judge=Credulous({})).decide(messages).calls == ()
+
+
+def said(text):
+    return {"role": "assistant", "content": text}
+
+
+@pytest.mark.parametrize(
+    ("between", "reply", "calls"),
+    [
+        ([said("Watering p7. Shall I go ahead?")], "yep", [WATERED]),
+        ([said("Watering p7. Shall I go ahead?")], "no", []),
+        ([said("Watering p7. Shall I go ahead?")], "ok, but tomorrow", []),
+        ([said("I can't. Shall I go ahead with p8 instead?")], "yes", []),
+        ([said("I have no tool for that.")], "ok", []),
+        ([said("I have no tool for that.")], "I added one. How about now?", [WATERED]),
+        (exchange(*WATERED, {"error": "timeout"}), "try again", [WATERED]),
+        (exchange(*WATERED, {"error": "timeout"}), "don't try again", []),
+        (exchange(*WATERED, {"ok": True}), "try again", []),
+    ],
+)
+def test_a_reply_can_take_a_request_up_again(between, reply, calls):
+    messages = [user("water p7"), *between, user(reply)]
+    done = elm.run(selector({"water p7": [WATERED]}), messages, lambda call: {"error": "timeout"})
+    assert pairs(done.calls) == calls

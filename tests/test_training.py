@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from oracle import function, user
 
@@ -15,6 +16,7 @@ torch = pytest.importorskip("torch")
 from safetensors.torch import save_file  # noqa: E402
 
 from elm.training._export import export, restore  # noqa: E402
+from elm.training._fitting import seal  # noqa: E402
 from elm.training._recipes import fine_tune, train_anew  # noqa: E402
 
 TIMER = function("timer", ["minutes"], minutes="integer")
@@ -103,3 +105,13 @@ def test_a_damaged_folder_is_an_error(toy, tmp_path):
     (copy / "reader.onnx").write_bytes(b"cut short")
     with pytest.raises(JudgeError, match="reader.onnx does not match its checksum"):
         Selector([TIMER], judge=EmbeddedJudge(copy)).decide("5 minutes")
+
+
+def test_a_folder_without_an_answer_chooser_opens(toy, tmp_path):
+    copy = shutil.copytree(toy, tmp_path / "copy")
+    with np.load(toy / "chooser.npz") as arrays:
+        assert "answer_names" in arrays
+        np.savez(copy / "chooser.npz", **{name: arrays[name] for name in arrays if not name.startswith("answer")})
+    seal(copy, {})
+    decision = Selector([TIMER], judge=EmbeddedJudge(copy)).decide("5 minutes", require=True)
+    assert decision.tools == Selector([TIMER], judge=EmbeddedJudge(toy)).decide("5 minutes", require=True).tools

@@ -381,3 +381,21 @@ def test_any_description_offers_only_valid_values(description: str, kind: str) -
     leaf = param("value", kind, description)
     convert(leaf, parse_conversation("2 hours"), Span(0, 0, 7))
     assert not any(problems(leaf, value) for value in listed(leaf))
+
+
+@pytest.mark.parametrize(
+    ("description", "members"),
+    [
+        ("Seat. Must be one of 'aisle', 'window' or 'no preference'.", ("aisle", "window", "no preference")),
+        ('The pump\'s mode. [Enum]: ["ON", "OFF"]', ("ON", "OFF")),
+        ("Speed of delivery. Options are: slow, next-day, rush.", ("slow", "next-day", "rush")),
+        ("Type of entry (Debit/Credit).", ("Debit", "Credit")),
+        ("The repository (owner/name).", ()),
+        ("Options are jazz, rock, etc.", ()),
+        ("Options include jazz and rock.", ()),
+        ("Options are 'jazz', 'rock' or any other genre.", ()),
+        ("Valid values are a, b, c. Several may be separated by commas.", ()),
+    ],
+)
+def test_a_description_can_close_the_set_of_values(description: str, members: tuple[str, ...]) -> None:
+    assert text("choice", description).enum == members

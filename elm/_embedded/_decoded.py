@@ -37,7 +37,12 @@ def with_labelled(conversation: Conversation, param: Param, leads: list[Lead]) -
                 meant.setdefault(labels(param)[fitting[0]], span)
     elif param.enum and is_coded(param):
         for word, span in _words(conversation):
-            if len(word) > 3 and (found := convert(param, conversation, span)) and found.conversion == "code":
+            if (
+                len(word) > 2
+                and stem(word)
+                and (found := convert(param, conversation, span))
+                and found.conversion == "code"
+            ):
                 meant.setdefault(found.value, span)
     for value, span in meant.items():
         if not param.options or value in param.options:

@@ -1,0 +1,110 @@
+"""What code adds to, or takes from, the reader's candidates."""
+
+import pytest
+from oracle import exchange, function, pairs, user
+
+from elm import Selector
+from elm._candidates import Candidate
+from elm._conversation import Span, parse_conversation
+from elm._dialects import parse_tools
+from elm._embedded._decoded import with_labelled, with_marked, with_regions, with_reversal
+from elm._embedded._lead import Lead
+from elm._embedded._pruned import pruned
+from elm._embedded._recalled import history
+from elm._values import convert
+
+
+def setting(text, name, schema, tool="act"):
+    (parsed,) = parse_tools([function(tool, [name], "", **{name: schema})])
+    return parse_conversation(text, now="2026-03-06T09:30"), parsed, parsed.slots[0]
+
+
+def pointed(conversation, param, scores):
+    """Return the leads of a reader that gave these words these logits."""
+    text = conversation.turns[-1].text
+    spans = {Span(0, text.index(words), text.index(words) + len(words)): score for words, score in scores.items()}
+    values = {span: convert(param, conversation, span) for span in spans}
+    return [Lead(Candidate(value.value, value.conversion, span), spans[span]) for span, value in values.items()]
+
+
+def string(description="", **keywords):
+    return {"type": "string", "description": description, **keywords}
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "schema", "scores", "kept"),
+    [
+        ("a double room", "room_type", string(), {"double room": 2, "double": 1}, {"double": 2}),
+        ("the 'green room'", "room_type", string(), {"green room": 2}, {"green room": 2}),
+        ("the games room", "room", string("e.g. 'living room'"), {"games room": 2}, {"games room": 2}),
+        ("void my order", "order_id", string(), {"void": -1}, {}),
+        ("void order A7", "order_id", string(), {"A7": -1}, {"A7": -1}),
+        ("go on May 3, 2030", "town", string(), {"May 3, 2030": -1}, {}),
+        ("in US dollars", "currency", string(), {"US": 3, "US dollars": 1}, {"USD": 3}),
+        ("Friday, 2030-05-03", "day", string(format="date"), {"Friday": 3, "2030-05-03": 1}, {"2030-05-03": 3}),
+    ],
+)
+def test_pruning(text, name, schema, scores, kept):
+    conversation, _, param = setting(text, name, schema)
+    leads = pruned(conversation, param, pointed(conversation, param, scores))
+    assert {lead.candidate.value: lead.score for lead in leads} == kept
+
+
+@pytest.mark.parametrize(
+    ("text", "schema", "values"),
+    [
+        ("some ironing", {"type": "integer", "description": "1 for cleaning, 2 for ironing"}, [2]),
+        ("keep it raised", {"type": "number", "description": "0 (not raised) to 1 (fully raised)"}, [1]),
+        ("in yen", string("Currency.", enum=["USD", "JPY"]), ["JPY"]),
+        ("some washing", {"type": "integer", "description": "1 for cleaning, 2 for ironing"}, []),
+    ],
+)
+def test_a_label_gives_its_code(text, schema, values):
+    conversation, _, param = setting(text, "choice", schema)
+    assert [lead.candidate.value for lead in with_labelled(conversation, param, [])] == values
+
+
+def test_a_stated_sign_finds_and_completes_values():
+    conversation, _, param = setting("file under #tax and urgent, row #4", "label", string("Must start with #."))
+    leads = with_marked(conversation, param, pointed(conversation, param, {"tax": 0, "urgent": 0}))
+    assert sorted(lead.candidate.value for lead in leads) == ["#tax", "#urgent"]
+
+
+def test_a_required_state_comes_from_a_city_without_claiming_it():
+    conversation, tool, param = setting("Any vets in Denver?", "state", string())
+    assert [(lead.candidate.value, lead.claim) for lead in with_regions(conversation, tool, param, [])] == [
+        ("Colorado", None)
+    ]
+
+
+@pytest.mark.parametrize(("text", "value"), [("unmute it", True), ("it is unmuted, so mute it", False)])
+def test_a_reversing_flag_needs_its_own_verb(text, value):
+    conversation, tool, param = setting(text, "unmute", "boolean", tool="mute_channel")
+    leads = with_reversal(conversation, tool, param, [Lead(Candidate(option, "option"), 0) for option in (True, False)])
+    assert max(leads, key=lambda lead: lead.score).candidate.value is value
+
+
+def test_a_value_is_known_by_its_past_use():
+    past = [*exchange("a", {"bin_id": "b1", "key": "k2"}, "ok"), *exchange("a", {"bin_id": "b3"}, {"error": "no"})]
+    conversation, _, param = setting([user("go"), *past, user("again")], "bin_id", string())
+    found = [[name for name, holds in history(conversation, param, v).items() if holds] for v in ("b1", "k2", "b3")]
+    assert found == [["known_here"], ["known_elsewhere"], ["failed_before"]]
+
+
+def test_the_newest_id_is_recalled_from_a_large_result():
+    tools = [
+        function("create_note", ["text"], "Create a note.", text="string"),
+        function("pin_note", ["note_id"], "Pin a note to the top.", note_id="string"),
+    ]
+    log = {"log": [f"step {n} of the note's sync finished" for n in range(200)]}
+    messages = [user("note: buy milk"), *exchange("create_note", {"text": "buy milk"}, {**log, "id": "n41", "rev": 7})]
+    decision = Selector(tools, threshold=0).decide([*messages, user("pin that note")])
+    assert pairs(decision.calls) == [("pin_note", {"note_id": "n41"})]
+
+
+def test_all_of_a_list_of_options():
+    gates = {"type": "array", "items": {"type": "string", "enum": ["north", "east", "yard"]}}
+    decision = Selector([function("close_gates", ["gates"], "Close gates.", gates=gates)], threshold=0).decide(
+        "close all the gates"
+    )
+    assert pairs(decision.calls) == [("close_gates", {"gates": ["north", "east", "yard"]})]
