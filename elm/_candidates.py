@@ -8,7 +8,7 @@ from typing import Any
 from elm._conversation import Conversation, Span
 from elm._decision import Source
 from elm._tools import Param
-from elm._values import NO_DEFAULT, convert, default, listed, spans
+from elm._values import NO_DEFAULT, convert, default, listed, look_up, spans
 from elm._words import SENTENCE_END, STOP_WORDS
 
 PHRASE_WORDS = 8
@@ -49,12 +49,15 @@ class Candidate:
 
 
 def propose(param: Param, conversation: Conversation) -> list[Candidate]:
-    """Return the schema's own values, then mentions, then phrases; the latest messages come first."""
+    """Return the schema's own values, then ids of named things, mentions and phrases, the latest first."""
     if param.options:
         return [Candidate(option, "option") for option in param.options]
     found = [Candidate(value, "listed") for value in listed(param)]
     if param.required and default(param) not in (NO_DEFAULT, None):
         found.append(Candidate(default(param), "default"))
+    for name, home in look_up(param, conversation):
+        if converted := convert(param, conversation, home):
+            found.append(Candidate(converted.value, "look-up", name, home))
     places = sorted(spans(param, conversation), key=lambda span: -span.turn)
     if param.kind not in ("integer", "number"):
         places += _phrases(conversation)
