@@ -42,10 +42,10 @@ class Chooser:
             line[[columns.get(name, spare) for name in row]] = list(row.values())
         return table[:, :-1]
 
-    def probabilities(self, rows: Sequence[Features], reluctance: float = 0) -> list[float]:
-        """Return each option's probability. `reluctance` is taken from the logit of the last, which declines."""
+    def probabilities(self, rows: Sequence[Features], costs: Sequence[float] = (0,)) -> list[float]:
+        """Return each option's probability. `costs` are taken from their logits."""
         table = self.matrix(rows)
         logits = np.maximum(table @ self.hidden + self.bias, 0) @ self.output + table @ self.linear
-        logits[-1] -= reluctance
+        logits -= np.array(costs, dtype=np.float32)
         odds = np.exp(logits - logits.max())
         return (odds / odds.sum()).tolist()  # type: ignore[no-any-return]

@@ -33,6 +33,8 @@ class Lead:
     """The parameter's leads from which only a comma or an "and" divides this one."""
     ordinal: int = 0
     """How many of the parameter's likely values come before it."""
+    digits: Span | None = None
+    """Of a number, without its unit."""
     features: Features = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -43,6 +45,9 @@ class Lead:
     def clashes(self, other: "Lead") -> bool:
         """Whether both claim the same words."""
         a, b = self.claim, other.claim
+        if a and b and (self.digits is None) != (other.digits is None):  # "20 euros" is an amount and a currency.
+            is_code = "code" in (self.candidate.conversion, other.candidate.conversion)
+            return not is_code and (self.digits or a).overlaps(other.digits or b)
         return self is other or (
             a is not None and b is not None and a.start < b.end and b.start < a.end and a.turn == b.turn
         )

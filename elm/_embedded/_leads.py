@@ -68,6 +68,7 @@ def find_leads(conversation: Conversation, tool: Tool, reading: SlotReading) -> 
         if lead.span:
             at = reading.layout.locate(core(param, conversation, lead.span))
             lead.token, lead.sentence = at[0] if at else None, sentence(conversation, lead.span)
+            lead.digits = core(param, conversation, lead.span) if family(param) == "number" else None
     _coordinate(conversation, kept)
     return kept, sorted((lead for lead in strong if lead in kept), key=lambda lead: lead.place)
 

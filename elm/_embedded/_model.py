@@ -89,12 +89,13 @@ class Model(Eyes):
         rows = self.scene(question.conversation).features(question)
         if isinstance(question, ToolQuestion):
             return self._tools.probabilities(rows)
-        return self._values.probabilities(rows, RELUCTANCE)
+        return self._values.probabilities(rows, [0] * (len(rows) - 1) + [RELUCTANCE])
 
     def weigh(self, conversation: Conversation, tools: tuple[Tool, ...], answers: Sequence[Answer]) -> Sequence[float]:
         if self._answers is None:
             return ()
-        return self._answers.probabilities(describe(self.scene(conversation), tools, answers))[:-1]
+        rows = describe(self.scene(conversation), tools, answers)
+        return self._answers.probabilities(rows, [RELUCTANCE * bool(row.get("lacking")) for row in rows])[:-1]
 
     def calibrate(self, probability: float) -> float:
         return sigmoid(self._slope * logit(probability) + self._offset)

@@ -6,7 +6,7 @@ from elm._candidates import Candidate
 from elm._conversation import Conversation, Span
 from elm._embedded._lead import Lead
 from elm._tools import Param
-from elm._values import convert, is_coded, is_free_text, is_id_like, is_temporal, listed, mentions, wants_id
+from elm._values import convert, formulas, is_coded, is_free_text, is_id_like, is_temporal, listed, mentions, wants_id
 from elm._words import spelling_key, stem, stems
 
 APPOSITION = re.compile(r"(?i),? (?:\(|(?:specifically|which is|that is|i\.e\.,?) )?")
@@ -21,7 +21,7 @@ def pruned(conversation: Conversation, param: Param, leads: list[Lead]) -> list[
     kept: dict[object, Lead] = {}
     for lead in sorted(leads, key=lambda lead: -lead.score):
         if lead.claim and not lead.candidate.home and not _is_quoted(conversation, lead.claim):
-            if lead.score < 0 and _is_unfit(conversation, param, str(lead.candidate.value), lead.claim):
+            if lead.score < 0.5 and _is_unfit(conversation, param, str(lead.candidate.value), lead.claim):
                 continue
             lead = _trimmed(conversation, param, lead, lead.claim)
         kept.setdefault((lead.span, repr(lead.candidate.value)), lead)
@@ -33,9 +33,11 @@ def _is_quoted(conversation: Conversation, span: Span) -> bool:
 
 
 def _is_unfit(conversation: Conversation, param: Param, value: str, span: Span) -> bool:
-    """Whether a value is an everyday word where an id is wanted, or a date where a name is."""
+    """Whether a value is everyday words where an id or a formula is wanted, or a date where a name is."""
     if wants_id(param):
         return value.islower() and not is_id_like(value)
+    if formulas(param, conversation, conversation.latest):
+        return " " in value and value.replace(" ", "").isalpha()
     dates = (mention.span for mention in mentions(conversation, span.turn) if mention.kind == "date")
     return " " in value and bool(re.search(r"\d{4}", value)) and span in dates
 
@@ -63,7 +65,7 @@ def _merged(conversation: Conversation, param: Param, leads: list[Lead]) -> list
                 is_dated = re.search(r"\d{4}", conversation.text(at)) and not re.search(r"\d", conversation.text(span))
                 folds = is_dated and at.turn == span.turn and APPOSITION.fullmatch(text, span.end, at.start)
             else:
-                is_piece = at.overlaps(span) and at.start <= span.start and span.end <= at.end
+                is_piece = at.turn == span.turn and at.start - 1 <= span.end <= at.end and span.start >= at.start - 4
                 folds = is_piece and (lead.candidate.conversion, other.candidate.conversion) == ("verbatim", "code")
             if folds:
                 other.score = max(other.score, lead.score)

@@ -7,9 +7,11 @@ from elm._conversation import Conversation, Span
 from elm._tools import Param
 from elm._values._strings import spelling
 
+NUMBER = r"-?\d{1,12}(?:\.\d{1,12})?"
 FLAT_LIST = re.compile(
     r"\[(?P<square>[^\[\]{}()]*)\]|\((?P<round>[^\[\]{}(),]{1,40},[^\[\]{}()]{1,200})\)"
     r"|(?<![^\s:])(?P<bare>(?:[^\s,:\[\](){}]{1,80}, ){9,}(?:[^\s,]{1,80} (?=and ))?(?:and )?[^\s,]{0,80}\w)"
+    rf"|(?<![^\s:])(?P<run>{NUMBER}(?:, {NUMBER}){{2,8}}(?:,? and {NUMBER})?)(?![\w/:%-]|[.,]\d|,? (?:and )?-?\d| \w)"
 )
 ITEM = re.compile(r"""'([^']*)'(?=\s*(?:,|$))|"([^"]*)"(?=\s*(?:,|$))|([^,\s](?:[^,]*[^,\s])?)""")
 BARE_ITEM = re.compile(r"(?<![^\s:])(?!and )([^\s,]+)")
@@ -20,10 +22,12 @@ FORMULA = re.compile(
 
 
 def bracketed(param: Param, conversation: Conversation, turn: int) -> Iterator[tuple[Span, list[Span]]]:
-    """Yield each list in square brackets, of numbers in round ones, or of ten or more single words, with its items."""
-    for match in FLAT_LIST.finditer(conversation.turns[turn].text):
-        if not match["round"] or param.kind in ("integer", "number"):
-            items = (BARE_ITEM if match["bare"] else ITEM).finditer(match.string, *match.span(match.lastindex or 0))
+    """Yield each list in square brackets, of numbers in round ones or in a row, or of ten or more single words."""
+    text, is_numeric = conversation.turns[turn].text, param.kind in ("integer", "number")
+    for match in FLAT_LIST.finditer(text):
+        if is_numeric or not (match["round"] or match["run"]):
+            pattern = BARE_ITEM if match["bare"] or match["run"] else ITEM
+            items = pattern.finditer(text, *match.span(match.lastindex or 0))
             yield Span(turn, *match.span()), [Span(turn, *item.span(item.lastindex or 0)) for item in items]
 
 

@@ -25,6 +25,7 @@ JOINS = (
     " Lastly, ",
 )
 MAX_JOINED = 640
+MAX_JOINED_CALLS = 5
 VERBS = frozenset(
     "add archive assign book buy call cancel change clear close create delete email invite lock log "  # noqa: SIM905
     "make mark move open order pay play post publish put refund remove rename renew reorder reserve "
@@ -63,7 +64,7 @@ def joined(first: Example, second: Example, rng: random.Random) -> Example:
     if any(len(example.conversation.turns) != 1 or not _complete(example) for example in (first, second)):
         return first
     head, tail = first.conversation.turns[0].text.rstrip(), second.conversation.turns[0].text
-    if tail[1:] in head or len(head + tail) > MAX_JOINED:
+    if tail[1:] in head or len(head + tail) > MAX_JOINED or len(first.calls + second.calls) > MAX_JOINED_CALLS:
         return first
     join = rng.choice(JOINS)
     head += ("" if head[-1:] in ".?!" else ".") + join

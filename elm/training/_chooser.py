@@ -14,6 +14,7 @@ from elm.training._lessons import Lesson
 MEMBERS = 8
 HIDDEN = 48
 EPOCHS = 14
+FEWEST_STEPS = 800
 BATCH = 128
 DECAY = 0.4
 DROPOUT = 0.1
@@ -37,7 +38,7 @@ def fit_chooser(lessons: Sequence[Lesson]) -> Chooser:
     weights = [weight.requires_grad_() for weight in (hidden, output, bias, linear)]
     optimizer = torch.optim.AdamW(weights, weight_decay=DECAY)
     dropout = torch.tensor([SHAKY_DROPOUT if name in SHAKY else DROPOUT for name in names])
-    steps = EPOCHS * (len(lessons) // BATCH + 1)
+    steps = max(EPOCHS * (len(lessons) // BATCH + 1), min(len(lessons), FEWEST_STEPS))
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, RATE, total_steps=steps + 3, pct_start=0.15)
     for _ in range(steps):
         drawn = torch.randint(len(ordered), (BATCH,), generator=generator).tolist()

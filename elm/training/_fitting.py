@@ -41,8 +41,9 @@ def fit_judge(folder: Path, items: Sequence[Item], facts: Mapping[str, Any], rep
         _write(folder, facts, calibration=[1.0, 0.0], **choosers(others or taught))
         judge = EmbeddedJudge(folder)
         for (item, example), own in zip(examples, sides, strict=True):
-            # Corpora leave optional values to chance, so only written cases say which whole answer is right.
-            if own == side and item.weight >= WRITTEN_WEIGHT and (lesson := attempt(judge, eyes, example)):
+            lesson = attempt(judge, eyes, example) if own == side else None
+            # Corpora leave optional values to chance, so only a written case shows that no answer is right.
+            if lesson and (item.weight >= WRITTEN_WEIGHT or lesson.right != [len(lesson.rows) - 1]):
                 found.append((item, lesson))
     arrays, calibration = choosers(taught), (1.0, 0.0)
     if all(tried.values()):
@@ -79,7 +80,7 @@ def _calibrate(tried: Mapping[bool, Sequence[tuple[Item, Lesson]]], report: Repo
     outcomes, tallies = [], dict[str, Counter[str]]()
     for side, found in tried.items():
         chooser = fit_chooser([lesson for _, lesson in tried[not side]])
-        for item, lesson in found:
+        for item, lesson in (pair for pair in found if pair[0].weight >= WRITTEN_WEIGHT):
             odds = chooser.probabilities(lesson.rows)[:-1]
             is_right = odds.index(max(odds)) in lesson.right
             outcomes.append((max(odds), is_right))
