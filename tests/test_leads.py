@@ -11,7 +11,7 @@ from elm._embedded._decoded import with_labelled, with_marked, with_regions, wit
 from elm._embedded._lead import Lead
 from elm._embedded._pruned import pruned
 from elm._embedded._recalled import history
-from elm._values import convert
+from elm._values import bracketed, convert
 
 
 def setting(text, name, schema, tool="act"):
@@ -108,3 +108,34 @@ def test_all_of_a_list_of_options():
         "close all the gates"
     )
     assert pairs(decision.calls) == [("close_gates", {"gates": ["north", "east", "yard"]})]
+
+
+@pytest.mark.parametrize(("which", "wanted"), [("second", "n7"), ("last", "n2")])
+def test_a_record_is_picked_by_its_position(which, wanted):
+    tools = [
+        function("list_notes", [], "List notes."),
+        function("pin_note", ["note_id"], "Pin a note.", note_id="string"),
+    ]
+    notes = [{"id": "n4", "title": "Milk"}, {"id": "n7", "title": "Keys"}, {"id": "n2", "title": "Vet"}]
+    messages = [user("list my notes"), *exchange("list_notes", {}, notes), user(f"pin the {which} one")]
+    assert pairs(Selector(tools, threshold=0).decide(messages).calls) == [("pin_note", {"note_id": wanted})]
+
+
+@pytest.mark.parametrize(
+    ("text", "items"),
+    [
+        ("the first set is 3, -1.5, 8, and 20. Go", [["3", "-1.5", "8", "20"]]),
+        ("use 1, 2, 3, then 4, 5, 6", [["1", "2", "3"], ["4", "5", "6"]]),
+        ("use 1, 2, 3 and 4 kg", []),
+        ("on May 3, 2030, 12:00", []),
+    ],
+)
+def test_numbers_in_a_row_are_one_list(text, items):
+    conversation, _, param = setting(text, "values", {"type": "array", "items": {"type": "number"}})
+    assert [list(map(conversation.text, own)) for _, own in bracketed(param, conversation, 0)] == items
+
+
+def test_a_number_and_its_unit_may_serve_two_parameters():
+    amount = Lead(Candidate(20, "number", Span(0, 0, 8)), 0, digits=Span(0, 0, 2))
+    unit, both = (Lead(Candidate("euros", "verbatim", Span(0, start, 8)), 0) for start in (3, 0))
+    assert (amount.clashes(unit), amount.clashes(both)) == (False, True)

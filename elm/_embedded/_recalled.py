@@ -1,5 +1,6 @@
 """Leads from the fields of earlier calls and results, and what is known of a value from its past use."""
 
+import re
 from dataclasses import dataclass
 
 from elm._attempts import failed_turns
@@ -13,6 +14,19 @@ from elm._words import squashed, stems
 
 SEARCHED_TURNS = 60
 RECALLED_TURNS = 2
+ORDINALS = {
+    "first": 0,
+    "1st": 0,
+    "second": 1,
+    "2nd": 1,
+    "third": 2,
+    "3rd": 2,
+    "fourth": 3,
+    "4th": 3,
+    "fifth": 4,
+    "last": -1,
+}
+ORDINAL = re.compile(rf"(?i)\bthe ({'|'.join(ORDINALS)})\b(?! (?:of [A-Z]|time|day|week|month|year))")
 PRIORS = {(True, True): 2.5, (True, False): -0.5, (False, True): -0.5}
 """The least logit of the newest value under a parameter's name, by whether it is an id and whether it is required."""
 
@@ -50,6 +64,13 @@ def _places(conversation: Conversation, turn: int, param: Param) -> list[Span]:
     return by_key.get(squashed(param.name)) or (by_key.get("id", []) if is_kin else [])
 
 
+def _by_position(conversation: Conversation, places: list[Span]) -> list[Span]:
+    """Narrow a list of records to the one that "the second" or "the last" names."""
+    named = ORDINAL.findall(conversation.turns[conversation.latest].text[-1000:])
+    position = ORDINALS[named[0].lower()] if len(named) == 1 else len(places)
+    return [places[position]] if position < len(places) else places
+
+
 def with_recalled(conversation: Conversation, tool: Tool, reading: SlotReading, leads: list[Lead]) -> list[Lead]:
     """Add what stands under the parameter's name. The reader may not have been shown it."""
     param, failed = reading.param, failed_turns(conversation)
@@ -57,6 +78,9 @@ def with_recalled(conversation: Conversation, tool: Tool, reading: SlotReading, 
     said = (lead for lead in leads if lead.span and lead.span.turn == conversation.latest and lead.score > 0)
     is_stated = any(is_id_like(lead.candidate.value) or not wants_id(param) for lead in said)
     for age, places in enumerate(found[:RECALLED_TURNS]):
+        if wants_id(param):
+            others, places = places, _by_position(conversation, places)
+            leads = [lead for lead in leads if lead.claim in places or lead.claim not in others]
         for span in places[:2]:
             if not (converted := convert(param, conversation, span)):
                 continue
