@@ -11,10 +11,11 @@ from elm._judges._embedded import EmbeddedJudge
 from elm._judges._logprobs import LogprobsJudge
 from elm._judges._systemone import SystemOneJudge
 from elm._loop import Run, arun, run
-from elm._questions import ItemQuestion, Question, ToolQuestion, ValueQuestion
+from elm._questions import Answer, ItemQuestion, Question, ToolQuestion, ValueQuestion
 from elm._selector import DEFAULT_THRESHOLD, Selector
 
 __all__ = [
+    "Answer",
     "DEFAULT_THRESHOLD",
     "Call",
     "Candidate",

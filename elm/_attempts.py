@@ -56,5 +56,9 @@ def _error(result: str) -> str:
         data = json.loads(result)
     except (ValueError, RecursionError):
         return result if ERROR_TEXT.match(result) else ""
-    error = data.get("error") if isinstance(data, dict) else None
+    if not isinstance(data, dict):
+        return ""
+    error = data.get("error")
+    if not error and any(data.get(key) is False for key in ("ok", "success")):
+        error = data.get("message") or "failed"
     return str(error.get("message", error) if isinstance(error, dict) else error or "")

@@ -11,18 +11,24 @@ from elm._conversation import Conversation, Span, Turn
 from elm._judges._base import Judge
 from elm._questions import Pick, Sketch
 from elm._tools import Param, Tool
-from elm._values import convert, is_id_like, mentions
-from elm._words import names_reading, spaced, squashed, stems
+from elm._values import convert, is_id_like
+from elm._words import LOOK_UP, spaced, squashed, stem, stems
 
 ERROR_CHARACTERS = 300
+READING = LOOK_UP - stems("resolve")
+NOT_READING = frozenset(("in", "out", "off", "and", "or"))
+"""As in `check_in` and `get_or_create`."""
 PRECONDITION = re.compile(r"(?i)\b(?:before|first|must|needs? to|requires?|not (?:logged|signed|authenticated))\b")
 TAKES_CODE = re.compile(r"(?i)(?:\bid|code|\bsymbol|\bticker|\bsku|\bisbn)\b")
 TAKES_NAME = re.compile(r"(?i)\bname\b")
-NOT_FOUND = re.compile(r"(?i)not found|unknown|^0+$|^$")
+NOT_FOUND = re.compile(r"(?i)\bnot found|^(?:unknown|none|null|n/a|0+|)$")
 
 
 def only_reads(tool: Tool) -> bool:
-    return names_reading(tool.name) and not tool.destructive
+    """Whether a tool's name starts, after any namespace, with a verb that changes nothing, and has no other."""
+    words = spaced(tool.name.rpartition(".")[2]).lower().split()
+    reads = bool(words) and stem(words[0]) in READING and not NOT_READING.intersection(words[1:])
+    return reads and not tool.destructive
 
 
 def gives(tool: Tool, param: Param) -> bool:
@@ -68,15 +74,17 @@ def _translates(tool: Tool, param: Param) -> bool:
 
 
 def translated(conversation: Conversation, tools: tuple[Tool, ...], planned: Planned) -> tuple[Planned, list[Planned]]:
-    """Put a looked-up code where a call has a name for one. Also return the look-ups that are still to be made."""
+    """Put a looked-up code, or nothing if none was found, in a name's place. Also return the look-ups still due."""
     picks, due = [], []
     for pick in planned.sketch.picks:
         name = pick.candidate
         if name and (asking := _look_up(conversation, tools, planned.tool, pick.param, name)):
             made = [attempt for attempt in all_attempts(conversation) if asking.is_made_by(attempt.call)]
+            made = [attempt for attempt in made if not attempt.error or attempt.turn > conversation.latest]
             if not made:
                 due.append(asking)
-            elif code := _code(conversation, pick.param, name, made[-1]):
+            else:
+                code = _code(conversation, pick.param, name, made[-1], asking.tool.returns[0])
                 weighed = tuple((code if candidate is name else candidate, p) for candidate, p in pick.weighed)
                 pick = replace(pick, candidate=code, weighed=weighed)
         picks.append(pick)
@@ -87,7 +95,14 @@ def translated(conversation: Conversation, tools: tuple[Tool, ...], planned: Pla
 def _look_up(
     conversation: Conversation, tools: tuple[Tool, ...], owner: Tool, param: Param, name: Candidate
 ) -> Planned | None:
-    if name.conversion != "verbatim" or not isinstance(name.value, str) or re.search(r"\d", name.value):
+    if (
+        not param.required
+        or name.conversion != "verbatim"
+        or not isinstance(name.value, str)
+        or re.search(r"\d", name.value)
+    ):
+        return None
+    if name.span is None or conversation.turns[name.span.turn].role == "tool":
         return None
     finders = [tool for tool in tools if tool is not owner and len(tool.returns) == 1]
     if not finders or is_id_like(name.value):
@@ -103,14 +118,16 @@ def _look_up(
     return None if asking.missing else asking
 
 
-def _code(conversation: Conversation, param: Param, name: Candidate, attempt: Attempt) -> Candidate | None:
+def _code(conversation: Conversation, param: Param, name: Candidate, attempt: Attempt, key: str) -> Candidate | None:
     if attempt.error or attempt.result is None:
         return None
     text = conversation.turns[attempt.result].text
-    values = [mention.span for mention in mentions(conversation, attempt.result) if mention.kind == "value"]
-    home, *others = values or [Span(attempt.result, 0, len(text))]
-    found = None if others or NOT_FOUND.search(conversation.text(home)) else convert(param, conversation, home)
-    return Candidate(found.value, "look-up", name.span, home) if found and is_id_like(found.value) else None
+    field = re.search(rf'"{re.escape(key)}":\s*(?:"([^"]*)"|([\w.-]+))', text) or re.fullmatch(r'"?([\w.-]+)"?', text)
+    if not field or NOT_FOUND.search(field[field.lastindex or 0]):
+        return None
+    home = Span(attempt.result, *field.span(field.lastindex or 0))
+    found = convert(param, conversation, home)
+    return Candidate(found.value, "look-up", name.span, home) if found else None
 
 
 def remedy(

@@ -3,6 +3,7 @@
 import asyncio
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -17,13 +18,16 @@ from elm._errors import RequestError
 from elm._generator import Generator
 from elm._judges._base import Judge, usage
 from elm._judges._embedded import EmbeddedJudge
-from elm._resume import resumed
+from elm._resume import is_other_offer, resumed
 from elm._steps import next_step
 from elm._tools import Tool
 
 DEFAULT_THRESHOLD = 0.6
 DESTRUCTIVE_DOUBT = 0.5
 """A destructive tool is allowed this share of the doubt that others are."""
+
+OTHER_OFFER = 0.25
+"""How much of its probability an answer keeps when the user said yes to something else."""
 
 _shipped_judge = cache(EmbeddedJudge)
 
@@ -60,7 +64,10 @@ class Selector:
         conversation = parse_conversation(messages, now=now, timezone=timezone, locale=locale)
         if not self._tools or conversation.latest < 0 or not conversation.turns[conversation.latest].text.strip():
             return Decision("none", 1.0)
-        plan = next_step(self.judge, resumed(conversation), self._tools, require=require)
+        request = resumed(conversation, self._tools)
+        plan = next_step(self.judge, request, self._tools, require=require)
+        if is_other_offer(request, [planned.call for planned in plan.calls]):
+            plan = replace(plan, probability=plan.probability * OTHER_OFFER) if plan.calls else plan
         decision = self._decision(conversation, plan, parallel=parallel)
         if self.generator and decision.outcome == "unsure" and not plan.unasked:
             return hand_over(self.generator, conversation, decision, self._tools, require=require, parallel=parallel)

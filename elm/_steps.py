@@ -88,9 +88,9 @@ def _due(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], plan
         is_acting = not only_reads(fix.calls[0].tool)
         return replace(fix, probability=fix.probability * plan.probability, tools=plan.tools, unasked=is_acting)
     ready: list[Planned] = []
-    waiting = _remaining(_ordered(plan.calls, conversation), made, conversation)
-    for planned in waiting:
-        planned, look_ups = translated(conversation, tools, planned)
+    remaining = _remaining(_ordered(plan.calls, conversation), made, conversation)
+    waiting = [translated(conversation, tools, planned) for planned in remaining]
+    for planned, look_ups in waiting:
         if any(_feeds(earlier.tool, planned) for earlier in ready) or (ready and planned.missing):
             break
         if look_ups and may_add and not planned.missing:
@@ -100,7 +100,7 @@ def _due(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], plan
             ready.append(planned)
         elif may_add and (found := source(judge, conversation, tools, planned, made)):
             return replace(found, probability=found.probability * plan.probability, tools=plan.tools)
-    return replace(plan, calls=tuple(ready or waiting[:1]))
+    return replace(plan, calls=tuple(ready or [planned for planned, _ in waiting[:1]]))
 
 
 def _ordered(calls: Sequence[Planned], conversation: Conversation) -> list[Planned]:

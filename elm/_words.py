@@ -42,13 +42,6 @@ LOOK_UP = stems("get find search look lookup list retrieve fetch query resolve s
 CALCULATE = stems("calculate calc compute convert estimate predict solve analyze")
 
 
-def names_reading(name: str) -> bool:
-    """Whether a tool's name starts, after any namespace, with a verb that changes nothing, and has no other."""
-    words = spaced(name.rpartition(".")[2]).lower().split()
-    # `check_in` and `get_or_create` do more than read.
-    return bool(words) and stem(words[0]) in LOOK_UP and not {"in", "out", "and", "or"}.intersection(words[1:])
-
-
 def spelling_key(value: object) -> str:
     """Return what is left of a value without case and word separators. `A+` and `A-`, or -1 and 1, stay apart."""
     return re.sub(r"[\s_]|(?<=[^\W\d])-(?=\w)", "", str(value).lower())

@@ -1,5 +1,7 @@
 """What code adds to, or takes from, the reader's candidates."""
 
+from types import SimpleNamespace
+
 import pytest
 from oracle import exchange, function, pairs, user
 
@@ -7,10 +9,10 @@ from elm import Selector
 from elm._candidates import Candidate
 from elm._conversation import Span, parse_conversation
 from elm._dialects import parse_tools
-from elm._embedded._decoded import with_labelled, with_marked, with_regions, with_reversal
+from elm._embedded._decoded import with_every, with_labelled, with_marked, with_regions, with_reversal
 from elm._embedded._lead import Lead
 from elm._embedded._pruned import pruned
-from elm._embedded._recalled import history
+from elm._embedded._recalled import _is_stale, _position, history
 from elm._values import bracketed, convert
 
 
@@ -34,9 +36,12 @@ def string(description="", **keywords):
 @pytest.mark.parametrize(
     ("text", "name", "schema", "scores", "kept"),
     [
-        ("a double room", "room_type", string(), {"double room": 2, "double": 1}, {"double": 2}),
+        ("a double room", "room_type", string(), {"double room": 2, "double": 1}, {"double": 2, "double room": -1}),
+        ("the Savoy hotel", "hotel", string(), {"Savoy hotel": 2}, {"Savoy": 2, "Savoy hotel": -1}),
+        ("the living room", "room", string(), {"living room": 2}, {"living room": 2}),
+        ("restart auth-service", "service", string(), {"auth-service": 2}, {"auth-service": 2}),
         ("the 'green room'", "room_type", string(), {"green room": 2}, {"green room": 2}),
-        ("the games room", "room", string("e.g. 'living room'"), {"games room": 2}, {"games room": 2}),
+        ("the games room", "room_type", string("e.g. 'living room'"), {"games room": 2}, {"games room": 2}),
         ("void my order", "order_id", string(), {"void": -1}, {}),
         ("void order A7", "order_id", string(), {"A7": -1}, {"A7": -1}),
         ("go on May 3, 2030", "town", string(), {"May 3, 2030": -1}, {}),
@@ -65,9 +70,11 @@ def test_a_label_gives_its_code(text, schema, values):
 
 
 def test_a_stated_sign_finds_and_completes_values():
-    conversation, _, param = setting("file under #tax and urgent, row #4", "label", string("Must start with #."))
+    conversation, _, param = setting(
+        "file under #tax-year and urgent, row #4, not #old", "label", string("Must start with #.")
+    )
     leads = with_marked(conversation, param, pointed(conversation, param, {"tax": 0, "urgent": 0}))
-    assert sorted(lead.candidate.value for lead in leads) == ["#tax", "#urgent"]
+    assert sorted(lead.candidate.value for lead in leads if lead.score >= 0) == ["#tax-year", "#urgent"]
 
 
 def test_a_required_state_comes_from_a_city_without_claiming_it():
@@ -77,7 +84,15 @@ def test_a_required_state_comes_from_a_city_without_claiming_it():
     ]
 
 
-@pytest.mark.parametrize(("text", "value"), [("unmute it", True), ("it is unmuted, so mute it", False)])
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("unmute it", True),
+        ("I want it unmuted", True),
+        ("it is unmuted, so mute it", False),
+        ("never unmute it: mute", False),
+    ],
+)
 def test_a_reversing_flag_needs_its_own_verb(text, value):
     conversation, tool, param = setting(text, "unmute", "boolean", tool="mute_channel")
     leads = with_reversal(conversation, tool, param, [Lead(Candidate(option, "option"), 0) for option in (True, False)])
@@ -102,12 +117,14 @@ def test_the_newest_id_is_recalled_from_a_large_result():
     assert pairs(decision.calls) == [("pin_note", {"note_id": "n41"})]
 
 
-def test_all_of_a_list_of_options():
+@pytest.mark.parametrize(
+    ("text", "closed"),
+    [("close all the gates", ["north", "east", "yard"]), ("close all gates, not the yard", ["north", "east"])],
+)
+def test_all_of_a_list_of_options(text, closed):
     gates = {"type": "array", "items": {"type": "string", "enum": ["north", "east", "yard"]}}
-    decision = Selector([function("close_gates", ["gates"], "Close gates.", gates=gates)], threshold=0).decide(
-        "close all the gates"
-    )
-    assert pairs(decision.calls) == [("close_gates", {"gates": ["north", "east", "yard"]})]
+    selector = Selector([function("close_gates", ["gates"], "Close gates.", gates=gates)], threshold=0)
+    assert pairs(selector.decide(text).calls) == [("close_gates", {"gates": closed})]
 
 
 @pytest.mark.parametrize(("which", "wanted"), [("second", "n7"), ("last", "n2")])
@@ -139,3 +156,40 @@ def test_a_number_and_its_unit_may_serve_two_parameters():
     amount = Lead(Candidate(20, "number", Span(0, 0, 8)), 0, digits=Span(0, 0, 2))
     unit, both = (Lead(Candidate("euros", "verbatim", Span(0, start, 8)), 0) for start in (3, 0))
     assert (amount.clashes(unit), amount.clashes(both)) == (False, True)
+
+
+@pytest.mark.parametrize("description", ["An id, or a name starting with #.", "Never starts with #."])
+def test_an_optional_sign_is_not_added(description):
+    conversation, _, param = setting("C01", "channel", string(description))
+    assert convert(param, conversation, Span(0, 0, 3)).value == "C01"
+
+
+@pytest.mark.parametrize("text", ["shut the north gate, that's all", "all gates but mine", "one of the gates"])
+def test_not_every_all_means_the_whole_list(text):
+    conversation, tool, param = setting(text, "gates", {"type": "array", "items": string(enum=["north", "yard"])})
+    assert with_every(conversation, tool, SimpleNamespace(param=param), []) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "position"),
+    [("the second note", 1), ("the first aid note", None), ("the second to last", None), ("the first and third", None)],
+)
+def test_only_a_plain_ordinal_is_a_position(text, position):
+    _, tool, param = setting(text, "note_id", string())
+    assert _position(text, tool, param) == position
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "text", "stale"),
+    [
+        ("note_id", "n1", "send the note about taxes", True),
+        ("note_id", "n1", "send the note about milk", False),
+        ("note_id", "n1", "send my Holiday note", True),
+        ("amount", 50, "send money to Bob", True),
+        ("amount", 50, "send Bob the same", False),
+    ],
+)
+def test_an_earlier_value_does_not_serve_a_new_request(name, value, text, stale):
+    messages = [user("milk, 50"), *exchange("send", {name: value}, "ok"), user(text)]
+    conversation, tool, param = setting(messages, name, "integer" if name == "amount" else "string", tool="send")
+    assert _is_stale(conversation, tool, param, Lead(Candidate(value, "verbatim", Span(1, 0, 1)), 3), text) == stale

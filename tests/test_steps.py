@@ -37,7 +37,9 @@ def test_a_look_up_comes_first_when_only_it_can_give_a_value():
     assert pairs(done.calls) == [FOUND, WATERED]
 
 
-@pytest.mark.parametrize("name", ["create_plant", "add_to_list", "check_in", "get_or_create"])
+@pytest.mark.parametrize(
+    "name", ["create_plant", "add_to_list", "check_in", "check_off", "resolve_plant", "get_or_create"]
+)
 def test_a_tool_that_acts_is_never_called_just_for_its_result(name):
     creating = {**FIND, "name": name}
     chooser = selector({"water the fern": [WATERED], name: FOUND[1]}, [creating, WATER])
@@ -112,7 +114,7 @@ MOVE = function("move", ["start", "end"], start={"type": "string", "description"
     ("name", "result", "calls"),
     [
         ("Rose Walk", {"bed_code": "B4"}, [("get_bed_code", {"name": "Rose Walk"}), ("move", "B4")]),
-        ("Rose Walk", {"error": "unknown"}, [("get_bed_code", {"name": "Rose Walk"}), ("move", "Rose Walk")]),
+        ("Rose Walk", {"ok": True, "bed_code": "xKq"}, [("get_bed_code", {"name": "Rose Walk"}), ("move", "xKq")]),
         ("B9", {}, [("move", "B9")]),
     ],
 )
@@ -121,6 +123,15 @@ def test_a_name_is_looked_up_where_a_code_is_wanted(name, result, calls):
     chooser = selector({text: [("move", {"start": name, "end": "Shed"})]}, [CODE, MOVE])
     done = elm.run(chooser, text, lambda call: result if call.name == "get_bed_code" else "ok")
     assert pairs(done.calls) == [*calls[:-1], ("move", {"start": calls[-1][1], "end": "Shed"})]
+
+
+@pytest.mark.parametrize("result", [{"error": "unknown"}, {"bed_code": None}, {"bed_code": "N/A"}])
+def test_a_name_without_a_code_is_missing(result):
+    text = "move Rose Walk to the Shed"
+    done = elm.run(
+        selector({text: [("move", {"start": "Rose Walk", "end": "Shed"})]}, [CODE, MOVE]), text, lambda _: result
+    )
+    assert ([call.name for call in done.calls], done.decision.missing) == (["get_bed_code"], ("start",))
 
 
 def test_an_amount_in_an_error_is_not_tried():
@@ -144,6 +155,11 @@ def said(text):
         ([said("Watering p7. Shall I go ahead?")], "no", []),
         ([said("Watering p7. Shall I go ahead?")], "ok, but tomorrow", []),
         ([said("I can't. Shall I go ahead with p8 instead?")], "yes", []),
+        ([said("That is a weed. Shall I go ahead and pull it?")], "yes", []),
+        ([said("Watering p8. Shall I go ahead?")], "yes", []),
+        (exchange(*WATERED, {"error": "timeout"}), "Make it p8, try again", []),
+        (exchange(*WATERED, {"success": False}), "try again", [WATERED]),
+        ([user("try again")] * 2000, "try again", [WATERED]),
         ([said("I have no tool for that.")], "ok", []),
         ([said("I have no tool for that.")], "I added one. How about now?", [WATERED]),
         (exchange(*WATERED, {"error": "timeout"}), "try again", [WATERED]),
@@ -155,3 +171,11 @@ def test_a_reply_can_take_a_request_up_again(between, reply, calls):
     messages = [user("water p7"), *between, user(reply)]
     done = elm.run(selector({"water p7": [WATERED]}), messages, lambda call: {"error": "timeout"})
     assert pairs(done.calls) == calls
+
+
+@pytest.mark.parametrize(
+    ("offer", "outcome"),
+    [("Water p7 now?", "call"), ("Only p8 is dry. Water that?", "unsure"), ("It is raining. Cancel it?", "unsure")],
+)
+def test_a_yes_to_another_offer_is_no_call(offer, outcome):
+    assert selector({"yes": [WATERED]}).decide([user("water p7"), said(offer), user("yes")]).outcome == outcome

@@ -189,7 +189,7 @@ def _pair(scene: Scene, a: Sketch, b: Sketch) -> Features:
         if x.token is None or y.token is None:
             return 0
         links = scene.evidence(a.tool)[a.tool.slots[0].path].reading.links
-        return links.item(*sorted((x.token, y.token))) if max(x.token, y.token) < len(links) else 0  # type: ignore[no-any-return]
+        return links.item(*sorted((x.token, y.token))) if max(x.token, y.token) < len(links) else 0
 
     together = [link(x, y) for own in (ours, theirs) for x, y in combinations(own, 2)]
     apart = [link(x, y) for x in ours for y in theirs]

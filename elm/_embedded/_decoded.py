@@ -14,8 +14,8 @@ SEARCHED = 1_000
 """Characters at the end of the request."""
 DECODED = 0.5
 """The least logit of an option whose label or full name the request gives."""
-EVERY = re.compile(r"(?i)\b(?:all|every|each|remaining)\b")
-EXCEPT = re.compile(r"(?i)\b(?:except|but|apart from|other than|besides)\b")
+STATE = re.compile(r"(?i)\b(?:is|are|was|were|the|been) $")
+EXCEPT = re.compile(r"(?i)\b(?:except|but|apart from|other than|besides)\b|, not\b")
 
 
 def _words(conversation: Conversation) -> list[tuple[str, Span]]:
@@ -24,15 +24,17 @@ def _words(conversation: Conversation) -> list[tuple[str, Span]]:
     return [(word[0], Span(conversation.latest, *word.span())) for word in found]
 
 
+def _is_negated(conversation: Conversation, span: Span) -> bool:
+    return bool(NEGATION.search(conversation.turns[span.turn].text, max(0, span.start - 12), span.start))
+
+
 def with_labelled(conversation: Conversation, param: Param, leads: list[Lead]) -> list[Lead]:
     """Raise the 2 of "2 for ironing" where the request says "ironing", and the PLN of an enum at "zloty"."""
     meant: dict[object, Span] = {}
     if labels(param):
-        text = conversation.turns[conversation.latest].text
         for word, span in _words(conversation):
-            is_negated = bool(NEGATION.search(text, max(0, span.start - 12), span.start))
             fitting = [label for label in labels(param) if stem(word) in stems(label) - stems(param.name)]
-            fitting = [label for label in fitting if bool(NEGATION.search(label)) == is_negated]
+            fitting = [label for label in fitting if bool(NEGATION.search(label)) == _is_negated(conversation, span)]
             if len(fitting) == 1 and not word.isdigit():
                 meant.setdefault(labels(param)[fitting[0]], span)
     elif param.enum and is_coded(param):
@@ -44,6 +46,8 @@ def with_labelled(conversation: Conversation, param: Param, leads: list[Lead]) -
                 and found.conversion == "code"
             ):
                 meant.setdefault(found.value, span)
+    if len(meant) > 1 and (best := max(leads, key=lambda lead: lead.score, default=None)) and best.score > DECODED:
+        return leads  # Several labels occur, and the reader knows better which is meant.
     for value, span in meant.items():
         if not param.options or value in param.options:
             same = [lead for lead in leads if lead.candidate.value == value]
@@ -55,42 +59,53 @@ def with_labelled(conversation: Conversation, param: Param, leads: list[Lead]) -
 
 
 def with_every(conversation: Conversation, tool: Tool, reading: SlotReading, leads: list[Lead]) -> list[Lead]:
-    """Where a list of options is asked for whole, as in "lock all the gates", offer it whole."""
+    """Where a list of options is asked for whole, as in "all the gates but the north one", offer it so."""
     param, text = reading.param, conversation.turns[conversation.latest].text[-SEARCHED:]
-    if not (param.enum and tool.is_item(param) and tool.is_required(param)) or EXCEPT.search(text):
+    if not (param.enum and tool.is_item(param) and tool.is_required(param)):
         return leads
-    asked, members = stems(text), [stems(str(option)) - stems(param.name) for option in param.enum]
-    words = _words(conversation)
-    every = [span for word, span in words if EVERY.fullmatch(word)]
-    nouns = [span for word, span in words if stem(word) in stems(param.name) and word.endswith("s")]
-    is_named = any(member and member <= asked for member in members)
-    if not (nouns or (every and stems(param.name) & asked)) or (is_named and not every):
+    words = [word for word, _ in _words(conversation) if stem(word) in stems(param.name)]
+    noun = "|".join(map(re.escape, dict.fromkeys(words)))
+    pattern = rf"(?i)\b(?:(?:all|every|remaining)(?: of)?(?: the| my)?(?: \w+)? (?:{noun})|them all|all of them)\b"
+    match = re.search(pattern, text) if noun else None
+    if not match:
         return leads
-    best = max(lead.score for lead in leads)
-    return [Lead(Candidate(list(param.enum), "list", (every or nouns)[0]), max(best + 1, 2) if every else 1), *leads]
+    exception = EXCEPT.search(text, match.end())
+    spared = stems(text[exception.end() :]) if exception else frozenset()
+    members = [option for option in param.enum if not (stems(str(option)) - stems(param.name) or {""}) <= spared]
+    if exception and len(members) in (0, len(param.enum)):  # Code cannot tell what is spared.
+        return leads
+    leads = [lead for lead in leads if lead.candidate.value in members]
+    shift = len(conversation.turns[conversation.latest].text) - len(text)
+    span = Span(conversation.latest, shift + match.start(), shift + match.end())
+    return [Lead(Candidate(members, "list", span), max(2, *(lead.score + 1 for lead in leads))), *leads]
 
 
 def with_marked(conversation: Conversation, param: Param, leads: list[Lead]) -> list[Lead]:
     """Where every value starts with a sign such as `#`, each word that the request writes so is one."""
     text = conversation.turns[conversation.latest].text
-    for match in re.finditer(rf"(?<!\w){prefix(param)}[^\W\d]\w*", text[:SEARCHED]) if prefix(param) else ():
+    for match in (
+        re.finditer(rf"(?<!\w){prefix(param)}[^\W\d]\w*(?:[-.]\w+)*", text[:SEARCHED]) if prefix(param) else ()
+    ):
         span = Span(conversation.latest, *match.span())
         if found := convert(param, conversation, span):
             pieces = [lead for lead in leads if lead.claim and lead.claim.overlaps(span)]
+            score = -4 if _is_negated(conversation, span) else max([2, *(piece.score for piece in pieces)])
             leads = [lead for lead in leads if lead not in pieces]
-            leads.append(Lead(Candidate(found.value, found.conversion, span), max([2, *(o.score for o in pieces)])))
+            leads.append(Lead(Candidate(found.value, found.conversion, span), score))
     return leads
 
 
 def with_reversal(conversation: Conversation, tool: Tool, param: Param, leads: list[Lead]) -> list[Lead]:
-    """A flag that undoes its tool's verb, as `unmute` on `mute_channel`, holds only if the request uses that verb."""
+    """A flag that undoes its tool's verb, as `unmute` on `mute_channel`, follows the verb that the request uses."""
     undone = re.fullmatch(r"(?:un|de|dis)(\w{3,})", param.name.lower())
     if param.kind != "boolean" or not undone or stem(undone[1]) not in stems(tool.name):
         return leads
-    root = re.escape(param.name.removesuffix("e"))
-    is_asked = any(re.fullmatch(rf"(?i){root}(?:e|ing)?", word) for word, _ in _words(conversation))
-    for lead in leads:
-        lead.score = 3 if lead.candidate.value is is_asked else -3
+    text = conversation.turns[conversation.latest].text
+    verb = re.compile(rf"(?i)(un|de|dis)?{re.escape(undone[1].removesuffix('e'))}(?:e|ed|ing)?")
+    for word, span in _words(conversation):
+        is_state = STATE.search(text, max(0, span.start - 8), span.start) and word.endswith("ed")
+        if (match := verb.fullmatch(word)) and not is_state and not _is_negated(conversation, span):
+            return [Lead(lead.candidate, 3 if lead.candidate.value is bool(match[1]) else -3) for lead in leads]
     return leads
 
 

@@ -10,6 +10,7 @@ from elm._values import convert, formulas, is_coded, is_free_text, is_id_like, i
 from elm._words import spelling_key, stem, stems
 
 APPOSITION = re.compile(r"(?i),? (?:\(|(?:specifically|which is|that is|i\.e\.,?) )?")
+KIND = re.compile(r"(?i)(?:type|kind|category|class|genre|style)s?$")
 LAST_WORD = re.compile(r"(?<=\w)[ -]([a-z]+)$")
 
 
@@ -20,11 +21,12 @@ def pruned(conversation: Conversation, param: Param, leads: list[Lead]) -> list[
         return _merged(conversation, param, leads)
     kept: dict[object, Lead] = {}
     for lead in sorted(leads, key=lambda lead: -lead.score):
+        found = [lead]
         if lead.claim and not lead.candidate.home and not _is_quoted(conversation, lead.claim):
-            if lead.score < 0.5 and _is_unfit(conversation, param, str(lead.candidate.value), lead.claim):
-                continue
-            lead = _trimmed(conversation, param, lead, lead.claim)
-        kept.setdefault((lead.span, repr(lead.candidate.value)), lead)
+            is_unfit = lead.score < 0.5 and _is_unfit(conversation, param, str(lead.candidate.value), lead.claim)
+            found = [] if is_unfit else _trimmed(conversation, param, lead, lead.claim)
+        for new in found:
+            kept.setdefault((new.span, repr(new.candidate.value)), new)
     return list(kept.values())
 
 
@@ -42,16 +44,19 @@ def _is_unfit(conversation: Conversation, param: Param, value: str, span: Span) 
     return " " in value and bool(re.search(r"\d{4}", value)) and span in dates
 
 
-def _trimmed(conversation: Conversation, param: Param, lead: Lead, span: Span) -> Lead:
-    """The "room" of "double room" says which parameter is meant, and is no part of a `room_type`."""
-    last = LAST_WORD.search(conversation.text(span)) if lead.candidate.conversion == "verbatim" else None
-    if not last or stem(last[1]) not in stems(param.name) or (last[0][0] == "-" and wants_id(param)):
-        return lead
-    if any(spelling_key(value).endswith(last[1]) for value in listed(param)):  # Its own examples keep the word.
-        return lead
+def _trimmed(conversation: Conversation, param: Param, lead: Lead, span: Span) -> list[Lead]:
+    """The "room" of "double room" is no part of a `room_type`, nor the "hotel" of "Savoy hotel" of a name."""
+    said = conversation.text(span)
+    last = LAST_WORD.search(said) if lead.candidate.conversion == "verbatim" else None
+    if not last or stem(last[1]) not in stems(param.name) or (last[0][0] == "-" and not last[1].endswith("ed")):
+        return [lead]
+    is_name = last[0][0] == " " and said.split()[-2][0].isupper()
+    if not (is_name or KIND.search(param.name)) or any(spelling_key(v).endswith(last[1]) for v in listed(param)):
+        return [lead]
     shorter = Span(span.turn, span.start, span.start + last.start())
-    found = convert(param, conversation, shorter)
-    return Lead(Candidate(found.value, found.conversion, shorter), lead.score) if found else lead
+    if not (found := convert(param, conversation, shorter)):
+        return [lead]
+    return [Lead(Candidate(found.value, found.conversion, shorter), lead.score), Lead(lead.candidate, lead.score - 3)]
 
 
 def _merged(conversation: Conversation, param: Param, leads: list[Lead]) -> list[Lead]:
@@ -63,7 +68,7 @@ def _merged(conversation: Conversation, param: Param, leads: list[Lead]) -> list
         for other, at in placed:
             if is_temporal(param):
                 is_dated = re.search(r"\d{4}", conversation.text(at)) and not re.search(r"\d", conversation.text(span))
-                folds = is_dated and at.turn == span.turn and APPOSITION.fullmatch(text, span.end, at.start)
+                folds = bool(is_dated and at.turn == span.turn and APPOSITION.fullmatch(text, span.end, at.start))
             else:
                 is_piece = at.turn == span.turn and at.start - 1 <= span.end <= at.end and span.start >= at.start - 4
                 folds = is_piece and (lead.candidate.conversion, other.candidate.conversion) == ("verbatim", "code")

@@ -2,15 +2,16 @@
 
 import re
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
-from elm._attempts import failed_turns
+from elm._attempts import all_attempts, failed_turns
 from elm._candidates import Candidate
 from elm._conversation import Conversation, Span
 from elm._embedded._lead import Features, Lead, json_key
 from elm._embedded._reader import SlotReading
 from elm._tools import Param, Tool
 from elm._values import convert, is_free_text, is_id_like, mentions, wants_id
-from elm._words import squashed, stems
+from elm._words import spaced, squashed, stem, stems
 
 SEARCHED_TURNS = 60
 RECALLED_TURNS = 2
@@ -26,7 +27,11 @@ ORDINALS = {
     "fifth": 4,
     "last": -1,
 }
-ORDINAL = re.compile(rf"(?i)\bthe ({'|'.join(ORDINALS)})\b(?! (?:of [A-Z]|time|day|week|month|year))")
+ORDINAL = re.compile(rf"(?i)\b({'|'.join(ORDINALS)})\b(?: (\w+))?")
+DESCRIBED = re.compile(r"(?i)\b(\w+) (?:about|called|named|titled|labell?ed) (?:the |my |an? )?['\"]?(\w+)")
+NAMED = re.compile(r"\b(?:my|the|our) ([A-Z][a-z]+) (\w+)")
+CARRIES_OVER = re.compile(r"(?i)\b(?:same|again|too|also|as well|instead|meant|that|it|no|sorry|and|another)\b")
+STALE = -4.0
 PRIORS = {(True, True): 2.5, (True, False): -0.5, (False, True): -0.5}
 """The least logit of the newest value under a parameter's name, by whether it is an id and whether it is required."""
 
@@ -58,29 +63,40 @@ def _past(conversation: Conversation) -> list[int]:
 
 
 def _places(conversation: Conversation, turn: int, param: Param) -> list[Span]:
-    by_key = _fields(conversation, turn).by_key
+    """Return the values under a parameter's name, from the outermost records that have one."""
+    by_key, text = _fields(conversation, turn).by_key, conversation.turns[turn].text
     # The bare `id` that `create_note` returns is a `note_id`.
     is_kin = wants_id(param) and stems(param.name) - {"id"} & stems(conversation.turns[turn].name)
-    return by_key.get(squashed(param.name)) or (by_key.get("id", []) if is_kin else [])
+    places = by_key.get(squashed(param.name)) or (by_key.get("id", []) if is_kin else [])
+    gaps = pairwise([0, *(span.start for span in places)])
+    depths = list(accumulate(text.count("{", *gap) - text.count("}", *gap) for gap in gaps))
+    least = min(depths, default=0)
+    return [span for span, depth in zip(places, depths, strict=True) if depth == least]
 
 
-def _by_position(conversation: Conversation, places: list[Span]) -> list[Span]:
-    """Narrow a list of records to the one that "the second" or "the last" names."""
-    named = ORDINAL.findall(conversation.turns[conversation.latest].text[-1000:])
-    position = ORDINALS[named[0].lower()] if len(named) == 1 else len(places)
-    return [places[position]] if position < len(places) else places
+def _position(request: str, tool: Tool, param: Param) -> int | None:
+    """Return the place in a list that "the second one" or "the last note" names, but not "the first aid note"."""
+    named = ORDINAL.findall(request)
+    if len(named) != 1 or len(re.findall(rf"(?i)\b(?:{'|'.join(ORDINALS)})\b", request)) > 1:
+        return None
+    ((ordinal, noun),) = named
+    is_record = noun.lower() in ("", "one") or stem(noun) in stems(f"{tool.name} {param.name}")
+    return ORDINALS[ordinal.lower()] if is_record and f"the {ordinal.lower()}" in request.lower() else None
 
 
 def with_recalled(conversation: Conversation, tool: Tool, reading: SlotReading, leads: list[Lead]) -> list[Lead]:
     """Add what stands under the parameter's name. The reader may not have been shown it."""
     param, failed = reading.param, failed_turns(conversation)
+    request = conversation.turns[conversation.latest].text[-1000:]
     found = [at for turn in _past(conversation) if turn not in failed and (at := _places(conversation, turn, param))]
     said = (lead for lead in leads if lead.span and lead.span.turn == conversation.latest and lead.score > 0)
     is_stated = any(is_id_like(lead.candidate.value) or not wants_id(param) for lead in said)
+    position = _position(request, tool, param) if found and wants_id(param) else None
     for age, places in enumerate(found[:RECALLED_TURNS]):
-        if wants_id(param):
-            others, places = places, _by_position(conversation, places)
-            leads = [lead for lead in leads if lead.claim in places or lead.claim not in others]
+        if position is not None and position < len(places):
+            for lead in leads:
+                lead.score = min(lead.score, STALE) if lead.claim in places else lead.score
+            places = [places[position]]
         for span in places[:2]:
             if not (converted := convert(param, conversation, span)):
                 continue
@@ -89,9 +105,28 @@ def with_recalled(conversation: Conversation, tool: Tool, reading: SlotReading, 
                 score = max(score, PRIORS.get((wants_id(param), tool.is_required(param)), score))
             lead = Lead(Candidate(converted.value, converted.conversion, span), score)
             lead.features = {"recalled": 1, "newest": not age, "one_of_many": len(places) > 1}
-            leads = [other for other in leads if (other.candidate.home or other.claim) != span or other.candidate.home]
-            leads.append(lead)
-    return leads
+            leads = [other for other in leads if other.claim != span or other.candidate.home] + [lead]
+    old = [lead for lead in leads if found and lead.claim and lead.claim.turn < conversation.latest]
+    return [lead for lead in leads if lead not in old or not _is_stale(conversation, tool, param, lead, request)]
+
+
+def _is_stale(conversation: Conversation, tool: Tool, param: Param, lead: Lead, request: str) -> bool:
+    """Whether the request describes another thing than an earlier id's, or starts afresh without an earlier amount."""
+    turn = lead.place[0]
+    if conversation.turns[turn].role == "system":
+        return False
+    if wants_id(param):
+        pairs = [*DESCRIBED.findall(request), *(pair[::-1] for pair in NAMED.findall(request))]
+        described = [stem(word) for noun, word in pairs if stem(noun) in stems(param.name)]
+        around = conversation.turns[max(0, turn - 2) : min(turn + 2, conversation.latest)]
+        return bool(described) and not any(word in near.text.lower() for word in described for near in around)
+    if param.kind not in ("integer", "number") or CARRIES_OVER.search(request):
+        return False
+    spent = (a for a in all_attempts(conversation) if a.call.name == tool.name and not a.error)
+    is_spent = any(
+        a.turn < conversation.latest and a.call.arguments.get(param.name) == lead.candidate.value for a in spent
+    )
+    return is_spent and stem(spaced(tool.name).partition(" ")[0]) in stems(request)
 
 
 def history(conversation: Conversation, param: Param, value: object) -> Features:

@@ -25,7 +25,8 @@ IS_MATHS = re.compile(
     r"math|integra|deriv|differentia|polynom|equation|formula|calcul|solve|root|plot|curve|limit", re.I
 )
 COMMA_SEPARATED = re.compile(r"comma.(?:separated|delimited)|separated by (?:a )?commas?", re.I)
-PREFIX = re.compile(r"""(?<!not )\b(?:(?:start|begin)(?:s|n?ing)?|prefixed) with (?:an? |the )?['"`]?([#@])""", re.I)
+PREFIX = re.compile(r"""(?i)\b(?:(?:start|begin)(?:s|n?ing)?|prefixed) with (?:an? |the )?['"`]?([#@])""")
+NO_PREFIX = re.compile(r"(?i)\b(?:or|never|not|may|can|if|optionally|unless)\b|n['’]t\b")
 HEX_ONLY = re.compile(r"\bhex.*(?:colou?r|#)|colou?r.*\bhex", re.I)
 COLOURS = {"black": "000000", "white": "FFFFFF", "red": "FF0000", "green": "00FF00", "blue": "0000FF", "grey": "808080"}
 COLOURS |= {"gray": "808080", "yellow": "FFFF00", "orange": "FFA500", "purple": "800080", "pink": "FFC0CB"}
@@ -131,7 +132,7 @@ def _respelled(param: Param, text: str, following: str) -> Value | None:
     wanted = spelling(param)
     if wanted.is_free:
         return None
-    if wanted.prefix and re.fullmatch(r"\w+", text):
+    if wanted.prefix and re.fullmatch(r"\w[\w-]*", text):
         return Value(wanted.prefix + text, "format")
     if wanted.place and (place := write_place(wanted.place, text, following)):
         return Value(place, "place")
@@ -177,7 +178,7 @@ def spelling(param: Param) -> Spelling:
         formula=_formula(name, text, samples) if is_formula else None,
         style=_style(name, text, samples),
         comma=comma,
-        prefix=match[1] if (match := PREFIX.search(text)) else "",
+        prefix=match[1] if (match := PREFIX.search(text)) and not NO_PREFIX.search(text) else "",
         is_hex=bool(HEX_ONLY.search(text)) and not re.search(r"\bnames?\b", text),
         is_numeral=all(map(str.isdigit, samples)) if samples else bool(re.match(r"(?:num|number of|count)\b", name)),
     )
