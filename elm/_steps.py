@@ -15,7 +15,7 @@ from elm._prerequisites import PRECONDITION, gives, only_reads, remedy, source, 
 from elm._questions import Pick, Sketch
 from elm._tools import Tool
 from elm._values import wants_id
-from elm._words import SENTENCE_END, stems
+from elm._words import LOOK_UP, SENTENCE_END, stems
 
 MAX_ATTEMPTS = 24
 """Calls for one request, after which only those that the request itself names are made."""
@@ -65,11 +65,10 @@ def _updated(old: Planned, new: Planned, conversation: Conversation) -> Planned:
         late = (pick for pick in planned.sketch.picks if origin(pick) > conversation.latest)
         return {pick.path[0] for pick in late if conversation.turns[origin(pick)].role == "tool"}
 
-    # A name that was looked up is settled. An error may list valid ids, but an amount that it complains of is no value.
-    changed = (news(new) - news(old)) | set(old.missing)
-    changed -= {
-        p.path[0] for p in new.sketch.picks if origin(p) in failed_turns(conversation) and not wants_id(p.param)
-    }
+    changed = (news(new) - news(old)) | set(old.missing)  # A name that was looked up is settled.
+    if not only_reads(old.tool):  # An error may list valid ids, but an amount that it complains of is no value.
+        failed = failed_turns(conversation)
+        changed -= {pick.path[0] for pick in new.sketch.picks if origin(pick) in failed and not wants_id(pick.param)}
     picks = [
         pick
         for param in old.tool.root.fields
@@ -111,6 +110,8 @@ def _ordered(calls: Sequence[Planned], conversation: Conversation) -> list[Plann
     cuts = [0, *(match.end() for match in re.finditer(rf"{SENTENCE_END.pattern}|,\s|\s(?=(?:and|then)\s)", text))][:200]
     clauses = [stems(text[start:end]) for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True)]
 
+    acting = " ".join(planned.tool.name for planned in calls if not only_reads(planned.tool))
+
     def place(planned: Planned) -> tuple[int, int]:
         name, about = stems(planned.tool.name), stems(planned.tool.gist[:300])
         others = stems(" ".join(other.tool.name for other in calls if other.tool is not planned.tool))
@@ -120,6 +121,10 @@ def _ordered(calls: Sequence[Planned], conversation: Conversation) -> list[Plann
             2 * len(words & name - others) + len(words & (name | about)) + sum(start <= s < end for s in starts)
             for words, start, end in zip(clauses, cuts, [*cuts[1:], len(text)], strict=True)
         ]
+        # "Add it to the list, then show the list": a read of what an action changes goes where it is last named.
+        subject = name - LOOK_UP
+        if only_reads(planned.tool) and subject and subject <= stems(acting) and not starts:
+            votes = [number * (subject <= words) for number, words in enumerate(clauses)]
         return votes.index(max(votes)), min(starts, default=0)
 
     # Calls to one tool are already in order, so they only share out that tool's places.

@@ -31,8 +31,7 @@ async def chat(listen: Callable[[], str], approve: Callable[[str], bool], judge:
     """Answer each line that `listen` gives, until an empty one."""
     async with Client(SERVER) as client:
         tools = (await client.list_tools()).tools
-        # A wrong light or timer is cheap to undo, and what is not gets confirmed, so a low threshold will do.
-        selector = elm.Selector(tools, judge=judge, threshold=0.4)
+        selector = elm.Selector(tools, judge=judge)
         destructive = {tool.name for tool in tools if tool.annotations and tool.annotations.destructive_hint}
 
         def confirm(call: elm.Call) -> bool:

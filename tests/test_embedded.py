@@ -11,7 +11,7 @@ import elm
 from elm import Selector
 from elm._conversation import parse_conversation
 from elm._dialects import parse_tools
-from elm._embedded._intent import is_forbidden
+from elm._embedded._intent import asks_nothing, is_forbidden
 from elm._embedded._parts import split
 from elm._values import catalogued, formulas, look_up
 
@@ -153,7 +153,7 @@ def test_a_value_is_not_respelled_into_its_neighbour(group):
 )
 def test_a_follow_up_replaces_the_answered_request(first, then, call):
     messages = [user(first), {"role": "assistant", "content": "Here you are."}, user(then)]
-    assert pairs(SELECTOR.decide(messages).calls) == [call]
+    assert pairs(Selector(TOOLS).decide(messages).calls) == [call]
 
 
 def test_a_misspelt_item_of_the_system_prompt_is_corrected():
@@ -172,3 +172,22 @@ def test_results_add_no_calls():
         [("switch_light", {"room": "kitchen", "state": "on"})],
         "none",
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "idle"),
+    [
+        ("great, thanks a lot!", True),
+        ("thanks, now delete my notes", False),
+        ("if we deleted notes.txt, would anyone see?", True),
+        ("what if I delete them", True),
+        ("if I set none, would you delete the notes?", False),
+        ("what if I get there late? Set a timer", False),
+    ],
+)
+def test_wording_that_asks_for_nothing(text, idle):
+    assert asks_nothing(parse_conversation(text), parse_tools(TOOLS)) == idle
+
+
+def test_the_shipped_judge_weighs_whole_answers():
+    assert SELECTOR.judge._model._answers is not None

@@ -179,3 +179,12 @@ def test_a_reply_can_take_a_request_up_again(between, reply, calls):
 )
 def test_a_yes_to_another_offer_is_no_call(offer, outcome):
     assert selector({"yes": [WATERED]}).decide([user("water p7"), said(offer), user("yes")]).outcome == outcome
+
+
+def test_a_read_follows_the_action_that_it_is_asked_after():
+    text, calls = (
+        "put fern on my current rota, then show the rota",
+        [("get_rota", {}), ("add_to_rota", {"plant": "fern"})],
+    )
+    tools = [function("get_rota", [], "Get the current rota."), function("add_to_rota", ["plant"], plant="string")]
+    assert pairs(selector({text: calls}, tools).decide(text).calls) == calls[::-1]

@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections.abc import Sequence
 
+from elm._conversation import Conversation
 from elm._embedded._lead import Features
 from elm._embedded._tokens import QUOTED
 from elm._tools import Tool
@@ -38,6 +40,27 @@ FORBIDDEN = re.compile(
     rf"(?i)(?:(?<!\bi )(?<!\bwe )(?<!\bhe )(?<!\bshe )(?<!\bthey ){PROHIBITION} (?:(?:ever|just|actually|go and) )?"
     rf"|{PROHIBITION} want you to )(\w+)"
 )
+PLEASANTRY = re.compile(
+    r"(?i)(?:(?:thanks?(?: you)?|thx|cheers|ta|bye|goodbye|hi|hello|hey|there|great|perfect|cool|lovely"
+    r"|brilliant|nice one|a lot|so much|very much|happy [a-z]+day|good (?:morning|afternoon|evening))\b\W*){1,4}"
+)
+SUPPOSED = re.compile(
+    r"(?i)\W*(?:what (?:if|(?:would happen|happens) if)|suppose|if(?=.*\bwould (?!you\b).*\?))"
+    r" (?:i|we|you) (?:were to )?(\w+)(?:[^.?!]|\.\w)*[?\s]*"
+)
+
+
+def asks_nothing(conversation: Conversation, tools: Sequence[Tool]) -> bool:
+    """Whether a request is only a pleasantry, or only wonders what would follow from a tool's action."""
+    *before, request = conversation.turns[: conversation.latest + 1]
+    if len(request.text) > 300 or (before and before[-1].role == "assistant" and "?" in before[-1].text):
+        return False
+    if PLEASANTRY.fullmatch(request.text.strip()):
+        known = stems(" ".join(" ".join([tool.name, tool.gist[:300], *tool.aliases, *tool.examples]) for tool in tools))
+        return not known & (stems(request.text) | stems("greet greeting chat"))
+    supposed = SUPPOSED.fullmatch(request.text)
+    verbs = {stem(spaced(tool.name).partition(" ")[0]) for tool in tools} - LOOK_UP - CALCULATE - {""}
+    return bool(supposed and stem(supposed[1]) in verbs)
 
 
 def request_cues(text: str) -> Features:

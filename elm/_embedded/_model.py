@@ -14,7 +14,7 @@ from elm._embedded._answers import describe
 from elm._embedded._chooser import Chooser
 from elm._embedded._evidence import sigmoid
 from elm._embedded._features import Scene
-from elm._embedded._intent import is_forbidden, only_forbids
+from elm._embedded._intent import asks_nothing, is_forbidden, only_forbids
 from elm._embedded._reader import Reader
 from elm._embedded._shortlist import index
 from elm._errors import JudgeError
@@ -29,6 +29,8 @@ READINGS = 6
 """Tools that get a full one."""
 HOPELESS = -3.0
 FAR_BEHIND = 5.0
+IDLE = 8.0
+"""The logit that every tool loses where the wording plainly asks for nothing."""
 RELUCTANCE = 1.2
 """Away from its training data the reader misses more than it invents, so "not stated" loses this much logit."""
 
@@ -88,7 +90,8 @@ class Model(Eyes):
     def answer(self, question: Question) -> Sequence[float]:
         rows = self.scene(question.conversation).features(question)
         if isinstance(question, ToolQuestion):
-            return self._tools.probabilities(rows)
+            is_idle = not question.calls and asks_nothing(question.conversation, question.tools)
+            return self._tools.probabilities(rows, [IDLE * is_idle] * len(question.tools) + [0])
         return self._values.probabilities(rows, [0] * (len(rows) - 1) + [RELUCTANCE])
 
     def weigh(self, conversation: Conversation, tools: tuple[Tool, ...], answers: Sequence[Answer]) -> Sequence[float]:
