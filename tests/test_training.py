@@ -17,7 +17,7 @@ from safetensors.torch import save_file  # noqa: E402
 
 from elm.training._export import export, restore  # noqa: E402
 from elm.training._fitting import seal  # noqa: E402
-from elm.training._recipes import fine_tune, train_anew  # noqa: E402
+from elm.training._recipes import fine_tune, train_anew, tuning_plan  # noqa: E402
 
 TIMER = function("timer", ["minutes"], minutes="integer")
 APP = """app kitchen {number}
@@ -115,3 +115,8 @@ def test_a_folder_without_an_answer_chooser_opens(toy, tmp_path):
     seal(copy, {})
     decision = Selector([TIMER], judge=EmbeddedJudge(copy)).decide("5 minutes", require=True)
     assert decision.tools == Selector([TIMER], judge=EmbeddedJudge(toy)).decide("5 minutes", require=True).tools
+
+
+@pytest.mark.parametrize(("rows", "passes"), [(20, 200), (5_000, 12)])
+def test_a_small_file_gets_more_passes(rows, passes):
+    assert tuning_plan(rows, 10).passes == passes

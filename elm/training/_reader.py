@@ -98,7 +98,7 @@ def train_reader(
             norm = torch.nn.utils.get_total_norm(gradients).item()
             typical = 0.95 * typical + 0.05 * norm if typical else norm
             clip = min(1.0, 1.3 * typical / (norm + 1e-9))
-            rate = plan.rate * min(step / 20, 1, (1.01 - progress) / 0.6)
+            rate = plan.rate * min(max(step / 20, 10 * progress), 1, (1.01 - progress) / 0.6)
             list(pool.map(update, weights, gradients))
             spent = time.monotonic() - started
             progress = max(spent / 60 / plan.minutes, seen.total() / len(items) / plan.passes)

@@ -26,6 +26,9 @@ from elm.training._reader import Plan, train_reader
 from elm.training._sources import Item, corpora, written
 
 FEWEST_ROWS = 10
+PASSES = 12
+FEWEST_DRAWS = 4_000
+"""A step takes about a hundred rows, so twelve passes over a small file would end before the rate has warmed up."""
 CHECKPOINT = "checkpoint.pt"
 
 
@@ -74,11 +77,15 @@ def fine_tune(path: Path, out: Path, start: Path | None, minutes: float, report:
         report(f"Before: {_count_right(before, held)} of {len(held)} held-back rows right")
         for name in ("tokenizer.json", "chooser.npz"):
             shutil.copyfile(before.folder / name, folder / name)
-        network, plan = restore(before.folder), Plan(minutes, passes=12, rate=6e-5, rotate=False)
+        network, plan = restore(before.folder), tuning_plan(len(items), minutes)
         train_reader(network, items, Vocabulary(folder / "tokenizer.json"), plan, folder / CHECKPOINT, report)
         export(network, folder)
         seal(folder, facts)
         report(f"After: {_count_right(EmbeddedJudge(folder), held)} of {len(held)} held-back rows right")
+
+
+def tuning_plan(rows: int, minutes: float) -> Plan:
+    return Plan(minutes, passes=max(PASSES, FEWEST_DRAWS / rows), rate=6e-5, rotate=False)
 
 
 def _labelled(path: Path) -> list[dict[str, Any]]:
