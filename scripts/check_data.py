@@ -1,11 +1,18 @@
-"""Check written training sources: python scripts/check_data.py data/*.txt"""
+"""Check written training sources: python scripts/check_data.py [--catalog DIR] data/*.txt"""
 
+import argparse
 import sys
 from pathlib import Path
 
+from elm.training._catalog import Catalog
 from elm.training._written import read_apps
 
-results = [read_apps(Path(name)) for name in sys.argv[1:]]
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("files", nargs="+", type=Path)
+parser.add_argument("--catalog", type=Path, help="Without it, real apps are skipped.")
+options = parser.parse_args()
+catalog = Catalog.read(options.catalog) if options.catalog else None
+results = [read_apps(path, catalog) for path in options.files]
 apps = [app for found, _ in results for app in found]
 problems = [problem for _, found in results for problem in found]
 for problem in problems:

@@ -61,7 +61,9 @@ def main() -> int:
     problems = []
     for name in sys.argv[1:]:
         for app in read_apps(Path(name))[0]:
-            problems += [(name, app.name, "tool", key) for key, tool in app.tools.items() if signature(tool) in tools]
+            problems += [
+                (name, app.name, "tool", key) for key, tool in app.definitions.items() if signature(tool) in tools
+            ]
             said = [text for case in app.cases for role, text in case.lines if role == "user"]
             problems += [(name, app.name, "message", text) for text in said if overlaps(words(text))]
     for problem in problems:

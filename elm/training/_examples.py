@@ -60,7 +60,7 @@ def fraction(key: str) -> float:
 
 def from_case(app: App, case: Case) -> Example:
     """Convert a written case."""
-    tools = {tool.name: tool for tool in parse_tools(app.tools.values())}
+    tools = app.tools
     turns: list[Turn] = []
     homes: list[list[tuple[int, int]]] = []  # For each line: where each of its turns starts, and that turn.
     for role, text in case.lines:

@@ -50,7 +50,7 @@ def written(folder: Path) -> Iterator[Item]:
     for path in sorted(folder.glob("*.txt")):
         for app in read_apps(path)[0]:
             family = f"{path.stem}/{app.name}"
-            for number, case in enumerate(app.cases):
+            for number, case in enumerate(case for case in app.cases if case.verdict == "right"):
                 source, held = path.stem.split("-")[0], fraction(family) < HELD_BACK
                 repeats = len({name for name, _ in case.calls}) < len(case.calls)
                 weight = WRITTEN_WEIGHT * (PARALLEL_BOOST if repeats else 1)

@@ -1,30 +1,36 @@
 """The reader of the marked-up training sources described in data/README.md."""
 
 import json
+import random
 import re
-from collections.abc import Iterator
+import string
+import uuid
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-Schema = dict[str, Any]
+from elm._dialects import parse_tools
+from elm._errors import ElmError
+from elm._tools import Param, Tool
+from elm.training._catalog import Catalog
+from elm.training._notation import Schema, read_tool, typed
 
-PARAMETER = re.compile(
-    r"(?P<path>[\w.\[\]$-]+)(?P<required>\*?) (?P<type>list\[enum\(.*?\)\]|enum\(.*?\)(?=[=:]|$)|[\w\[\]]+)"
-    r"(?:=(?P<default>.*?))?(?:: (?P<description>.*)|:)?"
-)
+Verdict = Literal["right", "unasked", "inexact"]
+
 MARK = re.compile(r"<([\w$][\w.#,$-]*)(?:=([^|<>]*))?\|([^>]*)>")
 CALL = re.compile(r"(.+?)(?:\*(\d+))?(\??)")
-SCALARS: dict[str, Schema] = {
-    "str": {"type": "string"},
-    "int": {"type": "integer"},
-    "num": {"type": "number"},
-    "bool": {"type": "boolean"},
-    "map": {"type": "object"},
-    "matrix": {"type": "array", "items": {"type": "array"}},
-    "any": {},
-}
 ROLES = {"s": "system", "u": "user", "a": "assistant", "c": "call"}
+VERDICTS: dict[str, Verdict] = {"!": "unasked", "~": "inexact"}
+ID_STYLES: dict[str, Callable[[random.Random], str]] = {
+    "u": lambda rng: str(uuid.UUID(int=rng.getrandbits(128), version=4)),
+    "h": lambda rng: f"{rng.getrandbits(96):024x}"[: rng.choice([12, 16, 24])],
+    "n": lambda rng: str(rng.randrange(10**6, 10 ** rng.choice([7, 9, 12]))),
+    "k": lambda rng: f"{rng.choice('CKPTW')}0" + "".join(rng.choices(string.ascii_uppercase + string.digits, k=8)),
+    "b": lambda rng: "".join(rng.choices(string.ascii_letters + string.digits * 2, k=rng.choice([14, 22]))),
+}
+PLACEHOLDER = re.compile(rf"%([{''.join(ID_STYLES)}])\d+")
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,8 @@ class Case:
     lines: list[tuple[str, str]] = field(default_factory=list)
     """Role and text; the role `call` holds `NAME {arguments} -> result`."""
     calls: list[tuple[str, list[Mark]]] = field(default_factory=list)
+    verdict: Verdict = "right"
+    """Unless `right`, the calls are tempting but wrong: nobody asked for them, or they would not do exactly this."""
 
 
 @dataclass
@@ -53,34 +61,51 @@ class App:
     """Related tools, and cases in which only the listed ones fit."""
 
     name: str
-    system: str = ""
-    tools: dict[str, Schema] = field(default_factory=dict)
+    is_real: bool = False
+    definitions: dict[str, Schema] = field(default_factory=dict)
     cases: list[Case] = field(default_factory=list)
+    system: str = ""
+    scene: list[str] = field(default_factory=list)
+    """The system prompt and the scene that are in force while the app is read."""
+
+    @cached_property
+    def tools(self) -> dict[str, Tool]:
+        return {tool.name: tool for tool in parse_tools(self.definitions.values())}
 
 
-def read_apps(path: Path) -> tuple[list[App], list[str]]:
-    """Return a file's apps, and a message for each block that had to be left out."""
+def read_apps(path: Path, catalog: Catalog | None = None) -> tuple[list[App], list[str]]:
+    """Return a file's apps, and a message for each block that had to be left out. Real apps need the catalog."""
     apps: list[App] = []
     problems = []
     for number, head, body in _blocks(path.read_text(encoding="utf-8-sig")):
         keyword, _, rest = head.partition(" ")
         try:
-            if keyword == "app":
-                apps.append(App(rest))
+            if keyword in ("app", "catalog"):
+                apps.append(App(rest, is_real=keyword == "catalog"))
+                if catalog and keyword == "catalog":
+                    apps[-1].definitions = {tool["name"]: tool for tool in catalog.apps.get(rest, ())}
             elif not apps:
-                raise ValueError("expected an 'app' line first")
-            elif keyword == "system":
-                apps[-1].system = rest
-            elif keyword == "tool":
-                tool = _tool(rest, body)
-                apps[-1].tools[tool["name"]] = tool
-            elif keyword == ">":
-                apps[-1].cases.append(_case(apps[-1], rest, body))
-            else:
-                raise ValueError(f"unknown keyword {keyword!r}")
-        except ValueError as error:
+                raise ValueError("expected an 'app' or 'catalog' line first")
+            elif catalog or not apps[-1].is_real:
+                _add(apps[-1], keyword, _with_ids(rest, apps[-1]), [_with_ids(line, apps[-1]) for line in body])
+        except (ValueError, ElmError) as error:
             problems.append(f"{path}:{number}: {error}")
-    return apps, problems
+    return [app for app in apps if app.cases], problems
+
+
+def _add(app: App, keyword: str, rest: str, body: list[str]) -> None:
+    if keyword == "system":
+        app.system = "\n".join([rest, *body]).strip()
+    elif keyword == "tool":
+        tool = read_tool(rest, body)
+        app.definitions[tool["name"]] = tool
+        vars(app).pop("tools", None)
+    elif keyword == "scene":
+        app.scene = _lines(body)
+    elif keyword in (">", ">>"):
+        app.cases.append(_case(app, rest, app.scene if keyword == ">>" else [], _lines(body)))
+    else:
+        raise ValueError(f"unknown keyword {keyword!r}")
 
 
 def split_call(text: str) -> tuple[str, dict[str, Any], int]:
@@ -98,91 +123,53 @@ def _blocks(text: str) -> Iterator[tuple[int, str, list[str]]]:
         if not line.strip() or line.startswith("#"):
             continue
         if line[0].isspace() and blocks:
-            blocks[-1][2].append(line.strip())
+            blocks[-1][2].append(line.removeprefix("  ").rstrip())
         else:
             blocks.append((number, line.strip(), []))
     yield from blocks
 
 
-def _type(text: str) -> Schema:
-    if text in SCALARS:
-        return dict(SCALARS[text])
-    if text.startswith("list["):
-        return {"type": "array", "items": _type(text[5:-1])}
-    if not text.startswith("enum("):
-        raise ValueError(f"unknown type {text!r}")
-    members = [member.strip() for member in text[5:-1].split("|")]
-    if all(re.fullmatch(r"0|[1-9]\d*", member) for member in members):
-        return {"type": "integer", "enum": [int(member) for member in members]}
-    return {"type": "string", "enum": members}
+def _lines(body: list[str]) -> list[str]:
+    """Join each line that starts with a bar to the one before it."""
+    lines: list[str] = []
+    for line in map(str.lstrip, body):
+        if line.startswith("|") and lines:
+            lines[-1] += "\n" + line[2:]
+        else:
+            lines.append(line)
+    return lines
 
 
-def _typed(text: str, schema: Schema) -> Any:
-    if schema.get("type", "string") == "string":
-        return text.strip('"')
-    try:
-        return json.loads(text.lower() if schema["type"] == "boolean" else text)
-    except ValueError:
-        return text
+def _with_ids(text: str, app: App) -> str:
+    return PLACEHOLDER.sub(lambda match: ID_STYLES[match[1]](random.Random(app.name + match[0])), text)
 
 
-def _tool(head: str, body: list[str]) -> Schema:
-    name, _, description = head.partition(": ")
-    root: Schema = {"type": "object", "properties": {}, "required": []}
-    tool: Schema = {"name": name.rstrip("!:"), "description": description, "parameters": root}
-    for line in body:
-        match = PARAMETER.fullmatch(line)
-        if line.startswith("returns ") and not (match and match["description"]):
-            fields = {key.strip(): {} for key in line[8:].split(",")}  # type: dict[str, Schema]
-            tool["outputSchema"] = {"type": "object", "properties": fields}
-            continue
-        if not match:
-            raise ValueError(f"not a parameter: {line!r}")
-        schema = _type(match["type"])
-        if match["description"]:
-            schema["description"] = match["description"]
-        if match["default"] is not None:
-            schema["default"] = _typed(match["default"], schema)
-        _insert(root, match["path"].split("."), schema, required=bool(match["required"]))
-    return tool
-
-
-def _insert(parent: Schema, path: list[str], schema: Schema, *, required: bool) -> None:
-    name = path[0].removesuffix("[]")
-    if required and name not in parent["required"]:
-        parent["required"].append(name)
-    if len(path) == 1:
-        parent["properties"][name] = schema
-        return
-    group: Schema = {"type": "object", "properties": {}, "required": []}
-    child = parent["properties"].setdefault(name, group if name == path[0] else {"type": "array", "items": group})
-    child = child.get("items", child)
-    if "properties" not in child:
-        raise ValueError(f"{name} has fields, so it needs no line of its own")
-    _insert(child, path[1:], schema, required=required)
-
-
-def _resolve(schema: Schema, path: tuple[str | int, ...]) -> Schema | None:
+def _resolve(tool: Tool, path: tuple[str | int, ...]) -> Param | None:
+    """Return the parameter at a path, whose numbers are positions in lists of objects."""
+    param: Param | None = tool.root
     for step in path:
-        child = schema.get("items") if isinstance(step, int) else schema.get("properties", {}).get(step)
-        if child is None:
-            return None
-        schema = child
-    return schema
+        if param is None:
+            break
+        if isinstance(step, int) and param.kind != "tuple":
+            param = param.items if param.is_list and param.items and param.items.fields else None
+        else:
+            name = step if isinstance(step, str) else str(step + 1)
+            param = next((part for part in param.fields if part.name == name), None)
+    return param
 
 
-def _case(app: App, head: str, body: list[str]) -> Case:
+def _case(app: App, head: str, scene: list[str], body: list[str]) -> Case:
     header, _, text = f"{head} ".partition(": ")
-    case = Case()
+    case = Case(verdict=VERDICTS.get(header[:1], "right"))
     incomplete = []
-    for item in header.split(",") if header != "none" else []:
+    for item in header.lstrip("!~").split(",") if header != "none" else []:
         match = CALL.fullmatch(item.strip())
         if not match or match[1] not in app.tools:
             raise ValueError(f"unknown tool {item.strip()!r}")
         for _ in range(int(match[2] or 1)):
             case.calls.append((match[1], []))
             incomplete.append(bool(match[3]))
-    lines = [f"u: {text.strip()}"] * bool(text.strip()) + body
+    lines = [*scene, *([f"u: {text.strip()}"] if text.strip() else []), *body]
     if app.system and not any(line.startswith("s: ") for line in lines):
         lines.insert(0, f"s: {app.system}")
     for line in lines:
@@ -209,15 +196,14 @@ def _unmark(app: App, case: Case, text: str) -> str:
             name, *numbers = target.split("#")
             path = tuple(int(step) - 1 if step.isdigit() else step for step in name.split("."))
             owners = [
-                (schema, marks)
+                (param, marks)
                 for number, (tool, marks) in enumerate(case.calls, 1)
-                if (schema := _resolve(app.tools[tool]["parameters"], path)) is not None
-                and (not numbers or str(number) in numbers)
+                if (param := _resolve(app.tools[tool], path)) is not None and (not numbers or str(number) in numbers)
             ]
             if len(owners) < max(len(numbers), 1):
                 raise ValueError(f"no listed call has {target!r}")
-            for schema, marks in owners:
-                value = _value(name, schema.get("items", schema), match[2], match[3])
+            for owner, marks in owners:
+                value = _value(name, _leaf(owner), match[2], match[3])
                 marks.append(Mark(path, len(case.lines), len(plain), len(plain) + len(match[3]), value))
         plain += match[3]
     plain += text[position:]
@@ -226,28 +212,37 @@ def _unmark(app: App, case: Case, text: str) -> str:
     return plain
 
 
-def _value(name: str, schema: Schema, stated: str | None, text: str) -> Any:
-    options = [True, False] if schema.get("type") == "boolean" else schema.get("enum")
-    if options is None:
+def _leaf(param: Param) -> Param:
+    return param.items if param.is_list and param.items else param
+
+
+def _value(name: str, param: Param, stated: str | None, text: str) -> Any:
+    if param.fields:
+        raise ValueError(f"mark the fields of {name}, not the whole")
+    if not param.options:
         if stated is None and not text:
             raise ValueError(f"{name} has neither text nor a value")
-        return None if stated is None else _typed(stated, schema)
-    for option in options:
+        return None if stated is None else typed(stated, {"type": "string" if param.kind == "any" else param.kind})
+    for option in param.options:
         if str(option).lower() == (text if stated is None else stated).lower():
             return option
-    raise ValueError(f"{name} needs '=value' with one of {options}")
+    raise ValueError(f"{name} needs '=value' with one of {list(param.options[:30])}")
 
 
-def _check(tool: Schema, marks: list[Mark], *, incomplete: bool) -> None:
+def _check(tool: Tool, marks: list[Mark], *, incomplete: bool) -> None:
     paths = [mark.path for mark in marks]
     for path in paths:
-        schema = _resolve(tool["parameters"], path) or {}
-        if "properties" in schema.get("items", schema):
-            raise ValueError(f"mark the fields of {path[0]}, not the whole")
-        if paths.count(path) > 1 and schema.get("type") != "array":
-            raise ValueError(f"{path[-1]} has two values in one call of {tool['name']}; number them with '#'")
-    absent = [name for name in tool["parameters"]["required"] if all(path[0] != name for path in paths)]
+        if paths.count(path) > 1 and (param := _resolve(tool, path)) and param.kind != "array":
+            raise ValueError(f"{path[-1]} has two values in one call of {tool.name}; number them with '#'")
+    marked = {tuple(step for step in path if isinstance(step, str)) for path in paths}
+    absent = [".".join(slot.path) for slot in tool.slots if slot.path not in marked and _is_needed(tool, slot, paths)]
     if absent and not incomplete:
-        raise ValueError(f"{tool['name']} lacks {absent}; mark them, or write '{tool['name']}?'")
+        raise ValueError(f"{tool.name} lacks {absent}; mark them, or write '{tool.name}?'")
     if incomplete and not absent:
-        raise ValueError(f"{tool['name']}? lacks nothing")
+        raise ValueError(f"{tool.name}? lacks nothing")
+
+
+def _is_needed(tool: Tool, slot: Param, paths: list[tuple[str | int, ...]]) -> bool:
+    """A constant fills itself, and a tuple's positions are marked by number."""
+    is_placed = slot.name.isdigit() and any(path[0] == slot.path[0] for path in paths)
+    return tool.is_required(slot) and len(slot.enum) != 1 and not is_placed
