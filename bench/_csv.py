@@ -4,7 +4,7 @@ import csv
 import io
 import json
 
-from elm._conversation import parse_conversation
+from elm._conversation.messages import parse_conversation
 from elm._errors import ElmError
 from elm.bench._entries import Entry, Scored
 from elm.bench._summary import describe_failure, handed_over

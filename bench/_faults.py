@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Any
 
 from elm._decision import Call
-from elm._tools import Param, Tool
+from elm._tools.model import Param, Tool
 from elm.bench._entries import Cause, Expected, Fault, OneOf, Same, fits
 
 FAMILIES: dict[type, str] = {int: "number", float: "number", tuple: "list"}

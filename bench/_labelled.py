@@ -11,9 +11,9 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from elm import Call, Decision, ElmError, JudgeError, RequestError, Selector
-from elm._cases import is_right, read_rows, same, without_defaults
-from elm._dialects import parse_tools
-from elm._tools import Tool
+from elm._rows import is_right, read_rows, same, without_defaults
+from elm._tools.dialects import parse_tools
+from elm._tools.model import Tool
 from elm.bench._entries import Entry, Expected, Failure, Fault, OneOf, Same, Scored
 from elm.bench._faults import find_faults, parameter, type_name
 from elm.bench._files import BenchError, Row

@@ -12,9 +12,9 @@ from pathlib import Path
 from statistics import median
 
 from elm import EmbeddedJudge, Generator, Selector
-from elm._dialects import parse_tools
-from elm._embedded._layout import Input
-from elm._tools import Tool
+from elm._judges.embedded.inputs import Input
+from elm._tools.dialects import parse_tools
+from elm._tools.model import Tool
 from elm.bench._dataset import CORE, LIVE, load
 from elm.bench._files import BenchError, Row
 from elm.bench._manifest import machine

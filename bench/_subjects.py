@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from elm import EmbeddedJudge
-from elm._generator import KEY_VARIABLE
+from elm._cascade.generator import KEY_VARIABLE
 from elm.bench._files import BenchError
 from elm.handlers.bfcl import MAX_STEPS, NOW, TIMEZONE
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from elm._decision import Call, Decision
-from elm._dialects import parse_tools
-from elm._tools import Tool
+from elm._tools.dialects import parse_tools
+from elm._tools.model import Tool
 from elm.bench._dataset import ANY_CALL, LANGUAGES, REFUSALS, Item
 from elm.bench._entries import Cause, Expected, Failure, Fault, OneOf, Same, fits
 from elm.bench._faults import argument_faults, find_faults, parameter, type_name

@@ -1,4 +1,4 @@
-"""ELM's exceptions. A request that no tool fits is a decision, never one of these.
+"""ELM's limits and exceptions. A request that no tool fits is a decision, never one of these.
 
 ElmError
 + SchemaError    a tool definition cannot be used
@@ -6,6 +6,22 @@ ElmError
 + LimitError     the input is past a stated limit
 + JudgeError     a judge or generator could not be loaded or reached, or answered badly
 """
+
+# docs/api.md states the same figures.
+MAX_CHARACTERS = 1_000_000
+"""In all messages of a conversation together."""
+MAX_MESSAGES = 10_000
+MAX_TOOLS = 2_000
+MAX_DEPTH = 16
+"""Levels of nesting in a tool's schema."""
+MAX_NODES = 2_000
+"""Subschemas in one tool, once its references are expanded."""
+MAX_SLOTS = 100_000
+"""Parameters of all tools together, counting each field of an object."""
+MAX_CALLS = 32
+"""Calls to one tool in one decision, and objects in one list."""
+MAX_ITEMS = 256
+"""Scalars in one list."""
 
 
 class ElmError(Exception):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from elm._conversation import Messages
+from elm._conversation.messages import Messages
 from elm._decision import Call, Decision
 from elm._selector import Selector
 

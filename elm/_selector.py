@@ -8,19 +8,20 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
-from elm._assembler import Plan
-from elm._candidates import propose
-from elm._cascade import hand_over
-from elm._conversation import Conversation, Messages, parse_conversation
+from elm._assembly.search import Plan
+from elm._candidates.pipeline import propose
+from elm._cascade.generator import Generator
+from elm._cascade.handover import hand_over
+from elm._conversation.messages import Messages, parse_conversation
+from elm._conversation.model import Conversation
 from elm._decision import Decision
-from elm._dialects import parse_tools
 from elm._errors import RequestError
-from elm._generator import Generator
-from elm._judges._base import Judge, usage
-from elm._judges._embedded import EmbeddedJudge
-from elm._resume import is_other_offer, resumed
-from elm._steps import next_step
-from elm._tools import Tool
+from elm._judges.base import Judge, usage
+from elm._judges.embedded.judge import EmbeddedJudge
+from elm._planning.next_step import next_step
+from elm._planning.resume import is_other_offer, resumed
+from elm._tools.dialects import parse_tools
+from elm._tools.model import Tool
 
 DEFAULT_THRESHOLD = 0.6
 DESTRUCTIVE_DOUBT = 0.5

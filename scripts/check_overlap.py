@@ -17,7 +17,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from elm._words import squashed, stems
+from elm._english.words import squashed, stems
 from elm.training._catalog import Catalog
 from elm.training._written import App, read_apps
 

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from elm._conversation import Span, parse_conversation
-from elm._dialects import parse_tools
-from elm._tools import Param
-from elm._values._temporal import convert_temporal, temporal_spans
+from elm._conversation.messages import parse_conversation
+from elm._conversation.model import Span
+from elm._tools.dialects import parse_tools
+from elm._tools.model import Param
+from elm._values.dates.convert import convert_temporal, temporal_spans
 
 NOW = "2026-03-04T10:00"  # A Wednesday; New York changes its clocks on the 8th.
 DAY = {"format": "date"}

@@ -4,7 +4,7 @@ import pytest
 from bench_support import elm, elm_json
 
 from elm import Call, Choice, ElmError, Option, Source
-from elm._dialects import parse_tools
+from elm._tools.dialects import parse_tools
 from elm.bench._ceiling import _examine
 from elm.bench._dataset import Item, load, parse_categories, select
 from elm.bench._entries import Expected, Failure, OneOf

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from elm import Call, Decision
-from elm._dialects import parse_tools
+from elm._tools.dialects import parse_tools
 from elm.bench._dataset import load
 from elm.bench._turns import history
 from elm.handlers.bfcl import MAX_STEPS, call_string, to_calls, to_tools

@@ -22,7 +22,7 @@ def waits(monkeypatch):
     """The seconds that retries would have slept."""
     slept = []
     monkeypatch.setattr(
-        "elm._endpoint.time", SimpleNamespace(sleep=slept.append, time=time.time, monotonic=time.monotonic)
+        "elm._http.endpoint.time", SimpleNamespace(sleep=slept.append, time=time.time, monotonic=time.monotonic)
     )
     for name in ("TYPESAFE_API_KEY", "TYPESAFE_BASE_URL", "TYPESAFE_DEFAULT_MODEL", "ELM_JUDGE_API_KEY"):
         monkeypatch.delenv(name, raising=False)

@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from elm import LimitError, RequestError
-from elm._conversation import Span, parse_conversation
-from elm._limits import MAX_CHARACTERS, MAX_MESSAGES
+from elm._conversation.messages import parse_conversation
+from elm._conversation.model import Span
+from elm._errors import MAX_CHARACTERS, MAX_MESSAGES
 
 CALL = {"id": "c1", "type": "function", "function": {"name": "find", "arguments": '{"who": "Zoë"}'}}
 

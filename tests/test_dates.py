@@ -8,8 +8,9 @@ from date_reading import CLOCK, DAY, LOCAL, MOMENT, NOW, called, param, read, ta
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from elm._conversation import Span, parse_conversation
-from elm._values._temporal import convert_temporal, is_temporal, temporal_spans
+from elm._conversation.messages import parse_conversation
+from elm._conversation.model import Span
+from elm._values.dates.convert import convert_temporal, is_temporal, temporal_spans
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,8 @@ import pytest
 from pydantic import BaseModel, Field
 
 from elm import LimitError, SchemaError, tool
-from elm._dialects import parse_tools
-from elm._limits import MAX_SLOTS, MAX_TOOLS
+from elm._errors import MAX_SLOTS, MAX_TOOLS
+from elm._tools.dialects import parse_tools
 
 SCHEMA = {"type": "object", "properties": {"city": {"type": "string", "description": "Where"}}, "required": ["city"]}
 HEAD = {"name": "weather", "description": "Get the weather."}

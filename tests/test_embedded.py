@@ -9,11 +9,12 @@ from oracle import exchange, function, pairs, user
 
 import elm
 from elm import Selector
-from elm._conversation import parse_conversation
-from elm._dialects import parse_tools
-from elm._embedded._intent import asks_nothing, is_forbidden
-from elm._embedded._parts import split
-from elm._values import catalogued, formulas, look_up
+from elm._candidates.history import catalogued, look_up
+from elm._candidates.wholes import formulas
+from elm._conversation.messages import parse_conversation
+from elm._judges.embedded.clauses import split
+from elm._judges.embedded.features.intent import asks_nothing, is_forbidden
+from elm._tools.dialects import parse_tools
 
 WEATHER = function("get_weather", ["city"], "Get the weather forecast for a city.", city="string")
 TIMER = function("set_timer", ["minutes"], "Start a countdown timer.", minutes="integer")

@@ -6,14 +6,16 @@ import pytest
 from oracle import exchange, function, pairs, user
 
 from elm import Selector
-from elm._candidates import Candidate
-from elm._conversation import Span, parse_conversation
-from elm._dialects import parse_tools
-from elm._embedded._decoded import with_every, with_labelled, with_marked, with_regions, with_reversal
-from elm._embedded._lead import Lead
-from elm._embedded._pruned import pruned
-from elm._embedded._recalled import _is_stale, _position, history
-from elm._values import bracketed, convert
+from elm._candidates.pipeline import Candidate
+from elm._candidates.wholes import bracketed
+from elm._conversation.messages import parse_conversation
+from elm._conversation.model import Span
+from elm._judges.embedded.decoded import with_every, with_labelled, with_marked, with_regions, with_reversal
+from elm._judges.embedded.pruned import pruned
+from elm._judges.embedded.recalled import _is_stale, _position, history
+from elm._judges.embedded.scored import ScoredCandidate
+from elm._tools.dialects import parse_tools
+from elm._values import convert
 
 
 def setting(text, name, schema, tool="act"):
@@ -26,7 +28,9 @@ def pointed(conversation, param, scores):
     text = conversation.turns[-1].text
     spans = {Span(0, text.index(words), text.index(words) + len(words)): score for words, score in scores.items()}
     values = {span: convert(param, conversation, span) for span in spans}
-    return [Lead(Candidate(value.value, value.conversion, span), spans[span]) for span, value in values.items()]
+    return [
+        ScoredCandidate(Candidate(value.value, value.conversion, span), spans[span]) for span, value in values.items()
+    ]
 
 
 def string(description="", **keywords):
@@ -95,7 +99,9 @@ def test_a_required_state_comes_from_a_city_without_claiming_it():
 )
 def test_a_reversing_flag_needs_its_own_verb(text, value):
     conversation, tool, param = setting(text, "unmute", "boolean", tool="mute_channel")
-    leads = with_reversal(conversation, tool, param, [Lead(Candidate(option, "option"), 0) for option in (True, False)])
+    leads = with_reversal(
+        conversation, tool, param, [ScoredCandidate(Candidate(option, "option"), 0) for option in (True, False)]
+    )
     assert max(leads, key=lambda lead: lead.score).candidate.value is value
 
 
@@ -153,8 +159,8 @@ def test_numbers_in_a_row_are_one_list(text, items):
 
 
 def test_a_number_and_its_unit_may_serve_two_parameters():
-    amount = Lead(Candidate(20, "number", Span(0, 0, 8)), 0, digits=Span(0, 0, 2))
-    unit, both = (Lead(Candidate("euros", "verbatim", Span(0, start, 8)), 0) for start in (3, 0))
+    amount = ScoredCandidate(Candidate(20, "number", Span(0, 0, 8)), 0, digits=Span(0, 0, 2))
+    unit, both = (ScoredCandidate(Candidate("euros", "verbatim", Span(0, start, 8)), 0) for start in (3, 0))
     assert (amount.clashes(unit), amount.clashes(both)) == (False, True)
 
 
@@ -192,4 +198,7 @@ def test_only_a_plain_ordinal_is_a_position(text, position):
 def test_an_earlier_value_does_not_serve_a_new_request(name, value, text, stale):
     messages = [user("milk, 50"), *exchange("send", {name: value}, "ok"), user(text)]
     conversation, tool, param = setting(messages, name, "integer" if name == "amount" else "string", tool="send")
-    assert _is_stale(conversation, tool, param, Lead(Candidate(value, "verbatim", Span(1, 0, 1)), 3), text) == stale
+    assert (
+        _is_stale(conversation, tool, param, ScoredCandidate(Candidate(value, "verbatim", Span(1, 0, 1)), 3), text)
+        == stale
+    )

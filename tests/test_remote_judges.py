@@ -14,8 +14,8 @@ from typesafe_sdk import Choice
 from typesafe_sdk._schemas.models import SystemOneRequest
 
 from elm import Call, JudgeError, LogprobsJudge, Selector, SystemOneJudge, Usage
-from elm._judges._rounds import HEAT_CHARACTERS, settle
-from elm._judges._wording import Ballot
+from elm._judges.remote.rounds import HEAT_CHARACTERS, settle
+from elm._judges.remote.wording import Ballot
 
 JUDGES = {
     "systemone": lambda url, **options: SystemOneJudge(url, key="", **options),

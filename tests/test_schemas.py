@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from elm import LimitError, SchemaError
-from elm._dialects import parse_tools
-from elm._limits import MAX_DEPTH
-from elm._tools import Param, Tool, problems
+from elm._errors import MAX_DEPTH
+from elm._tools.dialects import parse_tools
+from elm._tools.model import Param, Tool, problems
 
 TEXT, WHOLE, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"}
 SIZE = {"type": "object", "properties": {"w": WHOLE, "h": WHOLE}, "required": ["w", "h"]}

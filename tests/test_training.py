@@ -9,7 +9,7 @@ import pytest
 from oracle import function, user
 
 from elm import ElmError, EmbeddedJudge, JudgeError, Selector
-from elm._judges._embedded import SHIPPED
+from elm._judges.embedded.judge import SHIPPED
 
 torch = pytest.importorskip("torch")
 

@@ -8,11 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from elm._conversation import Span, parse_conversation
-from elm._schemas import parse_parameters
-from elm._tools import Param, problems
-from elm._values import NO_DEFAULT, convert, default, listed, mentions, spans
-from elm._values._strings import spelling
+from elm._conversation.messages import parse_conversation
+from elm._conversation.model import Span
+from elm._tools.model import Param, problems
+from elm._tools.prose import NO_DEFAULT, default, listed
+from elm._tools.schemas import parse_parameters
+from elm._values import convert, mentions, spans
+from elm._values.strings import spelling
 
 NOW = "2026-03-06T09:30:00+00:00"
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from elm import Call, Decision, ElmError, RequestError, Selector
-from elm._cases import parse_json, read_rows, read_text
 from elm._cli._options import Engine, make_generator, make_judge, with_engine
+from elm._rows import parse_json, read_rows, read_text
 
 CLOCK = ("now", "timezone", "locale")
 

@@ -7,7 +7,7 @@ import typer
 
 from elm._cli._options import Engine, ModelFolder, make_generator
 from elm._cli._reporting import AsJson
-from elm._limits import MAX_TOOLS
+from elm._errors import MAX_TOOLS
 
 
 def speed(

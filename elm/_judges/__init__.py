@@ -1,0 +1,1 @@
+"""The questions, and the judges that answer them."""

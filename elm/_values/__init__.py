@@ -3,23 +3,20 @@
 import re
 from collections.abc import Sequence
 
-from elm._conversation import Conversation, Span
-from elm._tools import Param
-from elm._values._lookup import catalogued, is_id_like, look_up, wants_id
-from elm._values._mentions import Mention, mentions, touched
-from elm._values._numeric import convert_number, numeric_spans
-from elm._values._offered import NO_DEFAULT, TRUTHS, default, labels, listed
-from elm._values._schema import fits
-from elm._values._strings import convert_string, is_coded, is_free_text, is_region, prefix
-from elm._values._structures import convert_structure
-from elm._values._temporal import convert_temporal, is_temporal
-from elm._values._value import Value
-from elm._values._wholes import bracketed, formulas
+from elm._conversation.model import Conversation, Span
+from elm._tools.model import Param
+from elm._tools.params import fits
+from elm._tools.prose import TRUTHS
+from elm._values.dates.convert import convert_temporal, is_temporal
+from elm._values.numbers import convert_number, numeric_spans
+from elm._values.scan import Mention, mentions, touched
+from elm._values.strings import convert_string, is_coded, is_free_text, is_region, prefix
+from elm._values.structures import convert_structure
+from elm._values.value import Value
 from elm.normalizers import parse_literal, parse_scalar
 
-__all__ = ["NO_DEFAULT", "Mention", "Value", "convert", "default", "listed", "mentions", "spans"]
-__all__ += ["bracketed", "catalogued", "formulas", "is_free_text", "is_temporal", "look_up", "wants_id"]
-__all__ += ["is_coded", "is_id_like", "is_region", "labels", "prefix"]
+__all__ = ["Mention", "Value", "convert", "is_coded", "is_free_text", "is_region", "is_temporal", "mentions", "prefix"]
+__all__ += ["spans"]
 
 NUMERIC = ("integer", "number")
 STRUCTURED = ("array", "tuple", "map", "object")

@@ -5,9 +5,9 @@ import random
 import re
 from dataclasses import replace
 
-from elm._conversation import Span, Turn
-from elm._tools import Tool
-from elm._words import stems
+from elm._conversation.model import Span, Turn
+from elm._english.words import stems
+from elm._tools.model import Tool
 from elm.training._examples import Example
 
 JOINS = (

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from elm._embedded._layout import Layout, Range, core, layouts
-from elm._embedded._tokens import Vocabulary
+from elm._candidates.history import look_up
+from elm._english.words import spelling_key, stems
 from elm._errors import ElmError
-from elm._tools import Tool
-from elm._values import look_up
-from elm._words import spelling_key, stems
+from elm._judges.embedded.inputs import Layout, Range, core, layouts
+from elm._judges.embedded.tokens import Vocabulary
+from elm._tools.model import Tool
 from elm.training._augment import joined, preceded, reframed, unrelated, varied
 from elm.training._examples import Example, Label, fraction
 from elm.training._sources import Item

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from elm._embedded._chooser import Chooser
-from elm._embedded._model import logit
+from elm._judges.embedded.chooser import Chooser
+from elm._judges.embedded.model import logit
 from elm.training._lessons import Lesson
 
 MEMBERS = 8

@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from elm._conversation import Conversation, Span, Turn, parse_conversation
-from elm._dialects import parse_tools
-from elm._tools import Param, Tool
-from elm._values import convert, default, listed, spans
-from elm._words import WORD, squashed
+from elm._conversation.messages import parse_conversation
+from elm._conversation.model import Conversation, Span, Turn
+from elm._english.words import WORD, squashed
+from elm._tools.dialects import parse_tools
+from elm._tools.model import Param, Tool
+from elm._tools.prose import default, listed
+from elm._values import convert, spans
 from elm.training._written import App, Case, split_call
 
 NOW = datetime(2026, 3, 10, 9, 30, tzinfo=UTC)

@@ -10,19 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from elm._assembler import search
-from elm._embedded._answers import describe
-from elm._embedded._model import FORMAT, Eyes, checksums
-from elm._embedded._reader import Reader
+from elm._assembly.search import search
 from elm._errors import ElmError
-from elm._judges._embedded import EmbeddedJudge
-from elm._questions import ToolQuestion
+from elm._judges.embedded.features.answers import describe
+from elm._judges.embedded.judge import EmbeddedJudge
+from elm._judges.embedded.model import FORMAT, Eyes, checksums
+from elm._judges.embedded.reader import Reader
+from elm._judges.questions import ToolQuestion
 from elm.training._augment import joined, preceded, unrelated
 from elm.training._batches import by_family, relative
 from elm.training._chooser import fit_calibration, fit_chooser
 from elm.training._examples import Example, fraction
 from elm.training._lessons import Lesson, is_reproduced, lessons, valued
-from elm.training._reader import Plan
+from elm.training._reader import Schedule
 from elm.training._sources import WRITTEN_WEIGHT, Item
 
 Report = Callable[[str], None]
@@ -31,7 +31,7 @@ Report = Callable[[str], None]
 def fit_judge(folder: Path, items: Sequence[Item], facts: Mapping[str, Any], report: Report) -> None:
     """Each half of the tools is answered by choosers fitted on the other, to show how whole answers go wrong."""
     eyes, examples = Eyes(Reader(folder, threads=1)), list(held_examples(items))
-    with ThreadPoolExecutor(Plan.threads) as pool:
+    with ThreadPoolExecutor(Schedule.threads) as pool:
         taught = list(pool.map(lambda pair: [*lessons(eyes, pair[1])], examples))
     report(f"Fitting the choosers on {sum(map(len, taught)):,} questions from {len(examples):,} held-back requests")
     sides = [fraction(item.family[::-1]) < 0.5 for item, _ in examples]

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from elm._candidates import Candidate
-from elm._cases import same
-from elm._draft import Draft
-from elm._embedded._lead import Features, position
-from elm._embedded._model import Eyes
-from elm._questions import ItemQuestion, Path, Question, ToolQuestion, ValueQuestion
-from elm._tools import Param, Tool
+from elm._assembly.partial import PartialAnswer
+from elm._candidates.pipeline import Candidate
+from elm._judges.embedded.model import Eyes
+from elm._judges.embedded.scored import Features, position
+from elm._judges.questions import ItemQuestion, Path, Question, ToolQuestion, ValueQuestion
+from elm._rows import same
+from elm._tools.model import Param, Tool
 from elm._values import convert, spans
 from elm.training._examples import Example, Label
 
@@ -62,7 +62,7 @@ def lessons(eyes: Eyes, example: Example) -> Iterator[Lesson]:
     # The assembler sometimes starts with a later call, and must still learn that the earlier ones are due.
     backwards = [call for tool in tools for call in reversed(calls) if call[0] is tool]
     for order in [calls, backwards] if backwards != calls else [calls]:
-        draft = Draft()
+        draft = PartialAnswer()
         while not draft.done:
             question = draft.question(conversation, tools, proposer)
             right, about_tools = _right(question, order), isinstance(question, ToolQuestion)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from elm._embedded._reader import Floats
+from elm._judges.embedded.reader import Floats
 from elm.training._batches import Target
 from elm.training._network import COUNTS, LINK, Network
 

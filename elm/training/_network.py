@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from elm._embedded._layout import CUES, PARTS
+from elm._judges.embedded.inputs import CUES, PARTS
 from elm.training._binding import Binding
 
 COUNTS = 6

@@ -12,7 +12,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from elm._embedded._tokens import Vocabulary
+from elm._judges.embedded.tokens import Vocabulary
 from elm.training._batches import Sampler, Target
 from elm.training._loss import losses
 from elm.training._network import Network
@@ -35,7 +35,7 @@ TABLES = ("cues", "positions", "sides")
 
 
 @dataclass(frozen=True)
-class Plan:
+class Schedule:
     """How long and how hard to train. It ends at whichever limit comes first."""
 
     minutes: float
@@ -50,7 +50,7 @@ def train_reader(
     network: Network,
     items: Sequence[Item],
     vocabulary: Vocabulary,
-    plan: Plan,
+    plan: Schedule,
     checkpoint: Path,
     report: Callable[[str], None],
 ) -> None:

@@ -13,16 +13,16 @@ from typing import Any
 import torch
 from huggingface_hub import snapshot_download
 
-from elm._cases import is_right, read_rows
-from elm._embedded._tokens import Vocabulary
 from elm._errors import ElmError, RequestError
-from elm._judges._embedded import EmbeddedJudge
+from elm._judges.embedded.judge import EmbeddedJudge
+from elm._judges.embedded.tokens import Vocabulary
+from elm._rows import is_right, read_rows
 from elm._selector import Selector
 from elm.training._examples import fraction, from_row
 from elm.training._export import export, restore
 from elm.training._fitting import Report, fit_judge, seal
 from elm.training._network import from_bert
-from elm.training._reader import Plan, train_reader
+from elm.training._reader import Schedule, train_reader
 from elm.training._sources import Item, corpora, written
 
 FEWEST_ROWS = 10
@@ -52,7 +52,9 @@ def train_anew(
         network = restore(origin) if start else from_bert(origin)
         shutil.copyfile(origin / "tokenizer.json", folder / "tokenizer.json")
         shown = [item for item in items if not item.held_back]
-        train_reader(network, shown, Vocabulary(folder / "tokenizer.json"), Plan(minutes), folder / CHECKPOINT, report)
+        train_reader(
+            network, shown, Vocabulary(folder / "tokenizer.json"), Schedule(minutes), folder / CHECKPOINT, report
+        )
         export(network, folder)
         facts = {"base": base, "rows": Counter(item.source for item in items), "data_sha256": _digest(sources, public)}
         fit_judge(folder, [item for item in items if item.held_back], facts, report)
@@ -84,8 +86,8 @@ def fine_tune(path: Path, out: Path, start: Path | None, minutes: float, report:
         report(f"After: {_count_right(EmbeddedJudge(folder), held)} of {len(held)} held-back rows right")
 
 
-def tuning_plan(rows: int, minutes: float) -> Plan:
-    return Plan(minutes, passes=max(PASSES, FEWEST_DRAWS / rows), rate=6e-5, rotate=False)
+def tuning_plan(rows: int, minutes: float) -> Schedule:
+    return Schedule(minutes, passes=max(PASSES, FEWEST_DRAWS / rows), rate=6e-5, rotate=False)
 
 
 def _labelled(path: Path) -> list[dict[str, Any]]:

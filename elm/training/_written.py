@@ -11,9 +11,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from elm._dialects import parse_tools
 from elm._errors import ElmError
-from elm._tools import Param, Tool
+from elm._tools.dialects import parse_tools
+from elm._tools.model import Param, Tool
 from elm.training._catalog import Catalog
 from elm.training._notation import Schema, read_tool, typed
 

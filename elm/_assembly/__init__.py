@@ -1,0 +1,1 @@
+"""From a judge's answers to schema-valid calls."""

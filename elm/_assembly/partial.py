@@ -1,0 +1,109 @@
+"""A partial answer, and the question that takes it one step further."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from elm._candidates.pipeline import Candidate
+from elm._conversation.model import Conversation
+from elm._errors import MAX_CALLS, MAX_ITEMS
+from elm._judges.questions import ItemQuestion, PartialCall, Path, Pick, Question, ToolQuestion, ValueQuestion
+from elm._tools.model import Param, Tool
+
+Proposer = Callable[[Tool, Param], Sequence[Candidate]]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A leaf to fill or, where `param` is a list of objects, the question whether it goes on."""
+
+    param: Param
+    path: Path
+    in_list: bool = False
+
+
+@dataclass(frozen=True)
+class PartialAnswer:
+    calls: tuple[PartialCall, ...] = ()
+    todo: tuple[Step, ...] = ()
+    """What remains of the last call."""
+    done: bool = False
+    log_tools: float = 0.0
+    log_values: float = 0.0
+    """Log probabilities of the choices of calls, and of their values."""
+
+    def question(self, conversation: Conversation, tools: tuple[Tool, ...], proposer: Proposer) -> Question:
+        if not self.todo:
+            return ToolQuestion(conversation, tools, self.calls)
+        step, call = self.todo[0], self.calls[-1]
+        if step.param.is_list:
+            return ItemQuestion(conversation, tools, self.calls, step.param, step.path)
+        candidates = proposer(call.tool, step.param)
+        if step.in_list:
+            taken = [pick.candidate for pick in call.picks if pick.path[:-1] == step.path[:-1] and pick.candidate]
+            candidates = [candidate for candidate in candidates if _follows(candidate, taken)]
+        return ValueQuestion(conversation, tools, self.calls, step.param, step.path, tuple(candidates))
+
+    def answered(self, question: Question, option: int, probabilities: Sequence[float]) -> "PartialAnswer":
+        """Return the draft with one more choice made."""
+        log = math.log(max(probabilities[option], 1e-12))
+        declined = option == question.size - 1
+        if isinstance(question, ToolQuestion):
+            if declined:
+                return replace(self, done=True, log_tools=self.log_tools + log)
+            tool = question.tools[option]
+            calls = (*self.calls, PartialCall(tool))
+            return replace(self, calls=calls, todo=_steps(tool.root, ()), log_tools=self.log_tools + log)
+        step, calls = self.todo[0], self.calls
+        more: tuple[Step, ...] = ()
+        if isinstance(question, ValueQuestion):
+            options = (*question.candidates, None)
+            pick = Pick(step.path, step.param, options[option], tuple(zip(options, probabilities, strict=True)))
+            calls = (*calls[:-1], PartialCall(calls[-1].tool, (*calls[-1].picks, pick)))
+            more = (
+                _next(step, MAX_ITEMS) if step.in_list and pick.candidate and not pick.candidate.is_whole_list else ()
+            )
+        elif not declined and step.param.items:
+            more = _steps(step.param.items, step.path) + _next(step, MAX_CALLS)
+        return replace(self, calls=calls, todo=more + self.todo[1:], log_values=self.log_values + log)
+
+    @property
+    def repeats(self) -> bool:
+        """Whether the call or object just finished says nothing new, which would never end."""
+        if not self.calls or self.done or (self.todo and not self.todo[0].param.is_list):
+            return False
+        last = self.calls[-1]
+        if not self.todo:
+            return any(call.tool is last.tool and call.values == last.values for call in self.calls[:-1])
+        *home, count = self.todo[0].path
+        objects = [
+            [pick.candidate for pick in last.picks if pick.path[: len(home) + 1] == (*home, position)]
+            for position in range(int(count))
+        ]
+        return len(objects) > 1 and (objects[-1] in objects[:-1] or not any(objects[-1]))
+
+
+def _steps(param: Param, path: Path) -> tuple[Step, ...]:
+    if param.fields or not path:
+        return tuple(step for part in param.fields for step in _steps(part, (*path, part.name)))
+    if not (param.is_list and param.items):
+        return (Step(param, path),)
+    if param.items.fields:
+        return (*_steps(param.items, (*path, 0)), Step(param, (*path, 1)))
+    return (Step(param.items, (*path, 0), in_list=True),)
+
+
+def _next(step: Step, limit: int) -> tuple[Step, ...]:
+    position = int(step.path[-1]) + 1
+    # One past the limit is asked too, so that the assembler can refuse a longer list and never cut it.
+    return (replace(step, path=(*step.path[:-1], position)),) if position <= limit else ()
+
+
+def _follows(candidate: Candidate, taken: list[Candidate]) -> bool:
+    """Whether a list can go on with this: items keep the order in which they were named."""
+    if candidate.is_whole_list:
+        return not taken
+    if candidate.from_schema or not candidate.span:
+        return all(candidate.value != item.value for item in taken)
+    last = next((item.span for item in reversed(taken) if item.span and not item.from_schema), None)
+    return last is None or (candidate.span.turn, candidate.span.start) >= (last.turn, last.end)

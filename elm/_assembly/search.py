@@ -1,0 +1,169 @@
+"""Searches for the most probable whole answer."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+from elm._assembly.calls import RUNNERS_UP, Planned, planned_call
+from elm._assembly.partial import PartialAnswer
+from elm._conversation.model import Conversation
+from elm._errors import MAX_CALLS, JudgeError, LimitError
+from elm._judges.base import Judge
+from elm._judges.questions import Answer, PartialCall, Question, ToolQuestion, ValueQuestion
+from elm._tools.model import Tool
+
+VALUE_WEIGHT = 0.6
+"""Below 1, so that doubt about a call's values does not argue for leaving the call out."""
+CALL_CREDIT = 0.6
+"""What a right call's values typically cost, given back for the same reason."""
+MARGIN = 4.0
+"""Drafts this far behind the best, in log probability, are dropped."""
+DOUBTFUL = 0.35
+"""From this probability on, "no function fits" wins if it beats the best whole answer."""
+MOST_ANSWERS = 12
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Every call that the latest request asks for, whether or not it has been made."""
+
+    calls: tuple[Planned, ...]
+    probability: float
+    tools: Mapping[str, float]
+    unasked: bool = False
+    """Whether it is an action that only an error message asked for."""
+
+
+def assemble(
+    judge: Judge,
+    conversation: Conversation,
+    tools: tuple[Tool, ...],
+    *,
+    require: bool = False,
+    most: int = MAX_CALLS + 1,
+) -> Plan:
+    """Return the best answer of at most `most` calls over the shortlisted tools."""
+    if not tools:
+        return Plan((), 1.0, {})
+    first = ToolQuestion(conversation, tools, ())
+    (odds,) = _ask(judge, [first])
+    ranking = {tool.name: odds[i] for i, tool in sorted(enumerate(tools), key=lambda pair: -odds[pair[0]])}
+    # Whether to call at all is settled first: one refusal should not beat many ways to fill a call.
+    if (refusal := odds[-1]) > 0.5 and not require:
+        return Plan((), refusal, ranking)
+    odds = [(p + 1e-9) / (sum(odds[:-1]) + 1e-9 * len(tools)) for p in odds[:-1]] + [0] if require else odds
+    answers = search(judge, first, odds, most)
+    # A request that may ask for nothing, and for which no call makes good sense, asks for nothing.
+    if refusal > max(DOUBTFUL, answers[0].probability) and not require:
+        return Plan((), refusal, ranking)
+    if weights := judge.weigh(conversation, tools, answers):
+        weighed = (replace(answer, probability=weight) for answer, weight in zip(answers, weights, strict=True))
+        answers = sorted(weighed, key=lambda answer: -answer.probability)
+    return _plan(answers, conversation, ranking)
+
+
+def search(judge: Judge, first: ToolQuestion, odds: Sequence[float], most: int = MAX_CALLS + 1) -> list[Answer]:
+    """Return the best answers that make a call, given the odds of the first question."""
+    conversation, tools = first.conversation, first.tools
+    proposer = cache(partial(judge.candidates, conversation))
+    drafts = [PartialAnswer().answered(first, option, odds) for option in range(len(tools))]
+    finished: list[PartialAnswer] = []
+    while drafts := _best(drafts, finished, judge.width):
+        drafts = [
+            replace(draft, done=True) if len(draft.calls) >= most and not draft.todo else draft for draft in drafts
+        ]
+        finished += [draft for draft in drafts if draft.done]
+        drafts = [draft for draft in drafts if not draft.done]
+        questions = [draft.question(conversation, tools, proposer) for draft in drafts]
+        drafts = [
+            _closed(draft.answered(question, option, odds))
+            for draft, question, odds in zip(drafts, questions, _ask(judge, questions), strict=True)
+            for option in sorted(range(question.size), key=lambda option: -odds[option])[: judge.width]
+            if odds[option] >= max(odds) * math.exp(-MARGIN / VALUE_WEIGHT)
+        ]
+    return _answers(finished, conversation)
+
+
+def _score(draft: PartialAnswer) -> float:
+    return draft.log_tools + VALUE_WEIGHT * draft.log_values + CALL_CREDIT * len(draft.calls)
+
+
+def _best(drafts: list[PartialAnswer], finished: list[PartialAnswer], width: int) -> list[PartialAnswer]:
+    floor = max(map(_score, drafts + finished), default=0) - MARGIN
+    return sorted((draft for draft in drafts if _score(draft) >= floor), key=_score, reverse=True)[:width]
+
+
+def _closed(draft: PartialAnswer) -> PartialAnswer:
+    """Take back a call or object that repeats an earlier one, and end the answer or list there, at a price."""
+    if not draft.repeats:
+        return draft
+    if not draft.todo:
+        return replace(draft, calls=draft.calls[:-1], done=True, log_tools=draft.log_tools - 1)
+    *home, count = draft.todo[0].path
+    last, repeated = draft.calls[-1], (*home, int(count) - 1)
+    kept = PartialCall(last.tool, tuple(pick for pick in last.picks if pick.path[: len(repeated)] != repeated))
+    return _closed(
+        replace(draft, calls=(*draft.calls[:-1], kept), todo=draft.todo[1:], log_values=draft.log_values - 1)
+    )
+
+
+def _ask(judge: Judge, questions: Sequence[Question]) -> list[list[float]]:
+    """Return checked probabilities. Questions that have only one possible answer are not asked."""
+    forced = [_forced(question) for question in questions]
+    asked = [question for question, known in zip(questions, forced, strict=True) if not known]
+    answers = [list(map(float, odds)) for odds in judge.answer(asked)] if asked else []
+    sound = all(min(odds, default=-1) >= 0 and 0 < sum(odds) < math.inf for odds in answers)
+    if not sound or [len(odds) for odds in answers] != [question.size for question in asked]:
+        raise JudgeError("The judge did not give one probability for each option")
+    normalised = ([p / total for p in odds] for odds, total in zip(answers, map(sum, answers), strict=True))
+    return [known or next(normalised) for known in forced]
+
+
+def _forced(question: Question) -> list[float]:
+    if question.size == 1:
+        return [1.0]
+    if isinstance(question, ValueQuestion) and len(question.param.enum) == 1 and question.size == 2:
+        tool = question.calls[-1].tool
+        return [1.0, 0.0] if tool.is_required(question.param) and not tool.is_repeated(question.param) else []
+    return []
+
+
+def _answers(finished: list[PartialAnswer], conversation: Conversation) -> list[Answer]:
+    """Pool the drafts that reach the same calls by different routes. The best comes first."""
+    pools: dict[str, list[PartialAnswer]] = {}
+    for draft in sorted(finished, key=_score, reverse=True):
+        draft = replace(draft, calls=_current(draft.calls, conversation))
+        pools.setdefault(repr(sorted((call.tool.name, repr(call.values)) for call in draft.calls)), []).append(draft)
+    answers = []
+    for pool in pools.values():
+        best, routes = pool[0], [math.exp(draft.log_tools + draft.log_values) + 1e-300 for draft in pool]
+        score = _score(best) + VALUE_WEIGHT * math.log(sum(routes) / routes[0])
+        answers.append(Answer(best.calls, best.log_tools, best.log_values, min(sum(routes), 1.0), score))
+    return sorted(answers, key=lambda answer: -answer.score)[:MOST_ANSWERS]
+
+
+def _plan(answers: Sequence[Answer], conversation: Conversation, ranking: Mapping[str, float]) -> Plan:
+    plans = []
+    for answer in answers[:RUNNERS_UP]:
+        if len(answer.calls) > MAX_CALLS:
+            raise LimitError(f"The request asks for more than {MAX_CALLS} calls")
+        calls = tuple(planned_call(call, conversation) for call in answer.calls)
+        plans.append(Plan(calls, answer.probability, ranking))
+        # A reading whose values break the schema gives way to the next one.
+        if not any(path[0] in planned.missing for planned in calls for path in planned.sketch.values):
+            return plans[-1]
+    return plans[0]
+
+
+def _current(calls: tuple[PartialCall, ...], conversation: Conversation) -> tuple[PartialCall, ...]:
+    """Drop a call that only restates an answered request: "and in Paris?" does not ask about Oslo again."""
+    if not any(turn.role in ("assistant", "tool") for turn in conversation.turns[: conversation.latest][-1:]):
+        return calls
+
+    def is_new(call: PartialCall) -> bool:
+        spans = (pick.candidate.span for pick in call.picks if pick.candidate)
+        return any(span and span.turn >= conversation.latest for span in spans)
+
+    renewed = {call.tool for call in calls if is_new(call)}
+    return tuple(call for call in calls if is_new(call) or call.tool not in renewed)

@@ -1,0 +1,1 @@
+"""Handing an unsure request to a model that writes."""

@@ -1,0 +1,1 @@
+"""Messages, from any dialect to turns, with the calls and things that they hold."""

@@ -1,0 +1,114 @@
+"""Checks and converts a request: its messages, clock and locale."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from datetime import datetime, tzinfo
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from elm._conversation.model import Conversation, Role, Turn
+from elm._errors import MAX_CHARACTERS, MAX_MESSAGES, LimitError, RequestError
+
+Messages = str | Sequence[Any]
+
+ROLES: dict[str, Role] = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
+ROLES |= {"tool": "tool", "function": "tool"}
+STATED_LOCALE = re.compile(r"(?i:\blocale\b)\W{0,3}(?:is )?([a-z]{2,3}[-_][A-Z]{2})\b")
+SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def parse_conversation(
+    messages: Messages, *, now: datetime | str | None = None, timezone: str | None = None, locale: str | None = None
+) -> Conversation:
+    """Check and convert a request. A lone string is one user message."""
+    if isinstance(messages, str):
+        messages = [{"role": "user", "content": messages}]
+    if not isinstance(messages, list | tuple):
+        raise RequestError(f"Expected a string or a list of messages, not {type(messages).__name__}")
+    if len(messages) > MAX_MESSAGES:
+        raise LimitError(f"The conversation has {len(messages):,} messages; the limit is {MAX_MESSAGES:,}")
+    turns: list[Turn] = []
+    callers: dict[str, str] = {}
+    for position, message in enumerate(messages):
+        turns += _turns(message, position, callers)
+    size = sum(len(turn.text) for turn in turns)
+    if size > MAX_CHARACTERS:
+        raise LimitError(f"The conversation has {size:,} characters; the limit is {MAX_CHARACTERS:,}")
+    return Conversation(tuple(turns), _clock(now, timezone), _locale(locale, turns))
+
+
+def _turns(message: Any, position: int, callers: dict[str, str]) -> list[Turn]:
+    if hasattr(message, "model_dump"):  # The OpenAI SDK's replies go straight back into the history.
+        message = message.model_dump()
+    if not isinstance(message, Mapping) or str(message.get("role")) not in ROLES:
+        raise RequestError(f"messages[{position}]: expected an object whose role is one of {', '.join(ROLES)}")
+    role, text = ROLES[message["role"]], _text(message.get("content"), position)
+    if role == "tool":
+        call_id = str(message.get("tool_call_id") or "")
+        return [Turn(role, text, position, callers.get(call_id) or str(message.get("name") or ""), call_id=call_id)]
+    turns = [Turn(role, text, position)] if text or role == "user" else []
+    try:
+        legacy = [{"function": message["function_call"]}] if message.get("function_call") else []
+        for call in message.get("tool_calls") or legacy:
+            name, raw = call["function"]["name"], call["function"].get("arguments") or "{}"
+            arguments = {**((json.loads(raw) if isinstance(raw, str) else raw) or {})}
+            call_id = str(call.get("id") or "")
+            callers[call_id] = name
+            spelled = _text(name + " " + json.dumps(arguments, ensure_ascii=False), position)
+            turns.append(Turn("call", spelled, position, name, arguments, call_id))
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        raise RequestError(f"messages[{position}].tool_calls: expected a function's name and JSON arguments") from error
+    return turns
+
+
+def _text(content: Any, position: int) -> str:
+    if isinstance(content, list) and all(isinstance(part, Mapping) for part in content):
+        if any(part.get("type") in ("tool_use", "tool_result") for part in content):
+            raise RequestError(f"messages[{position}].content: give calls and results as OpenAI-style messages")
+        content = "\n".join(part["text"] for part in content if isinstance(part.get("text"), str))
+    if not isinstance(content, str | None):
+        raise RequestError(f"messages[{position}].content: expected text or a list of parts")
+    # JSON can carry half of an emoji, which no tokenizer or terminal accepts.
+    return SURROGATE.sub("\ufffd", content or "")
+
+
+def _clock(now: datetime | str | None, timezone: str | None) -> datetime:
+    try:
+        zone = None if timezone is None else ZoneInfo(timezone)
+    except (LookupError, ValueError, TypeError, OSError) as error:
+        raise RequestError(f"timezone: {timezone!r} is not an IANA zone such as 'Europe/Paris'") from error
+    if now is None:
+        return datetime.now(zone or _local_zone())
+    try:
+        moment = now if isinstance(now, datetime) else datetime.fromisoformat(now)
+        if moment.tzinfo is None:
+            return moment.replace(tzinfo=zone or _local_zone())
+        return moment.astimezone(zone) if zone else moment
+    except (ValueError, TypeError, OverflowError) as error:
+        raise RequestError(f"now: {now!r} is not an ISO date and time such as '2026-03-06T09:30'") from error
+
+
+def _local_zone() -> tzinfo:
+    """Return this machine's zone with its daylight-saving rules, which `astimezone()` would lose."""
+    from tzlocal import get_localzone
+
+    try:
+        return get_localzone()
+    except (LookupError, ValueError) as error:
+        raise RequestError(f"timezone: give one, since this machine's cannot be read: {error}") from error
+
+
+def _locale(locale: str | None, turns: list[Turn]) -> str:
+    """Return the caller's locale, else one that a system prompt states, else US English."""
+    stated = [match[1] for turn in turns if turn.role == "system" for match in STATED_LOCALE.finditer(turn.text)]
+    if locale is None and not stated:
+        return "en_US"
+    from babel import Locale, UnknownLocaleError
+
+    try:
+        return str(Locale.parse((stated[-1] if locale is None else locale).replace("-", "_")))
+    except (UnknownLocaleError, ValueError, AttributeError) as error:
+        if locale is None:
+            return "en_US"
+        raise RequestError(f"locale: {locale!r} is not a locale such as 'en-GB'") from error

@@ -1,0 +1,1 @@
+"""The English that code knows: word lists and cue patterns."""

@@ -1,0 +1,1 @@
+"""Requests to a remote model, and its replies."""

@@ -1,0 +1,61 @@
+"""The interface of a judge."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+
+from elm._candidates.pipeline import Candidate, propose
+from elm._conversation.model import Conversation
+from elm._decision import Usage
+from elm._english.words import stems
+from elm._judges.questions import Answer, Question
+from elm._tools.model import Param, Tool
+
+SHORTLIST = 24
+
+
+class Judge(ABC):
+    """Gives probabilities over the options of multiple-choice questions. Only `answer` has to be written."""
+
+    width = 1
+    """How many partial answers the assembler keeps open. Each costs its own questions."""
+
+    @property
+    def identity(self) -> str:
+        """A text that changes whenever the answers could."""
+        return type(self).__qualname__
+
+    @abstractmethod
+    def answer(self, questions: Sequence[Question]) -> Sequence[Sequence[float]]:
+        """Return `question.size` probabilities for each question, or raise `JudgeError`."""
+
+    def shortlist(self, conversation: Conversation, tools: tuple[Tool, ...]) -> tuple[Tool, ...]:
+        """Return the tools worth asking about: by default those that share the rarest words with the user."""
+        if len(tools) <= SHORTLIST:
+            return tools
+        said = stems(" ".join(turn.text for turn in conversation.turns if turn.role == "user"))
+        shared = {t: said & stems(" ".join([t.name, t.description, *t.aliases, *t.examples])) for t in tools}
+        counts = Counter(word for words in shared.values() for word in words)
+        return tuple(sorted(tools, key=lambda tool: -sum(1 / counts[word] for word in shared[tool]))[:SHORTLIST])
+
+    def candidates(self, conversation: Conversation, tool: Tool, param: Param) -> Sequence[Candidate]:
+        """Return the values worth asking about: by default all that code proposes."""
+        return propose(param, conversation)
+
+    def weigh(self, conversation: Conversation, tools: tuple[Tool, ...], answers: Sequence[Answer]) -> Sequence[float]:
+        """Return a probability for each whole answer, or nothing to leave them as the search ranked them."""
+        return ()
+
+    def calibrate(self, probability: float) -> float:
+        """Return how often a whole answer is right when its probability is this."""
+        return probability
+
+
+def count_tokens(conversation: Conversation, input_tokens: int, output_tokens: int = 0) -> None:
+    """Add measured tokens to the decision that is being made."""
+    conversation.memo.setdefault("usage", []).append(Usage(input_tokens, output_tokens))
+
+
+def usage(conversation: Conversation) -> Usage:
+    counted = conversation.memo.get("usage", [])
+    return Usage(sum(part.input_tokens for part in counted), sum(part.output_tokens for part in counted))

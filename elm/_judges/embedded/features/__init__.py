@@ -1,0 +1,1 @@
+"""What the choosers know of each option."""

@@ -1,0 +1,215 @@
+"""Describes whole answers by numbers: what they explain of the request, and how well their calls hang together."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
+
+from elm._conversation.model import Span
+from elm._english.words import stems
+from elm._judges.embedded.features.scene import Scene
+from elm._judges.embedded.features.values import clip, request_stems, sigmoid
+from elm._judges.embedded.scored import Features, ScoredCandidate
+from elm._judges.questions import Answer, PartialCall, Pick
+from elm._tools.model import Tool
+from elm._values import mentions
+
+COUNTED = re.compile(r"(?i)\b(?:(both|two|second)|(three|third)|(four|fourth))\b")
+MENTIONS = ("number", "quote", "name", "date", "identifier", "literal")
+SUMMED = (
+    *("rival", "name_left", "ends_name", "ends_detail", "plain_for_id", "aside", "replaced", "counts_things"),
+    *("after_from", "after_to", "is_default", "by_option", "by_listed", "known_elsewhere", "failed_before"),
+    *("in_user", "in_system", "negated", "describes_tool", "starts_stop", "inside_name", "inside_quote", "is_a_quote"),
+)
+"""Features of single values that also say something in total."""
+MOST_COMPARED = 40
+"""Values of one answer that are compared in pairs."""
+
+
+def describe(scene: Scene, tools: tuple[Tool, ...], answers: Sequence[Answer]) -> list[Features]:
+    """Return features for each answer, the search's favourite first, and then for "none of these is right"."""
+    best = answers[0]
+    shared = scene.request | {"tools": math.log(len(tools))}
+    rows = [
+        shared
+        | {
+            "candidate": 1,
+            "favourite": answer is best,
+            "behind": (best.score - answer.score) / 2,
+            "log_tools": max(answer.log_tools, -9) / 2,
+            "log_values": max(answer.log_values, -12) / 2,
+            "log_probability": math.log(answer.probability + 1e-6) / 2,
+            "probability": answer.probability,
+            "more_calls": max(-3, min(len(answer.calls) - len(best.calls), 3)),
+        }
+        | _tools(scene, tools, answer.calls)
+        | _values(scene, answer.calls)
+        | _coverage(scene, tools, answer.calls)
+        | _twins(scene, answer.calls)
+        for answer in answers
+    ]
+    return [*rows, shared]
+
+
+def _log(logit: float) -> float:
+    return math.log(sigmoid(logit) + 1e-3)
+
+
+def _soft(count: float) -> float:
+    return math.copysign(math.log1p(abs(count)), count)
+
+
+def _tools(scene: Scene, tools: tuple[Tool, ...], calls: Sequence[PartialCall]) -> Features:
+    made, parts = Counter(call.tool for call in calls), scene.parts
+    counts = [scene.reader.read(scene.conversation, tool).counts[min(n, 5) - 1] for tool, n in made.items()]
+    text = scene.conversation.turns[scene.conversation.latest].text[-2000:]
+    counted = {(match.lastindex or 0) + 1 for match in COUNTED.finditer(text)}
+    served = {(call.tool, lead.part) for call in calls for lead in scene.used([call])}
+    asks = {
+        (tool, part): sigmoid(logit) * sigmoid(margin + 1)
+        for tool in tools
+        for part, (logit, margin) in enumerate(zip(parts.logits(tool), parts.margins(tool), strict=True))
+    }
+    return {
+        "calls": math.log(len(calls)),
+        "called": math.log(len(made)),
+        "applies": _soft(sum(_log(scene.strength(tool)) for tool in made)),
+        "left_out": _soft(sum(_log(-scene.strength(tool)) for tool in tools if tool not in made)),
+        "weakest_tool": clip(min(map(scene.strength, made))),
+        "count": _soft(sum(math.log(p + 1e-2) for p in counts)),
+        "as_counted": bool(counted) and len(calls) == max(counted),
+        "under_counted": bool(counted) and len(calls) < max(counted),
+        "over_counted": bool(counted) and len(calls) > max(counted),
+        "unserved_parts": _soft(sum(ask for key, ask in asks.items() if key not in served)),
+        "calls_over_parts": _soft(len(calls) - sum(asks.values())) if asks else 0,
+    }
+
+
+def _chosen(pick: Pick) -> float:
+    return next(probability for candidate, probability in pick.weighed if candidate is pick.candidate)
+
+
+def _values(scene: Scene, calls: Sequence[PartialCall]) -> Features:
+    picks = [(call, pick) for call in calls for pick in call.picks]
+    owned = [scene.used([call]) for call in calls]
+    leads = list(dict.fromkeys(lead for own in owned for lead in own))
+    slots = [(call, slot) for call in calls for slot in call.tool.slots]
+    given = {(id(call), pick.param) for call, pick in picks if pick.candidate}
+    stated = [
+        scene.evidence(call.tool)[slot.path].reading.stated * (1 if (id(call), slot) in given else -1)
+        for call, slot in slots
+    ]
+    pairs = [pair for own in owned for pair in combinations(own[:MOST_COMPARED], 2)]
+    shared = [
+        sum(any(map(lead.clashes, other)) for lead in own) / (len(own) or 1)
+        for (a, own), (b, other) in combinations(zip(calls, owned, strict=True), 2)
+        if a.tool is not b.tool
+    ]
+    return {f"all_{name}": _soft(sum(lead.features.get(name, 0) for lead in leads)) for name in SUMMED} | {
+        "values": math.log1p(len(leads)),
+        "weakest_choice": min((_chosen(pick) for _, pick in picks), default=1),
+        "scores": _soft(sum(_log(lead.score) for lead in leads)),
+        "weakest_score": clip(min((lead.score for lead in leads), default=3)),
+        "stated": _soft(sum(map(_log, stated))),
+        "lacking": _soft(sum(call.tool.is_required(slot) and (id(call), slot) not in given for call, slot in slots)),
+        "clashes": _soft(sum(a.clashes(b) for a, b in pairs)),
+        "equal_values": _soft(sum(a.candidate.value == b.candidate.value and a.claim != b.claim for a, b in pairs)),
+        "crosses_parts": _soft(sum(len({lead.part for lead in own} - {None}) > 1 for own in owned)),
+        "wrong_part": _soft(sum(lead.features.get("part_margin", 0) < -0.3 for own in owned for lead in own)),
+        "shared_by_tools": max(shared, default=0),
+    }
+
+
+def _coverage(scene: Scene, tools: tuple[Tool, ...], calls: Sequence[PartialCall]) -> Features:
+    """How much of the request no call accounts for."""
+    conversation, used, called = scene.conversation, set(scene.used(calls)), {call.tool for call in calls}
+    text = conversation.turns[conversation.latest].text
+    taken = [lead.span for lead in used if lead.span]
+
+    def is_free(span: Span | None) -> bool:
+        return not (span and any(map(span.overlaps, taken)))
+
+    strong = {t: [lead for e in scene.evidence(t).values() for lead in e.strong if lead not in used] for t in tools}
+    own = [lead for tool in called for lead in strong[tool]]
+    spoken = mentions(conversation, conversation.latest) if len(text) < 4000 else ()
+    free = Counter(mention.kind for mention in spoken if is_free(mention.span))
+    explained = " ".join(
+        [
+            *(f"{tool.name} {tool.gist[:300]} {' '.join(slot.name for slot in tool.slots)}" for tool in called),
+            *(conversation.text(span)[:400] for span in taken),
+        ]
+    )
+    asked = request_stems(conversation)
+    missed = asked - stems(explained)
+    return {f"free_{kind}": math.log1p(free[kind]) for kind in MENTIONS} | {
+        "unused": _soft(sum(-_log(-lead.score) for lead in own)),
+        "unused_free": _soft(sum(-_log(-lead.score) for lead in own if is_free(lead.span))),
+        "unused_options": _soft(sum(sigmoid(lead.score) for lead in own if lead.candidate.from_schema)),
+        "others_free": _soft(
+            sum(sigmoid(lead.score) for t in tools if t not in called for lead in strong[t] if is_free(lead.span))
+        ),
+        "missed_words": math.log1p(len(missed)),
+        "missed_share": len(missed) / (len(asked) or 1),
+        "missed_names": _soft(len(missed & stems(" ".join(tool.name for tool in tools)))),
+    }
+
+
+def _twins(scene: Scene, calls: Sequence[PartialCall]) -> Features:
+    """Calls to one tool tend to fill the same parameters, from stretches of their own, in the same order."""
+    totals: dict[str, float] = Counter()  # type: ignore[assignment]
+    for a, b in combinations(calls[:8], 2):
+        if a.tool is b.tool:
+            for name, value in _pair(scene, a, b).items():
+                totals[name] += value
+    pairs = sum(a.tool is b.tool for a, b in combinations(calls[:8], 2))
+    if not pairs:
+        return {}
+    first = [call for call in calls if call.tool is max((c.tool for c in calls), key=[c.tool for c in calls].count)]
+    columns = {path: {repr(call.values.get(path)) for call in first} for path in first[0].values}
+    sizes = [len(values) for values in columns.values() if len(values) > 1]
+    return {name: total / pairs for name, total in totals.items()} | {
+        "twins": 1,
+        "is_product": len(sizes) > 1 and math.prod(sizes) == len(first),
+        "is_ragged": any(size < len(first) for size in sizes) and math.prod(sizes) != len(first),
+    }
+
+
+def _pair(scene: Scene, a: PartialCall, b: PartialCall) -> Features:
+    left, right = ({pick.path: lead for pick in c.picks if (lead := scene.lead(pick))} for c in (a, b))
+    differing = [path for path in left if path in right and left[path] is not right[path]][:MOST_COMPARED]
+    ours, theirs = [left[path] for path in differing], [right[path] for path in differing]
+    orders = [
+        (left[p].place < left[q].place) == (right[p].place < right[q].place) for p, q in combinations(differing, 2)
+    ]
+    forward = [x.place < y.place for x, y in zip(ours, theirs, strict=True)]
+    spans = sorted((min(side), max(side)) for side in ([lead.place for lead in own] for own in (ours, theirs)) if side)
+
+    def link(x: ScoredCandidate, y: ScoredCandidate) -> float:
+        if x.token is None or y.token is None:
+            return 0
+        links = scene.evidence(a.tool)[a.tool.slots[0].path].reading.links
+        return links.item(*sorted((x.token, y.token))) if max(x.token, y.token) < len(links) else 0
+
+    together = [link(x, y) for own in (ours, theirs) for x, y in combinations(own, 2)]
+    apart = [link(x, y) for x in ours for y in theirs]
+    return {
+        "differing": math.log1p(len(differing)),
+        "other_slots": _soft(len(left.keys() ^ right.keys())),
+        "is_subset": any(all(x.values.get(p) == v for p, v in y.values.items()) for x, y in ((a, b), (b, a))),
+        "disorder": orders.count(False) / (len(orders) or 1),
+        "crossed": len(set(forward)) > 1,
+        "own_stretches": len(differing) > 1 and spans[0][1] < spans[1][0],
+        "swapped": _soft(sum(x.clashes(y) for p, x in left.items() for q, y in right.items() if p[0] != q[0])),
+        "overlapping": _soft(sum(x.clashes(y) for x, y in zip(ours, theirs, strict=True))),
+        "same_value": _soft(sum(x.candidate.value == y.candidate.value for x, y in zip(ours, theirs, strict=True))),
+        "coordinated": any(y in x.after or y in x.before for x, y in zip(ours, theirs, strict=True)),
+        "unlike": _soft(sum(_shape(x) != _shape(y) for x, y in zip(ours, theirs, strict=True))),
+        "together": _soft(sum(map(_log, together))),
+        "apart": _soft(sum(_log(-logit) for logit in apart)),
+    }
+
+
+def _shape(lead: ScoredCandidate) -> tuple[object, ...]:
+    text = str(lead.candidate.value)[:40]
+    return lead.candidate.conversion, text[:1].isupper(), text[:1].isdigit(), lead.features.get("is_a_quote")

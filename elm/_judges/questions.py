@@ -1,0 +1,107 @@
+"""The multiple-choice questions that a judge answers. The last option of each is always to decline."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from elm._candidates.pipeline import Candidate
+from elm._conversation.model import Conversation
+from elm._tools.model import Param, Tool
+
+Path = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Pick:
+    """The answer to one value question."""
+
+    path: Path
+    """With the position in each list."""
+    param: Param
+    candidate: Candidate | None
+    """None for "not stated"."""
+    weighed: tuple[tuple[Candidate | None, float], ...] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True)
+class PartialCall:
+    """A call as far as it has been filled."""
+
+    tool: Tool
+    picks: tuple[Pick, ...] = ()
+
+    @cached_property
+    def values(self) -> dict[Path, Any]:
+        """Each leaf's value, by its path."""
+        values: dict[Path, Any] = {}
+        for pick in self.picks:
+            if pick.candidate and pick.candidate.is_whole_list:
+                items = {(*pick.path[:-1], position): item for position, item in enumerate(pick.candidate.value)}
+                values |= items or {pick.path[:-1]: []}
+            elif pick.candidate:
+                values[pick.path] = pick.candidate.value
+        return values
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A whole answer that the search found."""
+
+    calls: tuple[PartialCall, ...]
+    log_tools: float
+    log_values: float
+    """Log probabilities of the choices of calls, and of their values, on the best route to it."""
+    probability: float
+    """Summed over every route."""
+    score: float
+    """What the search ranks by."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """What every question knows."""
+
+    conversation: Conversation
+    tools: tuple[Tool, ...]
+    """The shortlist."""
+    calls: tuple[PartialCall, ...]
+    """The answer so far."""
+
+    @property
+    def size(self) -> int:
+        """The number of options, the declining one included."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class ToolQuestion(Question):
+    """Which tool does the request ask for, beyond `calls`? The options are `tools`, then "no function fits"."""
+
+    @property
+    def size(self) -> int:
+        return len(self.tools) + 1
+
+
+@dataclass(frozen=True)
+class ValueQuestion(Question):
+    """Which value does the last call take at `path`? The options are `candidates`, then "not stated"."""
+
+    param: Param
+    path: Path
+    candidates: tuple[Candidate, ...]
+
+    @property
+    def size(self) -> int:
+        return len(self.candidates) + 1
+
+
+@dataclass(frozen=True)
+class ItemQuestion(Question):
+    """Does a list of objects in the last call have an object at `path`? The options are yes, then "not stated"."""
+
+    param: Param
+    path: Path
+
+    @property
+    def size(self) -> int:
+        return 2

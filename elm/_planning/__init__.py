@@ -1,0 +1,1 @@
+"""Which of a request's calls are due now."""

@@ -1,0 +1,180 @@
+"""Decides which of a request's calls are due now, given those already made and their results."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rapidfuzz import fuzz
+
+from elm._assembly.calls import Planned, planned_call
+from elm._assembly.search import Plan, assemble
+from elm._candidates.history import wants_id
+from elm._conversation.attempts import Attempt, attempts, failed_turns
+from elm._conversation.model import Conversation
+from elm._english.words import LOOK_UP, SENTENCE_END, stems
+from elm._judges.base import Judge
+from elm._judges.questions import PartialCall, Pick
+from elm._planning.prerequisites import PRECONDITION, gives, only_reads, remedy, source, translated
+from elm._tools.model import Tool
+
+MAX_ATTEMPTS = 24
+"""Calls for one request, after which only those that the request itself names are made."""
+MAX_RETRIES = 2
+
+
+def next_step(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], *, require: bool) -> Plan:
+    """Return what to do now. Which tools, and how often, is read from the request as it stood before any result."""
+    request, made = conversation, attempts(conversation)
+    if any(turn.role in ("call", "tool") for turn in conversation.turns[conversation.latest + 1 :]):
+        request = conversation.but(conversation.turns[: conversation.latest + 1])
+    plan = assemble(judge, request, judge.shortlist(request, tools), require=require)
+    if not plan.calls:
+        return plan
+    plan = replace(plan, calls=tuple(translated(conversation, tools, planned)[0] for planned in plan.calls))
+    waiting = _remaining(list(plan.calls), made, conversation)
+    failed = {attempt.call.name for attempt in made if attempt.error}
+    unsettled = {planned.tool for planned in plan.calls if planned in waiting or planned.tool.name in failed}
+    if request is not conversation and unsettled:
+        plan = _refilled(judge, conversation, plan, unsettled)
+    return _due(judge, conversation, tools, plan)
+
+
+def _refilled(judge: Judge, conversation: Conversation, plan: Plan, unsettled: set[Tool]) -> Plan:
+    """Choose the values again with the results in view. Only a call that lacked a value may become several."""
+    calls, probability = [], plan.probability
+    for tool in dict.fromkeys(planned.tool for planned in plan.calls):
+        before = [planned for planned in plan.calls if planned.tool is tool]
+        if tool in unsettled:
+            lacks = any(planned.missing for planned in before)
+            again = assemble(judge, conversation, (tool,), require=True, most=MAX_ATTEMPTS if lacks else len(before))
+            updated = [_updated(old, new, conversation) for old, new in zip(before, again.calls, strict=False)]
+            before = list(again.calls) if len(again.calls) > len(before) else updated + before[len(updated) :]
+            probability = min(probability, again.probability)
+        calls += before
+    return Plan(tuple(calls), probability, plan.tools)
+
+
+def _updated(old: Planned, new: Planned, conversation: Conversation) -> Planned:
+    """Take from a new reading only what was missing, or what a result has given since."""
+
+    def origin(pick: Pick) -> int:
+        span = pick.candidate and (pick.candidate.home or pick.candidate.span)
+        return span.turn if span else -1
+
+    def news(planned: Planned) -> set[str | int]:
+        late = (pick for pick in planned.sketch.picks if origin(pick) > conversation.latest)
+        return {pick.path[0] for pick in late if conversation.turns[origin(pick)].role == "tool"}
+
+    changed = (news(new) - news(old)) | set(old.missing)  # A name that was looked up is settled.
+    if not only_reads(old.tool):  # An error may list valid ids, but an amount that it complains of is no value.
+        failed = failed_turns(conversation)
+        changed -= {pick.path[0] for pick in new.sketch.picks if origin(pick) in failed and not wants_id(pick.param)}
+    picks = [
+        pick
+        for param in old.tool.root.fields
+        for pick in (new if param.name in changed else old).sketch.picks
+        if pick.path[0] == param.name
+    ]
+    return planned_call(PartialCall(old.tool, tuple(picks)), conversation)
+
+
+def _due(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], plan: Plan) -> Plan:
+    """Return the calls to make now; or the first incomplete one, if nothing can be done without it."""
+    made = attempts(conversation)
+    may_add = len(made) < MAX_ATTEMPTS
+    failures = [attempt for attempt in made if attempt.error and attempt.call.message == made[-1].call.message]
+    if failures and may_add and (fix := remedy(judge, conversation, tools, failures[-1], made)):
+        is_acting = not only_reads(fix.calls[0].tool)
+        return replace(fix, probability=fix.probability * plan.probability, tools=plan.tools, unasked=is_acting)
+    ready: list[Planned] = []
+    remaining = _remaining(_ordered(plan.calls, conversation), made, conversation)
+    waiting = [translated(conversation, tools, planned) for planned in remaining]
+    for planned, look_ups in waiting:
+        if any(_feeds(earlier.tool, planned) for earlier in ready) or (ready and planned.missing):
+            break
+        if look_ups and may_add and not planned.missing:
+            ready += [new for new in look_ups if new.call not in [other.call for other in ready]]
+            break
+        if not planned.missing:
+            ready.append(planned)
+        elif may_add and (found := source(judge, conversation, tools, planned, made)):
+            return replace(found, probability=found.probability * plan.probability, tools=plan.tools)
+    return replace(plan, calls=tuple(ready or [planned for planned, _ in waiting[:1]]))
+
+
+def _ordered(calls: Sequence[Planned], conversation: Conversation) -> list[Planned]:
+    """Sort calls by where the request asks for them, then move each behind those that feed it."""
+    if len({planned.tool for planned in calls}) < 2:
+        return list(calls)
+    text = conversation.turns[conversation.latest].text
+    cuts = [0, *(match.end() for match in re.finditer(rf"{SENTENCE_END.pattern}|,\s|\s(?=(?:and|then)\s)", text))][:200]
+    clauses = [stems(text[start:end]) for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True)]
+
+    acting = " ".join(planned.tool.name for planned in calls if not only_reads(planned.tool))
+
+    def place(planned: Planned) -> tuple[int, int]:
+        name, about = stems(planned.tool.name), stems(planned.tool.gist[:300])
+        others = stems(" ".join(other.tool.name for other in calls if other.tool is not planned.tool))
+        spans = [pick.candidate.span for pick in planned.sketch.picks if pick.candidate and pick.candidate.span]
+        starts = [span.start for span in spans if span.turn == conversation.latest]
+        votes = [
+            2 * len(words & name - others) + len(words & (name | about)) + sum(start <= s < end for s in starts)
+            for words, start, end in zip(clauses, cuts, [*cuts[1:], len(text)], strict=True)
+        ]
+        # "Add it to the list, then show the list": a read of what an action changes goes where it is last named.
+        subject = name - LOOK_UP
+        if only_reads(planned.tool) and subject and subject <= stems(acting) and not starts:
+            votes = [number * (subject <= words) for number, words in enumerate(clauses)]
+        return votes.index(max(votes)), min(starts, default=0)
+
+    # Calls to one tool are already in order, so they only share out that tool's places.
+    queues = {planned.tool: [other for other in calls if other.tool is planned.tool] for planned in calls}
+    waiting = [queues[planned.tool].pop(0) for planned in sorted(calls, key=place)]
+    ordered = []
+    while waiting:
+        free = (p for p in waiting if not (p.missing and any(_feeds(other.tool, p) for other in waiting)))
+        ordered.append(next(free, waiting[0]))
+        waiting = [planned for planned in waiting if planned is not ordered[-1]]
+    return ordered
+
+
+def _remaining(calls: list[Planned], made: list[Attempt], conversation: Conversation) -> list[Planned]:
+    """Drop the calls that are done. A failed one returns only with a new result's value, or after its prerequisite."""
+    history: dict[int, list[int]] = {}
+    exact = [any(planned.is_made_by(attempt.call) for planned in calls) for attempt in made]
+    for number, attempt in sorted(enumerate(made), key=lambda pair: not exact[pair[0]]):
+        # A call made with other values than ELM would choose now is still an attempt at the nearest one.
+        rivals = [i for i, planned in enumerate(calls) if planned.tool.name == attempt.call.name]
+        unmade = [i for i in rivals if all(made[n].error for n in history.get(i, ()))]
+        spelled = json.dumps(attempt.call.arguments, sort_keys=True)
+        likeness = {i: fuzz.ratio(spelled, json.dumps(calls[i].call.arguments, sort_keys=True)) for i in unmade}
+        if unmade and not (attempt.error and any(calls[i].is_made_by(attempt.call) for i in set(rivals) - set(unmade))):
+            history.setdefault(max(unmade, key=likeness.__getitem__), []).append(number)
+    return [
+        planned
+        for i, planned in enumerate(calls)
+        if _worth_trying(planned, sorted(history.get(i, ())), made, conversation)
+    ]
+
+
+def _worth_trying(planned: Planned, tries: list[int], made: list[Attempt], conversation: Conversation) -> bool:
+    if not tries:
+        return True
+    if len(tries) > MAX_RETRIES or not all(made[number].error for number in tries):
+        return False
+    last = made[tries[-1]]
+    fixed = any(not attempt.error and attempt.call.name != planned.tool.name for attempt in made[tries[-1] + 1 :])
+    # Only news justifies other values: the first try may have taken effect in spite of its error.
+    spans = [pick.candidate.home or pick.candidate.span for pick in planned.sketch.picks if pick.candidate]
+    informed = any(span and conversation.turns[span.turn].message > last.call.message for span in spans)
+    changed = informed and not any(planned.is_made_by(made[number].call) for number in tries)
+    return changed or (fixed and bool(PRECONDITION.search(last.error)))
+
+
+def _feeds(tool: Tool, planned: Planned) -> bool:
+    """Whether a call should wait for a tool's result."""
+    if tool is planned.tool:
+        return False
+    wanted = (p for p in planned.tool.root.fields if p.name in planned.missing or (tool.returns and p.required))
+    return any(gives(tool, param) for param in wanted)

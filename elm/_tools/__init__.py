@@ -1,0 +1,1 @@
+"""Tool definitions, from any dialect to one typed model."""

@@ -1,0 +1,1 @@
+"""Dates, times and durations, in the layout that a schema asks for."""

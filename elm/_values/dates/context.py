@@ -1,0 +1,365 @@
+"""Completes a date or time phrase from its neighbours, earlier turns and the clock."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
+from functools import cached_property
+
+from elm._conversation.model import Conversation, Span
+from elm._values.dates.shape import Role
+from elm.normalizers._calendar import Lean, When, days_of
+from elm.normalizers._date_phrases import DatePhrase, find_dates
+
+NEIGHBOURS = 8
+"""How many phrases and turns away a missing day, time or year is looked for."""
+DEPTH = 3
+"""How long a chain of phrases that complete one another may be."""
+PART_HOURS = {"morning": 9, "afternoon": 15, "evening": 19, "night": 21}
+END_OF_DAY = time(23, 59, 59)
+TODAY_IS = re.compile(
+    r"(?:\btoday(?:'?s date)?(?: is|:|,|)"
+    r"|\bcurrent (?:date|time|datetime)(?: ?(?:and|/|&) ?time)?(?: is|:| is:)"
+    r"|\bnow(?: is| it is|:)|\bit(?: is|'s) (?:now|currently|today))[ '\"(*]{0,3}\Z",
+    re.I,
+)
+PAST = re.compile(
+    r"\b(?:did|was|were|had|spent|won|went|took|ate|ran|got|paid|bought|slept|woke|forgot|born|since|ago|yesterday"
+    r"|histor\w+|last (?:night|week|month|year)|(?:happen|occurr|creat|updat|post|publish|fil|weigh|play|receiv)ed)\b"
+)
+FUTURE = re.compile(
+    r"\b(?:book|reserve|reservation|schedule|reschedule|remind|reminder|flights?|fly|hotels?|will|plan|planning|move"
+    r"|push|forecast|appointment|tickets?|due|deadline|available|trip|alarm|cancel)\b"
+)
+HALF_OF_DAY = re.compile(
+    r"\b(?:(morning|breakfast|wake|woke|waking|alarms?|sunrise|(?:get|got|and|be|was|me) up)"
+    r"|afternoon|evening|night|tonight|dinner|supper|lunch|drinks|table|movie|party|concert|bed|bedtime|asleep)\b"
+)
+CHANGE = re.compile(
+    r"\b(?:move|change|reschedule|push|shift|switch|postpone|instead|actually|make (?:it|that)|meant?)\b"
+)
+
+
+@dataclass(frozen=True)
+class Place:
+    """A phrase's position in a conversation."""
+
+    turn: int
+    index: int
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The first and last moment of what a phrase names."""
+
+    first: datetime
+    last: datetime
+    timed: bool
+    """A time of day was given or found."""
+
+
+class Timeline:
+    """The date and time phrases of one conversation. Turns are scanned when first needed."""
+
+    def __init__(self, conversation: Conversation) -> None:
+        self.turns = conversation.turns
+        self.clock = conversation.now
+        self.locale = conversation.locale
+        self._phrases: dict[int, list[DatePhrase]] = {}
+        self._readings: dict[tuple[Place, Role, Lean | None, int], Reading | None] = {}
+
+    def phrases(self, turn: int) -> Sequence[DatePhrase]:
+        if turn not in self._phrases:
+            self._phrases[turn] = find_dates(self.turns[turn].text, self.locale)
+        return self._phrases[turn]
+
+    def phrase(self, place: Place) -> DatePhrase:
+        return self.phrases(place.turn)[place.index]
+
+    def when(self, place: Place) -> When:
+        return self.phrase(place).when
+
+    def under(self, span: Span) -> list[Place]:
+        """Return the first few phrases that a span touches."""
+        phrases = self.phrases(span.turn)
+        first = bisect_right(phrases, span.start, key=lambda phrase: phrase.end)
+        return [Place(span.turn, i) for i in range(first, min(first + 4, len(phrases))) if phrases[i].start < span.end]
+
+    def partner(self, place: Place) -> Place | None:
+        """Return the other end of the range that a phrase belongs to."""
+        phrases = self.phrases(place.turn)
+        if phrases[place.index].closes:
+            return Place(place.turn, place.index - 1)
+        following = place.index + 1
+        return Place(place.turn, following) if following < len(phrases) and phrases[following].closes else None
+
+    def before(self, place: Place, size: int = 120) -> str:
+        start = self.phrase(place).start
+        return self.turns[place.turn].text[max(0, start - size) : start].lower()
+
+    def is_change(self, place: Place) -> bool:
+        """Whether the phrase replaces an earlier one: "move it from 3 to 5", "make it Friday"."""
+        return CHANGE.search(self._around(place)) is not None
+
+    def _around(self, place: Place) -> str:
+        phrase = self.phrase(place)
+        return self.turns[place.turn].text[max(0, phrase.start - 120) : phrase.end + 40].lower()
+
+    @cached_property
+    def stated_now(self) -> datetime | None:
+        """What "today is ..." makes the present, if the user or the system prompt says so."""
+        for place in self._spoken():
+            when = self.when(place)
+            said = self.turns[place.turn].text[max(0, self.phrase(place).start - 40) : self.phrase(place).start + 5]
+            if when.year and when.month and when.day and (TODAY_IS.search(said[:-5]) or said[-5:].lower() == "today"):
+                clock = when.clock or self.clock.time()
+                return datetime.combine(date(when.year, when.month, when.day), clock, when.zone or self.clock.tzinfo)
+        return None
+
+    @cached_property
+    def now(self) -> datetime:
+        stated = self.stated_now
+        return self.clock if stated is None or stated.date() == self.clock.date() else stated
+
+    def _spoken(self) -> Iterator[Place]:
+        """Yield the phrases of user and system turns that hold a year, latest first."""
+        for turn in reversed(range(len(self.turns))):
+            if self.turns[turn].role in ("user", "system") and re.search(r"\d{4}", self.turns[turn].text):
+                yield from (Place(turn, i) for i in reversed(range(len(self.phrases(turn)))))
+
+    def _near(self, place: Place) -> Iterator[Place]:
+        """Yield the phrases that may complete one: its own turn's, nearest first, then other turns'."""
+        own = self.phrases(place.turn)
+        nearby = range(max(0, place.index - NEIGHBOURS), min(len(own), place.index + NEIGHBOURS + 1))
+        text = self.turns[place.turn].text
+
+        def distance(i: int) -> tuple[bool, bool, int]:
+            left, right = sorted((i, place.index))
+            gap = text[own[left].end : own[right].start][:200]
+            return bool(re.search(r"[.;!?] |\n|\b(?:and|then|also)\b", gap)), i > place.index, right - left
+
+        yield from (Place(place.turn, i) for i in sorted(nearby, key=distance) if i != place.index)
+        later = range(min(len(self.turns), place.turn + NEIGHBOURS) - 1, place.turn, -1)
+        earlier = range(place.turn - 1, max(-1, place.turn - 2 * NEIGHBOURS), -1)
+        for roles, turns in ((("user",), later), (("user", "call"), earlier), (("assistant", "tool"), earlier)):
+            for turn in turns:
+                if self.turns[turn].role in roles:
+                    yield from (Place(turn, i) for i in range(min(NEIGHBOURS, len(self.phrases(turn)))))
+
+    def _previous(self, place: Place) -> Iterator[Place]:
+        return (p for p in self._near(place) if (p.turn, p.index) < (place.turn, place.index))
+
+    def stated_year(self, place: Place) -> int | None:
+        """Return the year that a phrase leaves out, if the user gives one elsewhere."""
+        if self.stated_now:
+            return None
+        for other in self._near(place):
+            when, role = self.when(other), self.turns[other.turn].role
+            born = re.search(r"\b(?:born|birth\w*|dob|since|founded|built)\b", self.before(other, 30))
+            if when.year and not born and (role in ("user", "call") or other.turn == place.turn):
+                return when.year
+        return None
+
+    def _lean(self, place: Place, hint: Lean | None) -> Lean:
+        words = self._around(place)
+        if self.before(place, 10).endswith("since ") or hint == "past":
+            return "past"
+        return "future" if FUTURE.search(words) else "past" if PAST.search(words) else "near"
+
+    def read(self, place: Place, role: Role = "", hint: Lean | None = None, depth: int = DEPTH) -> Reading | None:
+        """Return what a phrase means, or None for a day that does not exist or a reference to nothing."""
+        key = (place, role, hint, depth)
+        if key not in self._readings:
+            try:
+                self._readings[key] = self._read(place, role, hint, depth) if depth >= 0 else None
+            except (ValueError, OverflowError):
+                self._readings[key] = None
+        return self._readings[key]
+
+    def _read(self, place: Place, role: Role, hint: Lean | None, depth: int) -> Reading | None:
+        when = self.when(place)
+        if when.length or when.refers and not when.names_day:
+            return self._read_reference(place, role, hint, depth)
+        opener = self._opener(place, role)
+        start = self.read(opener, "start", hint, depth - 1) if opener else None
+        clock = self._time_of_day(place, start, depth)
+        partner = self.partner(place)
+        zone = when.zone or (partner and self.when(partner).zone) or self.now.tzinfo
+        if when.is_instant and not when.names_day and when.shift:
+            moment = when.shift.after(self.now)
+            return Reading(moment, moment, True)
+        if when.window and when.window.seconds:
+            first, last = sorted((self.now, when.window.after(self.now)))
+            return Reading(first, last, True)
+        if when.has_day:
+            days = self._own_days(place, start, hint, clock)
+            clock = clock or self._borrowed_time(place, role, depth)
+        else:
+            days = (self._borrowed_day(place, start, clock, hint, depth),) * 2
+        if clock is None and when.part:
+            clock = time(PART_HOURS[when.part])
+        first = datetime.combine(days[0], time() if clock is None else clock, zone)
+        last = datetime.combine(days[1], END_OF_DAY if clock is None else clock, zone)
+        if when.shift:
+            first, last = when.shift.after(first), when.shift.after(last)
+        if when.edge == "end" and clock is None:
+            first = last
+        return Reading(first, last, clock is not None)
+
+    def _opener(self, place: Place, role: Role) -> Place | None:
+        """Return the phrase that an end must come after: "Dec 29, back Jan 3"."""
+        when = self.when(place)
+        if self.is_change(place) or not (self.phrase(place).closes or role == "end") or place.index == 0:
+            return None
+        for other in self._previous(place):
+            known = self.when(other)
+            if other.turn == place.turn and (known.has_day if when.has_day else known.clock is not None):
+                return other
+        return None
+
+    def _read_reference(self, place: Place, role: Role, hint: Lean | None, depth: int) -> Reading | None:
+        """Read "for 45 minutes", "a day later" and "same day" from the phrase that they count from."""
+        when = self.when(place)
+        ahead = when.length or self.turns[place.turn].text.endswith(("before", "after"), 0, self.phrase(place).end)
+        others = list((self._near if ahead else self._previous)(place))
+        others = [p for p in others if self.when(p).has_day or self.when(p).clock is not None]
+        if role == "end" and not when.length and others and others[0].turn != place.turn:
+            others = [p for p in others if p.turn == others[0].turn][::-1]  # An earlier call's end, not its start.
+        base = self.read(others[0], "", hint, depth - 1) if others else None
+        if base is None and (others or not (when.shift or when.length)):
+            return None
+        moment = base.first if base else self.now
+        if move := when.length or when.shift:
+            moment = move.after(moment)
+        clock = self._time_of_day(place, None, depth) or (time(PART_HOURS[when.part]) if when.part else None)
+        moment = datetime.combine(moment.date(), clock, when.zone or moment.tzinfo) if clock else moment
+        return Reading(moment, moment, clock is not None or base is None or base.timed)
+
+    def _own_days(
+        self, place: Place, start: Reading | None, hint: Lean | None, clock: time | None
+    ) -> tuple[date, date]:
+        when, today, lean = self.when(place), self.now.date(), self._lean(place, hint)
+        open_ended = when.year is None and when.step is None and when.unit in (None, "quarter") and when.names_day
+        if open_ended and start:
+            today, lean = start.first.date(), "future"
+        elif open_ended and when.month:
+            when = replace(when, year=self.stated_year(place))
+        elif open_ended and when.day and (dated := self._dated(place)):
+            first = days_of(
+                replace(self.when(dated), year=self.when(dated).year or self.stated_year(dated)), today, lean
+            )[0]
+            today, lean = first.replace(day=1), "future"
+        elif open_ended and when.weekday == today.weekday() and not when.day and lean != "past":
+            today += timedelta(clock is None or clock <= self.now.time())  # On a Friday, "on Friday" is the next one.
+        first, last = days_of(when, today, lean)
+        overnight = clock is not None and clock.hour < 5 and (when.part == "night" or clock == time() and not when.day)
+        return (first + timedelta(1),) * 2 if overnight else (first, last)
+
+    def _dated(self, place: Place) -> Place | None:
+        """Return the phrase that gives a lone day its month: "April 3, no, the 9th"."""
+        return next((p for p in self._near(place) if self.when(p).month and not self.when(p).shift), None)
+
+    def _borrowed_day(
+        self, place: Place, start: Reading | None, clock: time | None, hint: Lean | None, depth: int
+    ) -> date:
+        if start:
+            return start.first.date() + timedelta(clock is not None and clock <= start.first.time())
+        past = self._lean(place, hint) == "past"
+        for other in self._near(place):
+            if not self.when(other).has_day or not (found := self.read(other, "", hint, depth - 1)):
+                continue
+            day = found.first.date()
+            if other.turn != place.turn and day < self.now.date() and not (past or self.is_change(place)):
+                break
+            late = found.timed and found.first.hour >= 18 or self.when(other).part == "night"
+            follows = other.turn == place.turn and other.index < place.index and not self.is_change(place)
+            if late and follows and clock is not None and clock.hour < 12:
+                return day + timedelta(self.when(other).clock is not None or clock.hour < 5 or self._slept(place))
+            return day
+        now = self.now.astimezone(self.when(place).zone or self.now.tzinfo)
+        if clock is None:
+            return now.date()
+        return now.date() - timedelta(clock > now.time()) if past else now.date() + timedelta(clock < now.time())
+
+    def _slept(self, place: Place) -> bool:
+        """Whether an evening time comes between "last night" and this morning one."""
+        return place.index > 0 and self.when(Place(place.turn, place.index - 1)).clock is not None
+
+    def _borrowed_time(self, place: Place, role: Role, depth: int) -> time | None:
+        """Return a time that stands apart from its day: "on Friday, say 3pm", or "make it Friday" after "at 3pm"."""
+        if self.when(place).window or self.when(place).part:
+            return None
+        for other in self._near(place):
+            when, here = self.when(other), other.turn == place.turn
+            if when.clock is None or self.turns[other.turn].role in ("assistant", "tool") and not here:
+                continue
+            if when.has_day and not self.is_change(place) and (here or not self._is_echo(place)):
+                continue
+            if (
+                not here
+                and self._answered(other.turn, place.turn)
+                and not (self.is_change(place) or self._is_echo(place))
+            ):
+                break
+            partner = self.partner(other)
+            if partner and (role == "end") != self.phrase(other).closes and self.when(partner).clock is not None:
+                other = partner
+            elif role == "end" and not here and self.turns[other.turn].role == "call":
+                other = Place(other.turn, len(self.phrases(other.turn)) - 1)
+            opener = self._opener(other, "")
+            return self._time_of_day(other, self.read(opener, "start", None, depth - 1) if opener else None, depth - 1)
+        return None
+
+    def _is_echo(self, place: Place) -> bool:
+        """Whether the turn only varies the request before it: "and on Friday?", "Friday, same time"."""
+        return len(self.turns[place.turn].text) < 30 or bool(self.when(place).refers)
+
+    def _answered(self, *turns: int) -> bool:
+        return any(turn.role == "call" for turn in self.turns[min(turns) : max(turns) + 1])
+
+    def _time_of_day(self, place: Place, start: Reading | None, depth: int) -> time | None:
+        """Return a phrase's own time, with a.m. or p.m. settled."""
+        when = self.when(place)
+        if when.clock is None or not when.vague:
+            return when.clock
+        early = when.clock.replace(hour=when.clock.hour % 12)
+        late = early.replace(hour=early.hour + 12)
+        if when.part:
+            return early if when.part == "morning" or when.part == "night" and early.hour < 5 else late
+        partner = self.partner(place)
+        begins = start.first.time() if start and start.timed and not when.has_day else None
+        if partner and partner.index < place.index and not self.when(partner).has_day and not self.is_change(place):
+            begins = self._time_of_day(partner, None, depth - 1)
+        if begins is not None:
+            return min(early, late, key=lambda t: (_minutes(t) - _minutes(begins) - 1) % 1440)
+        if partner and partner.index > place.index and (end := self.when(partner)).clock and not end.vague:
+            until = _minutes(end.clock)
+            return min(early, late, key=lambda t: (until - _minutes(t) - 1) % 1440)
+        cues = list(HALF_OF_DAY.finditer(self.before(place, 80))) or list(HALF_OF_DAY.finditer(self._around(place)))[:1]
+        if cues:
+            lunch = cues[-1][0] in ("lunch", "table") and early.hour == 11
+            return early if cues[-1][1] and early.hour or lunch else late
+        for other in self._previous(place) if depth > 0 else ():
+            if self.when(other).clock is not None and (self.is_change(place) or self._is_echo(place)):
+                known = _minutes(self._time_of_day(other, None, depth - 1) or late)
+                return min(late, early, key=lambda t: abs(_minutes(t) - known))
+        asked = " ".join(turn.text[-200:].lower() for turn in self.turns[max(0, place.turn - 2) : place.turn])
+        if self._is_echo(place) and (cue := HALF_OF_DAY.search(asked)):
+            return early if cue[1] else late
+        today = (
+            when.unit == "day" and when.step == 0 or not any(self.when(p).has_day for p in (place, *self._near(place)))
+        )
+        passed = today and not partner and early < self.now.time() < late and self._lean(place, None) != "past"
+        return late if early.hour < 7 or passed else early
+
+
+def _minutes(clock: time) -> int:
+    return clock.hour * 60 + clock.minute
+
+
+def timeline(conversation: Conversation) -> Timeline:
+    if Timeline not in conversation.memo:
+        conversation.memo[Timeline] = Timeline(conversation)
+    found: Timeline = conversation.memo[Timeline]
+    return found

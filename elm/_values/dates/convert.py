@@ -1,0 +1,171 @@
+"""Proposes date and time spans, and gives each the one value that a parameter asks for."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from elm._conversation.model import Conversation, Span
+from elm._tools.model import Param
+from elm._values.dates.context import Place, Reading, Timeline, timeline
+from elm._values.dates.shape import DATE, LOCAL, Shape, choose_layout, shape_of
+from elm._values.value import Value
+from elm.normalizers._calendar import When
+from elm.normalizers._date_formats import has_day, has_time, write_moment
+from elm.normalizers._date_words import is_day_first
+
+LONGEST = 120
+"""No date or range takes more characters."""
+FILLER = re.compile(
+    r"(?:[\W_]|\b(?:at|on|in|of|the|by|for|from|to|until|till?|through|thru|between|and|since|before|after|around|about"
+    r"|starting|ending|within|during|this|date|time|is|year|month|s)\b)*",
+    re.I,
+)
+"""What a span may hold besides its phrases."""
+TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.Z+-]+")
+ISO_DURATION = re.compile(r"P(?=T?\d)(?:\d+[YMWD])*(?:T(?:[\d.]+[HMS])+)?")
+
+
+def temporal_spans(conversation: Conversation, turn: int) -> Sequence[Span]:
+    """Return a turn's date and time phrases, their ranges, and the days and times inside them."""
+    found: set[tuple[int, int]] = set()
+    phrases = timeline(conversation).phrases(turn)
+    for i, phrase in enumerate(phrases):
+        found.add((phrase.start, phrase.end))
+        if phrase.closes:
+            found.add((phrases[i - 1].start, phrase.end))
+        if phrase.when.shift and phrase.when.clock is None:
+            continue  # The "yesterday" of "the day before yesterday" is no use.
+        for (_, end), (start, _) in zip(phrase.parts, phrase.parts[1:], strict=False):
+            found.update(((phrase.start, end), (start, phrase.end)))
+    return [Span(turn, start, end) for start, end in sorted(found)]
+
+
+def is_temporal(param: Param) -> bool:
+    """Whether a parameter takes a date, a time, a part of one, or an ISO 8601 duration."""
+    return shape_of(param) is not None
+
+
+def convert_temporal(param: Param, conversation: Conversation, span: Span) -> Value | None:
+    """Return what a span means for a parameter, or None if it is not the kind of date or time that is asked for."""
+    shape = shape_of(param, is_day_first(conversation.locale))
+    if shape is None or not 0 < span.end - span.start <= LONGEST:
+        return None
+    line, text = timeline(conversation), conversation.text(span)
+    places = line.under(span)
+    value = _convert(shape, line, places, span) if places and _is_covered(line, places, span) else None
+    if value is None and (not shape.stated and param.kind == "string" or _is_ready(shape, text)):
+        value = text  # With no layout, a tool may well take "the 2019 season" or "latest".
+    if value is None:
+        return None
+    if param.kind in ("integer", "number"):
+        return Value(int(value), "number" if value == text else "date")
+    return Value(value, "verbatim" if value == text else "date")
+
+
+def _is_covered(line: Timeline, places: list[Place], span: Span) -> bool:
+    text, position = line.turns[span.turn].text, span.start
+    for phrase in map(line.phrase, places):
+        if phrase.start > position and not FILLER.fullmatch(text[position : phrase.start]):
+            return False
+        position = phrase.end
+    return FILLER.fullmatch(text[position : span.end]) is not None
+
+
+def _is_ready(shape: Shape, text: str) -> bool:
+    """Whether a text that is no phrase is already a value, as a Unix time or a month's number is."""
+    if shape.layouts == ("P",):
+        return ISO_DURATION.fullmatch(text) is not None
+    digits = {"X": (9, 13), "x": (12, 13), "YYYY": (1, 4), **dict.fromkeys("MDHm", (1, 2))}.get(shape.layouts[0])
+    return digits is not None and text.isdecimal() and digits[0] <= len(text) <= digits[1]
+
+
+def _convert(shape: Shape, line: Timeline, places: list[Place], span: Span) -> str | None:
+    said = line.turns[span.turn].text[span.start : span.end]
+    if shape.layouts == ("P",):
+        length = line.when(places[0]).length or line.when(places[0]).shift
+        return length.isoformat() if length and len(places) == 1 and "-" not in length.isoformat() else None
+    if len(places) == 1 and line.when(places[0]) in shape.offered:
+        return shape.offered[line.when(places[0])]
+    if shape.joiner:
+        first, last = (_write(shape, line, _choose(line, places, role), role) for role in ("start", "end"))
+        return first and last and first + shape.joiner + last
+    place = _choose(line, places, shape.role)
+    if not shape.stated and (TIMESTAMP.fullmatch(said) or not _is_absolute(shape, line, place)):
+        return said
+    return _write(shape, line, place, shape.role)
+
+
+def _choose(line: Timeline, places: list[Place], role: str) -> Place:
+    """Return the phrase that a span stands for: of a range, the end that the parameter names."""
+    first, last = places[0], places[-1]
+    lengths = [place for place in places if line.when(place).length]
+    if lengths and len(places) == 2:  # "11pm for 90 minutes"
+        return lengths[0] if role == "end" else first if last in lengths else last
+    following = line.phrases(last.turn)[last.index + 1 : last.index + 2]
+    if role == "end" and following and following[0].when.length and not line.phrase(last).closes:
+        stay = Place(last.turn, last.index + 1)  # The "July 15" of "July 15 for 5 days" is no end.
+        if line.turns[last.turn].text[line.phrase(last).end : following[0].start].strip(", ") == "for":
+            return stay
+    partner = line.partner(last)
+    opener = min(first, partner or first, key=lambda place: place.index)
+    if line.is_change(last) and line.before(opener).endswith("from "):
+        return last  # "Move it from 3 to 5" is no range, but "make it 3 to 5" is.
+    if partner and role:
+        return max(last, partner, key=lambda p: p.index * (1 if role == "end" else -1))
+    return last if role == "end" else first
+
+
+def _is_absolute(shape: Shape, line: Timeline, place: Place) -> bool:
+    """With no stated layout, only what needs no clock is rewritten."""
+    when = line.when(place)
+    if shape.layouts != (DATE,) and when.clock is None and not when.day:
+        return False
+    if line.stated_now and when.has_day and (when.day or not (when.month or when.year or when.weekday is not None)):
+        return when.unit in (None, "day") and not when.window
+    partner = line.partner(place)
+    month = when.month or (partner and line.when(partner).month)
+    return bool(when.day and month and (when.year or line.stated_year(place)))
+
+
+def _write(shape: Shape, line: Timeline, place: Place, role: str) -> str | None:
+    when = line.when(place)
+    reading = line.read(place, "end" if role == "end" else shape.role, shape.lean)
+    if reading is None or when.length and role != "end":
+        return None
+    partner = line.partner(place)
+    dated = when.has_day or bool(when.refers or when.length or partner and line.when(partner).has_day)
+    layout = choose_layout(shape, day=dated or _mentions_day(line, place), clock=reading.timed)
+    if not _suffices(when, reading, layout, dated):
+        return None
+    moment = reading.last if role == "end" else reading.first
+    if layout == LOCAL and when.zone is not None and not shape.stated:
+        layout += "Z"
+    if not shape.stated and not reading.timed:
+        layout = DATE
+    return _format(moment, layout, shape, keep_z=line.turns[place.turn].text[line.phrase(place).end - 1] in "Zz")
+
+
+def _mentions_day(line: Timeline, place: Place) -> bool:
+    return any(phrase.when.has_day for phrase in line.phrases(place.turn)[max(0, place.index - 4) : place.index + 5])
+
+
+def _suffices(when: When, reading: Reading, layout: str, dated: bool) -> bool:
+    """Whether a phrase says the kind of thing that a layout shows: a time alone is no date, nor a day a time."""
+    if not has_day(layout):
+        return reading.timed and (
+            when.clock is not None or when.is_instant or bool(when.part or when.length or when.refers)
+        )
+    if layout in ("M", "D", "YYYY"):
+        own = {"M": when.month, "D": when.day, "YYYY": when.year}[layout]
+        return bool(own or when.unit or when.shift or when.weekday is not None)
+    return dated or has_time(layout)
+
+
+def _format(moment: datetime, layout: str, shape: Shape, *, keep_z: bool) -> str | None:
+    try:
+        # The round trip moves a time that daylight saving skips to the one that the clock then shows.
+        moment = moment.astimezone(UTC).astimezone(UTC if shape.utc and has_time(layout) else moment.tzinfo)
+        text = write_moment(moment, layout)
+    except (ValueError, OverflowError, OSError):
+        return None
+    return text.replace("+00:00", "Z") if keep_z or shape.utc else text

@@ -1,0 +1,97 @@
+"""One scan of a turn for everything that could be a value."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from elm._conversation.model import Conversation, Span
+from elm._values.dates.convert import temporal_spans
+from elm.normalizers import (
+    Quantity,
+    find_brackets,
+    find_identifiers,
+    find_names,
+    find_quantities,
+    find_quotes,
+    find_scalars,
+)
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A stretch of text that code recognises."""
+
+    span: Span
+    kind: str
+    """One of "number", "quantity", "quote", "literal", "identifier", "name", "date" and "value"."""
+
+
+def mentions(conversation: Conversation, turn: int) -> Sequence[Mention]:
+    """Return a turn's mentions in order of position. Mentions may overlap."""
+    key = ("mentions", turn)
+    if key not in conversation.memo:
+        found = sorted(set(_scan(conversation, turn)))
+        conversation.memo[key] = tuple(Mention(Span(turn, start, end), kind) for start, end, kind in found)
+    known: tuple[Mention, ...] = conversation.memo[key]
+    return known
+
+
+def is_data(conversation: Conversation, turn: int) -> bool:
+    """Whether a turn is a call's arguments or a result in JSON, as opposed to prose."""
+    role, text = conversation.turns[turn].role, conversation.turns[turn].text
+    return role == "call" or (role == "tool" and text[:20].lstrip()[:1] in ("{", "[", '"'))
+
+
+def quantities(conversation: Conversation, turn: int) -> list[Quantity]:
+    """Return a turn's numbers with their units."""
+    key = ("quantities", turn)
+    if key not in conversation.memo:
+        text = conversation.turns[turn].text
+        conversation.memo[key] = find_quantities(text, decimal=decimal_mark(conversation, turn))
+    known: list[Quantity] = conversation.memo[key]
+    return known
+
+
+def touched(conversation: Conversation, span: Span) -> list[Quantity]:
+    """Return the quantities whose number a span overlaps."""
+    known = quantities(conversation, span.turn)
+    first = bisect_right(known, span.start, key=lambda quantity: quantity.number.core[1])
+    last = bisect_right(known, span.end - 1, lo=first, key=lambda quantity: quantity.number.core[0])
+    return known[first:last]
+
+
+def decimal_mark(conversation: Conversation, turn: int) -> str:
+    """Return the decimal mark of a turn's writer. Programs write a point whatever the locale."""
+    is_program = conversation.turns[turn].role in ("call", "tool")
+    return "." if is_program or conversation.locale == "en_US" else _decimal_mark(conversation.locale)
+
+
+@lru_cache(maxsize=256)
+def _decimal_mark(locale: str) -> str:
+    from babel.numbers import get_decimal_symbol
+
+    return "," if get_decimal_symbol(locale) == "," else "."
+
+
+def _scan(conversation: Conversation, turn: int) -> Iterator[tuple[int, int, str]]:
+    text = conversation.turns[turn].text
+    yield from ((start, end, "literal") for start, end in find_brackets(text))
+    if is_data(conversation, turn):
+        yield from ((start, end, "value") for start, end in find_scalars(text))
+    else:
+        for kind, find in (("quote", find_quotes), ("name", find_names)):
+            yield from ((start, end, kind) for start, end in find(text))
+    yield from ((start, end, "identifier") for start, end in find_identifiers(text))
+    yield from ((span.start, span.end, "date") for span in temporal_spans(conversation, turn))
+    opening = 0
+    for quantity in quantities(conversation, turn):
+        number = quantity.number
+        if quantity.continues:
+            yield opening, quantity.end, "quantity"
+        else:
+            opening = quantity.start
+        if not number.weak:
+            yield number.start, number.end, "number"
+        if (quantity.start, quantity.end) != (number.start, number.end):
+            yield quantity.start, quantity.end, "quantity"

@@ -1,0 +1,181 @@
+"""Works out from a numeric parameter's schema how it wants a number: in which unit and on which scale."""
+
+import re
+from dataclasses import dataclass
+
+from elm._tools.model import Param
+from elm._tools.params import name_words, per_param
+from elm._tools.prose import MAX_PROSE, examples
+from elm.normalizers import Unit, dimension, read_unit
+
+UNIT_CUE = re.compile(
+    r"(?:\b(?:in|number of|how many|units?(?: is| of)?:?)(?: (?:whole|full|total|decimal|US|business|calendar))? "
+    r"|[(\[]|, |^)(?:units of )?(?=\S)",
+    re.I,
+)
+# The unit is a matter for another parameter, or the description leaves it open.
+OPEN_UNIT = re.compile(
+    r"\b(?:specified|given|chosen|selected|source|original|same|provided|corresponding) units?\b|\bby default in\b"
+    r"|\bdefault units?\b|\bunits? (?:parameter|field|specified|given)\b|\bunless\b.{0,30}\bunit",
+    re.I,
+)
+OR = re.compile(r"(?: \(\w+\))?,? or (?:in )?")
+MINOR_UNIT = re.compile(
+    r"\b(?:smallest|minor|lowest) (?:currency )?(?:units?|denomination)|\bin (?:\w+ )?(?:cents|pence)\b", re.I
+)
+# In a name, these are a point on the calendar or another word, unless something comes before them.
+NOT_UNITS = {"year", "month", "day", "hour", "minute", "second", "week", "quarter", "night", "degree", "bar", "st"}
+NOT_UNITS |= {"century", "decade", "stone", "pc", "mo", "bp", "gal", "cc", "hp", "pa", "mi", "ha", "amp", "gig"}
+SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
+SCALE = re.compile(rf"(?:\bin |\()({'|'.join(SCALES)})s?\b|\b({'|'.join(SCALES)})s?(?= \|)")
+RANGE = re.compile(
+    r"(?:between|from|range|scale|\(|^|, )[^.\d]{0,12}(?<!\w)(-?\d{1,9}(?:\.\d{1,9})?)%?(?: \([^()]{1,30}\))?"
+    r" ?(?:to|and|-|–|,) ?(\d{1,9}(?:\.\d{1,9})?)(?![\d-])",
+    re.I,
+)
+AS_FRACTION = re.compile(
+    r"\b(?:as|in|is) (?:an? )?(?:decimal|fraction|proportion|ratio)|\b(?:decimal|fraction(?:al)?) (?:form|value|number)"
+    r"|\((?:decimal|fraction)|\bsum (?:up )?to 1\b|^(?:the )?(?:fraction|proportion)\b",
+    re.I,
+)
+WORKED_PERCENT = re.compile(
+    r"(?<![\d.])(\d{1,4}(?:\.\d{1,6})?)(%)?[^\d%.,;]{1,35}(?<![\d.])(\d{1,4}(?:\.\d{1,6})?)(?(2)(?![\d%]|\.\d)|%)"
+)
+AS_POINTS = re.compile(r"percent|\bpct\b|%|\bper cent\b", re.I)
+LEVEL = re.compile(r"\b(?:brightness|volume|level|humidity|battery|progress|position|speed|score|grade|quality|zoom)\b")
+RATE = re.compile(
+    r"\b(?:rate|return|yield|probability|prob|p|chance|growth|interest|discount|tax|confidence|ratio)s?\b"
+)
+STEP = re.compile(r"\b(?:change|delta|difference|increase|decrease|increment|offset|rise|step|adjust\w*|diff)\b", re.I)
+PER = re.compile(r"\b(?:per|a|each|every) (hour|day|week|month|year|minute|second)\b|\b(daily|weekly|monthly)\b")
+ADVERBS = {"daily": "day", "weekly": "week", "monthly": "month"}
+YEARLY = re.compile(r"compound|interest|annual|year")
+FREQUENCY = re.compile(r"\b(?:times|frequency|compound\w*|how often|(?:payments|periods) (?:per|a|in a))\b", re.I)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """How a parameter wants its number."""
+
+    unit: Unit
+    """Empty where the schema names none, or leaves the choice open."""
+    scale: int
+    """1,000,000 for a value "in millions"."""
+    percent: int
+    """What 100% is: 1 or 100."""
+    is_ratio: bool
+    """The schema speaks of a percentage, a rate or a fraction."""
+    is_step: bool
+    """A difference, which a temperature's offset does not apply to."""
+    times_per: Unit
+    """For a frequency, the time in which it counts events."""
+    top: float | None
+    """The greatest value that the schema or its description allows."""
+    words: str
+    """Name and description in lower case."""
+
+
+@per_param
+def measure(param: Param) -> Measure:
+    """Return how a parameter wants its number."""
+    name, text = name_words(param), param.description[:MAX_PROSE]
+    words = f"{name} | {text}".lower()
+    stated = RANGE.search(text)
+    top = param.schema.get("maximum", param.schema.get("exclusiveMaximum", float(stated[2]) if stated else None))
+    scale, unit, percent = SCALE.search(words), _unit(name, text), _percent(param, words, top)
+    per = PER.search(words)
+    period = per[1] or ADVERBS[per[2]] if per else "year" if YEARLY.search(words) else ""
+    return Measure(
+        unit=unit,
+        scale=SCALES[scale[1] or scale[2]] if scale else 1,
+        percent=percent or (100 if param.kind == "integer" or LEVEL.search(name) else 1),
+        is_ratio=bool(percent or RATE.search(name)),
+        is_step=bool(STEP.search(f"{name} {text[:60]}")),
+        times_per=((period, 1),) if period and FREQUENCY.search(words) else (),
+        top=top,
+        words=words,
+    )
+
+
+def _percent(param: Param, words: str, top: float | None) -> int:
+    """Return what 100% is, from the firmest evidence in the schema, or 0 where it has none."""
+    if top in (1, 100):
+        return 100 if param.kind == "integer" else int(top)
+    if param.kind != "integer":
+        for match in WORKED_PERCENT.finditer(words):  # "5% is 0.05", "7.5 for 7.5%"
+            points, value = map(float, (match[1], match[3]) if match[2] else (match[3], match[1]))
+            if points and round(value / points, 6) in (0.01, 1):
+                return round(100 * value / points)
+        if AS_FRACTION.search(param.description[:MAX_PROSE]) or re.match(r"[^|]*\b(?:fraction|ratio|decimal)\b", words):
+            return 1
+    if AS_POINTS.search(words):
+        return 100
+    samples = [abs(sample) for sample in examples(param) if type(sample) in (int, float) and sample]
+    if samples and RATE.search(words.partition("|")[0]):
+        return 100 if max(samples) > 1 else 1
+    return 0
+
+
+def _unit(name: str, text: str) -> Unit:
+    if MINOR_UNIT.search(text):
+        return (("cent", 1),)
+    named = _unit_in_name(name)
+    if OPEN_UNIT.search(text):
+        return named
+    for cue in UNIT_CUE.finditer(text):
+        end, readings = read_unit(text, cue.end())
+        word = text[cue.end() : end]
+        if not readings or word.lower() in NOT_UNITS or word in "'\"" or text.startswith(("-", "'"), end):
+            continue
+        if not _is_unit(cue[0], word, text[end : end + 1]):
+            continue
+        if (other := OR.match(text, end)) and read_unit(text, other.end())[1]:
+            return named
+        return _likeliest(readings, f"{name} {text}".lower())
+    return named
+
+
+def _is_unit(cue: str, word: str, following: str) -> bool:
+    """Without an "in" before it, a unit must stand apart: "(kg)", "Speed, m/s." or "Minutes to wait"."""
+    if cue in ("(", "["):
+        return following in ")],;" and word != "s"
+    if cue in (", ", ""):
+        return len(word) > 1 and (following in ".," or (len(word) > 3 and word.endswith("s")))
+    return True
+
+
+def _unit_in_name(name: str) -> Unit:
+    """Read `weight_kg`, `speed_km_per_hour` and `days_ahead`, but not `min_price` or `birth_year`."""
+    position = 0
+    for word in name.split():
+        end, readings = read_unit(name, position)
+        is_suffix = end == len(name) and (position > 0 or (len(word) > 1 and word not in ("min", "in")))
+        is_clear = len(word) > 3 and word.endswith("s") or word in ("celsius", "fahrenheit", "feet", "kg", "km")
+        is_letter = len(word) == 1 and not re.search(
+            r"temp|time|duration|delay|length|height|dist|mass|weight|radius", name
+        )
+        if readings and (is_suffix or is_clear) and word not in NOT_UNITS and not is_letter:
+            if name[:position].endswith("per ") or (
+                word in ("min", "in") and re.search("price|value|check|temp", name)
+            ):
+                return ()
+            return (("kelvin", 1),) if word == "k" and "temp" in name else _likeliest(readings, name)
+        position += len(word) + 1
+    return ()
+
+
+CONTEXTS = {
+    "time": r"duration|time|delay|interval",
+    "money": r"price|cost|amount|budget|fee|salary|balance",
+    "length*3": r"volume|liquid|water|fluid|drink",
+    "charge": r"charge|coulomb",
+    "capacitance": r"capacit|farad",
+    "capacitance length*-1": r"permittivity",
+    "amount length*-3": r"concentration|molar",
+}
+
+
+def _likeliest(readings: tuple[Unit, ...], words: str) -> Unit:
+    """Tell pounds of money from pounds of weight by the words around them."""
+    fitting = (unit for unit in readings if re.search(CONTEXTS.get(dimension(unit), "$^"), words))
+    return next(fitting, readings[0])
