@@ -1,26 +1,30 @@
 """Function calling by selection: code proposes, a judge chooses, code assembles."""
 
-from elm._candidates.pipeline import Candidate
+from elm._candidates.model import Candidate
 from elm._cascade.generator import Generator
-from elm._decision import Call, Choice, Decision, Option, Source, Usage
+from elm._conversation.model import Conversation, Span, Turn
+from elm._decision import Call, Choice, Decision, Option, Source, Usage, Waiting
 from elm._errors import ElmError, JudgeError, LimitError, RequestError, SchemaError
 from elm._http.endpoint import Connection
 from elm._judges.base import Judge, count_tokens
 from elm._judges.embedded.judge import EmbeddedJudge
-from elm._judges.questions import Answer, ItemQuestion, Question, ToolQuestion, ValueQuestion
+from elm._judges.questions import Answer, ItemQuestion, PartialCall, Pick, Question, ToolQuestion, ValueQuestion
 from elm._judges.remote.logprobs import LogprobsJudge
 from elm._judges.remote.systemone import SystemOneJudge
 from elm._loop import Run, arun, run
-from elm._selector import DEFAULT_THRESHOLD, Selector
+from elm._selector import Selector
+from elm._thresholds import DEFAULT_THRESHOLD
 from elm._tools.dialects import tool
+from elm._tools.model import Param, Tool
 
 __all__ = [
-    "Answer",
     "DEFAULT_THRESHOLD",
+    "Answer",
     "Call",
     "Candidate",
     "Choice",
     "Connection",
+    "Conversation",
     "Decision",
     "ElmError",
     "EmbeddedJudge",
@@ -31,16 +35,23 @@ __all__ = [
     "LimitError",
     "LogprobsJudge",
     "Option",
+    "Param",
+    "PartialCall",
+    "Pick",
     "Question",
     "RequestError",
     "Run",
     "SchemaError",
     "Selector",
     "Source",
+    "Span",
     "SystemOneJudge",
+    "Tool",
     "ToolQuestion",
+    "Turn",
     "Usage",
     "ValueQuestion",
+    "Waiting",
     "arun",
     "count_tokens",
     "run",

@@ -13,7 +13,7 @@ Outcome = Literal["call", "missing", "none", "unsure"]
 class Source:
     """Where a value came from."""
 
-    origin: Literal["message", "schema", "generator"]
+    origin: Literal["message", "schema", "app", "generator"]
     message: int | None = None
     """Position in the messages given."""
     span: tuple[int, int] | None = None
@@ -53,6 +53,15 @@ class Call:
 
 
 @dataclass(frozen=True)
+class Waiting:
+    """A part of the request that cannot be carried out yet."""
+
+    tool: str
+    missing: tuple[str, ...]
+    """The parameters that it lacks; none if it only has to wait for the calls before it."""
+
+
+@dataclass(frozen=True)
 class Usage:
     """Measured tokens."""
 
@@ -72,7 +81,7 @@ class Decision:
     tool: str | None = None
     """For `missing`: the tool that was meant."""
     missing: tuple[str, ...] = ()
-    """For `missing`: the required parameters that were never given."""
+    """For `missing`: the parameters that need a value from the user."""
     arguments: dict[str, Any] = field(default_factory=dict)
     """For `missing`: the arguments found so far."""
     choices: tuple[Choice, ...] = field(default=(), repr=False)
@@ -85,6 +94,11 @@ class Decision:
     """What the judge, and any generator, read and wrote."""
     handed_over: bool = False
     """Whether a generator was asked. `confidence` is then still the selector's, in the guess that it gave up."""
+
+    reasons: Mapping[str, str] = field(default_factory=dict)
+    """For `missing`: what is wrong at each dotted path, such as `{"body.title": "not given"}`."""
+    waiting: tuple[Waiting, ...] = ()
+    """What else the request asks for, beyond this decision."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything as JSON-ready data."""

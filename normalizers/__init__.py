@@ -13,6 +13,7 @@ from elm.normalizers._codes import (
 )
 from elm.normalizers._date_formats import find_layouts, write_moment
 from elm.normalizers._date_phrases import DatePhrase, find_dates
+from elm.normalizers._date_words import ORDINALS
 from elm.normalizers._formulas import write_formula, write_lambda
 from elm.normalizers._literals import parse_items, parse_literal, parse_pairs, parse_scalar, unescape
 from elm.normalizers._numbers import Number, find_numbers
@@ -24,6 +25,7 @@ from elm.normalizers._units import Unit, convert_unit, dimension, read_unit
 
 __all__ = [
     "LETTERS",
+    "ORDINALS",
     "City",
     "Entry",
     "Number",

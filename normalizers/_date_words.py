@@ -26,6 +26,7 @@ _ONES = "one two three four five six seven eight nine ten eleven twelve thirteen
 _FIRSTS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth"
 ONES = f"{_ONES} seventeen eighteen nineteen".split()
 FIRSTS = f"{_FIRSTS} fifteenth sixteenth seventeenth eighteenth nineteenth twentieth".split()
+ORDINALS = {word: n for n, word in enumerate(FIRSTS, 1)}
 TENS = {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80, "ninety": 90}
 NUMBERS = {word: n for words in (ONES, FIRSTS) for n, word in enumerate(words, 1)} | TENS | {"thirtieth": 30}
 NUMBERS |= _compounds(TENS.items(), ONES) | _compounds(TENS.items(), FIRSTS)

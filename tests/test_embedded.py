@@ -9,11 +9,8 @@ from oracle import exchange, function, pairs, user
 
 import elm
 from elm import Selector
-from elm._candidates.history import catalogued, look_up
-from elm._candidates.wholes import formulas
-from elm._conversation.messages import parse_conversation
 from elm._judges.embedded.clauses import split
-from elm._judges.embedded.features.intent import asks_nothing, is_forbidden
+from elm._judges.embedded.features.intent import is_forbidden, tool_cues
 from elm._tools.dialects import parse_tools
 
 WEATHER = function("get_weather", ["city"], "Get the weather forecast for a city.", city="string")
@@ -112,26 +109,6 @@ def test_a_shared_opening_is_left_out_of_descriptions():
     assert [tool.gist for tool in tools] == list("abcd")
 
 
-@pytest.mark.parametrize(
-    "source",
-    [
-        [{"role": "system", "content": "Rooms: Hall (rm_1), Dock (rm_2), Loft (rm_3)."}],
-        [{"role": "system", "content": "rm_1 = Hall; rm_2 = Dock"}],
-        exchange("rooms", {}, [{"name": "Hall", "id": "rm_1"}, {"name": "Dock", "id": "rm_2"}]),
-    ],
-)
-def test_an_id_is_looked_up_by_name(source):
-    (tool,) = parse_tools([function("book", room_id="string")])
-    conversation = parse_conversation([*source, user("book the dock")])
-    assert [tuple(map(conversation.text, pair)) for pair in look_up(tool.slots[0], conversation)] == [("dock", "rm_2")]
-
-
-def test_a_formula_is_one_value():
-    (tool,) = parse_tools([function("derive", [], "Differentiate.", equation="string")])
-    conversation = parse_conversation("derive 3x^2 - sin(x) + 1 at 4, and 2*y.")
-    assert list(map(conversation.text, formulas(tool.slots[0], conversation, 0))) == ["3x^2 - sin(x) + 1", "2*y"]
-
-
 def test_a_list_past_the_limit_is_refused_not_cut():
     with pytest.raises(elm.LimitError, match="more than 256 items"):
         SELECTOR.decide(f"Average these numbers: {list(range(3000))}")
@@ -155,12 +132,6 @@ def test_a_value_is_not_respelled_into_its_neighbour(group):
 def test_a_follow_up_replaces_the_answered_request(first, then, call):
     messages = [user(first), {"role": "assistant", "content": "Here you are."}, user(then)]
     assert pairs(Selector(TOOLS).decide(messages).calls) == [call]
-
-
-def test_a_misspelt_item_of_the_system_prompt_is_corrected():
-    conversation = parse_conversation([{"role": "system", "content": "Has: kettle, rice cooker, Mirela."}, user("hi")])
-    found = [catalogued(conversation, text) for text in ("rice coker", "kettle", "mirella")]
-    assert [span and conversation.text(span) for span in found] == ["rice cooker", None, None]
 
 
 def test_results_add_no_calls():
@@ -187,8 +158,8 @@ def test_results_add_no_calls():
     ],
 )
 def test_wording_that_asks_for_nothing(text, idle):
-    assert asks_nothing(parse_conversation(text), parse_tools(TOOLS)) == idle
+    assert tool_cues(text, parse_tools([WIPE])[0])["idle"] == idle
 
 
 def test_the_shipped_judge_weighs_whole_answers():
-    assert SELECTOR.judge._model._answers is not None
+    assert "answer" in SELECTOR.judge._model.choosers

@@ -1,6 +1,7 @@
 """What each folder may import, and what the package exports."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -35,6 +36,27 @@ def test_folders_import_only_what_lies_below_them(folder, allowed):
     own = [(path, name) for path, name in imports(folder) if name.startswith("elm.") and "_cli" not in path.parts]
     assert own
     assert [(path.name, name) for path, name in own if not allowed(name.split(".")[1])] == []
+
+
+# Each may import only those before it.
+ORDER = (
+    "normalizers _errors _decision _english _tools _conversation _records _values _candidates _http _judges _assembly"
+)
+ORDER += " _planning _thresholds _cascade _selector _loop _rows training _cli"
+
+
+def test_the_engine_imports_one_way():
+    order = ORDER.split()
+    inside = [
+        (path.relative_to(ROOT / "elm").parts[0].removesuffix(".py"), name.split(".")) for path, name in imports("elm")
+    ]
+    steps = {(own, name[1]) for own, name in inside if name[0] == "elm" and own not in ("__init__", "_cli")}
+    assert [(own, other) for own, other in steps if order.index(other) > order.index(own)] == []
+
+
+def test_only_one_package_makes_candidates():
+    makers = {p.parent.name for p in (ROOT / "elm").rglob("*.py") if re.search(r"\bCandidate\(", p.read_text("utf-8"))}
+    assert makers == {"_candidates"}
 
 
 def test_all_lists_the_public_names():

@@ -9,15 +9,16 @@ import pytest
 from oracle import function, user
 
 from elm import ElmError, EmbeddedJudge, JudgeError, Selector
+from elm._judges.embedded.folder import read_manifest, write_manifest
 from elm._judges.embedded.judge import SHIPPED
 
 torch = pytest.importorskip("torch")
 
 from safetensors.torch import save_file  # noqa: E402
 
+from elm.training._anew import Data, train_anew  # noqa: E402
 from elm.training._export import export, restore  # noqa: E402
-from elm.training._fitting import seal  # noqa: E402
-from elm.training._recipes import fine_tune, train_anew, tuning_plan  # noqa: E402
+from elm.training._tuning import fine_tune, tuning_schedule  # noqa: E402
 
 TIMER = function("timer", ["minutes"], minutes="integer")
 APP = """app kitchen {number}
@@ -27,7 +28,24 @@ tool timer: Start a timer.
 > timer: timer for <minutes|{number} minutes>, <loud=true|loudly>
 > timer*2: timers for <minutes#1|3> and <minutes#2|an hour>
 > none: hello
+> ~timer: a timer for <minutes|{number} minutes> tomorrow
+> !timer: did the <minutes|{number} minute> timer ring?
 """
+LAYER = {f"attention.self.{part}": (16, 16) for part in ("query", "key", "value")} | {
+    "attention.output.dense": (16, 16)
+}
+LAYER |= {
+    "intermediate.dense": (32, 16),
+    "output.dense": (16, 32),
+    "output.LayerNorm": (16,),
+    "attention.output.LayerNorm": (16,),
+}
+MODULES = {f"encoder.layer.0.{name}": size for name, size in LAYER.items()} | {"embeddings.LayerNorm": (16,)}
+BERT = {
+    f"embeddings.{name}_embeddings.weight": (n, 16)
+    for name, n in (("word", 30522), ("position", 512), ("token_type", 2))
+}
+BERT |= {f"{name}.{part}": size[:cut] for name, size in MODULES.items() for part, cut in (("weight", 2), ("bias", 1))}
 
 
 @pytest.fixture(scope="module")
@@ -35,10 +53,10 @@ def toy(tmp_path_factory):
     home = tmp_path_factory.mktemp("toy")
     shape = {"vocab_size": 30522, "hidden_size": 16, "intermediate_size": 32}
     (home / "config.json").write_text(json.dumps(shape | {"num_attention_heads": 2, "num_hidden_layers": 1}))
-    save_file({"embeddings.word_embeddings.weight": torch.randn(30522, 16)}, home / "model.safetensors")
+    save_file({name: torch.randn(size) / 4 for name, size in BERT.items()}, home / "model.safetensors")
     shutil.copy(SHIPPED / "tokenizer.json", home)
     (home / "apps.txt").write_text("".join(APP.format(number=number) for number in range(5, 30)))
-    train_anew(home, None, home / "model", str(home), 0.01, print, start=None)
+    train_anew(Data(home), home / "model", base=str(home), start=None, minutes=0.01, report=print)
     return home / "model"
 
 
@@ -64,6 +82,29 @@ def test_a_trained_folder_loads(toy):
     decision = Selector([TIMER], judge=EmbeddedJudge(toy)).decide("5 minutes", require=True)
     assert list(decision.tools) == ["timer"]
     assert sorted(contents(toy)) == ["chooser.npz", "model.json", "reader.onnx", "tokenizer.json", "words.npz"]
+
+
+def test_a_next_stage_goes_on_from_the_last(toy, tmp_path):
+    shutil.copy(toy.parent / "apps.txt", tmp_path)
+    (tmp_path / "recipe.toml").write_text("fitting_share = 0.3\n[[stages]]\n[[stages]]\ntokens = 100\n")
+    train_anew(Data(tmp_path), tmp_path / "next", base=None, start=toy, minutes=None, report=print)
+    first, second = (json.loads((folder / "model.json").read_text()) for folder in (toy, tmp_path / "next"))
+    assert second["stages"] == 2
+    assert list(map(int, second["held_back_loss"])) == [first["tokens"], second["tokens"]]
+    assert second["draws"] > first["draws"]
+
+
+def test_a_stage_refuses_other_data(toy, tmp_path):
+    (tmp_path / "recipe.toml").write_text('[[stages]]\ndata_sha256 = "0a"\n')
+    with pytest.raises(ElmError, match="for other data"):
+        train_anew(Data(tmp_path), tmp_path / "next", base=None, start=None, minutes=None, report=print)
+
+
+def test_an_encoder_that_lacks_weights_is_an_error(toy, tmp_path):
+    base = shutil.copytree(toy.parent, tmp_path / "base")
+    save_file({"embeddings.word_embeddings.weight": torch.randn(30522, 16)}, base / "model.safetensors")
+    with pytest.raises(ElmError, match="not a BERT encoder"):
+        train_anew(Data(base), tmp_path / "next", base=str(base), start=None, minutes=0.01, report=print)
 
 
 def test_weights_survive_export(toy, tmp_path):
@@ -112,11 +153,11 @@ def test_a_folder_without_an_answer_chooser_opens(toy, tmp_path):
     with np.load(toy / "chooser.npz") as arrays:
         assert "answer_names" in arrays
         np.savez(copy / "chooser.npz", **{name: arrays[name] for name in arrays if not name.startswith("answer")})
-    seal(copy, {})
+    write_manifest(copy, read_manifest(toy), {})
     decision = Selector([TIMER], judge=EmbeddedJudge(copy)).decide("5 minutes", require=True)
     assert decision.tools == Selector([TIMER], judge=EmbeddedJudge(toy)).decide("5 minutes", require=True).tools
 
 
 @pytest.mark.parametrize(("rows", "passes"), [(20, 200), (5_000, 12)])
 def test_a_small_file_gets_more_passes(rows, passes):
-    assert tuning_plan(rows, 10).passes == passes
+    assert tuning_schedule(rows, 10).passes == passes

@@ -1,18 +1,21 @@
 """Builds a call's arguments from the values chosen, and checks them against the schema."""
 
+import re
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
-from elm._candidates.pipeline import Candidate
+from elm._candidates.model import Candidate
 from elm._conversation.model import Conversation, Turn
-from elm._decision import Call, Choice, Option
+from elm._decision import Call, Choice, Option, Source
 from elm._errors import MAX_CALLS, MAX_ITEMS, LimitError
-from elm._judges.questions import PartialCall, Path, Pick
-from elm._tools.model import Param, Tool, problems
+from elm._judges.questions import PartialCall, Path, Pick, dotted
+from elm._tools.model import Param, Problem, Tool, problems
 
 RUNNERS_UP = 4
+NOT_GIVEN = "not given"
 ABSENT: Any = object()
 
 
@@ -26,9 +29,17 @@ class Planned:
 
     tool: Tool
     call: Call
-    missing: tuple[str, ...]
-    """Parameters that are needed and have no valid value."""
+    problems: Mapping[str, Mapping[str, str]]
+    """For each parameter that has no valid value: what is wrong, by dotted path."""
     sketch: PartialCall
+
+    @property
+    def missing(self) -> tuple[str, ...]:
+        return tuple(self.problems)
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        return {path: reason for own in self.problems.values() for path, reason in own.items()}
 
     def is_made_by(self, call: Turn) -> bool:
         return call.name == self.tool.name and dict(call.arguments) == self.call.arguments
@@ -36,27 +47,46 @@ class Planned:
 
 def planned_call(sketch: PartialCall, conversation: Conversation) -> Planned:
     """Build a sketch's call, and name what it lacks."""
-    values, root = sketch.values, sketch.tool.root
-    arguments, missing = {}, []
-    for param in root.fields:
+    tool, arguments = sketch.tool, {}
+    found: dict[str, dict[str, str]] = {}
+    for pick in sketch.picks:
+        if pick.problem:
+            found.setdefault(str(pick.path[0]), {})[dotted(pick.path)] = pick.problem
+    for param in tool.root.fields:
         try:
-            value = _build(param, (param.name,), values, needed=param.required)
+            value = _build(param, (param.name,), sketch.values, needed=param.required)
         except _Gap:
-            missing.append(param.name)
-            continue
+            value = found.setdefault(param.name, {param.name: NOT_GIVEN})
         if value is not ABSENT:
             arguments[param.name] = value
-        if param.required if value is ABSENT else problems(param, value):
-            missing.append(param.name)
-    if not missing and sketch.tool.problems(arguments):  # A rule across parameters, such as "one of these two".
-        missing = (
-            [param.name for param in root.fields if param.name not in arguments] or list(arguments) or ["arguments"]
-        )
-    arguments = {name: value for name, value in arguments.items() if name not in missing}
+        elif param.required:
+            found[param.name] = {param.name: NOT_GIVEN}
+    for path, (_, value) in tool.bound.items():
+        reduce(lambda parent, name: parent.setdefault(name, {}), path[:-1], arguments)[path[-1]] = deepcopy(value)
+    for param in tool.root.fields:
+        if param.name in arguments and param.name not in found and (broken := problems(param, arguments[param.name])):
+            found[param.name] = dict(_reason(param, problem) for problem in broken)
+    if not found and (broken := tool.problems(arguments)):  # A rule across parameters, such as "one of these two".
+        names = [param.name for param in tool.root.fields if param.name not in arguments] or list(arguments)
+        found = {name: {name: f"the call breaks {broken[0].expected}"} for name in names or ["arguments"]}
+    found = {name: found[name] for name in (*(param.name for param in tool.root.fields), *found) if name in found}
+    arguments = {name: value for name, value in arguments.items() if name not in found}
     # The end of a list is a choice too, but not one that a reader of the evidence wants.
     shown = [pick for pick in sketch.picks if pick.candidate or not (isinstance(pick.path[-1], int) and pick.path[-1])]
     choices = tuple(_choice(pick, conversation) for pick in shown)
-    return Planned(sketch.tool, Call(sketch.tool.name, arguments, choices), tuple(missing), sketch)
+    choices += tuple(
+        Choice(path, Option(value, 1.0, Source("app"), "bound")) for path, (_, value) in tool.bound.items()
+    )
+    return Planned(tool, Call(tool.name, arguments, choices), found, sketch)
+
+
+def _reason(param: Param, problem: Problem) -> tuple[str, str]:
+    path = param.name + problem.path[1:]
+    if absent := re.fullmatch(r"'(.*)' is a required property", problem.expected):
+        return f"{path}.{absent[1]}", NOT_GIVEN
+    if problem.expected.startswith(("anyOf", "oneOf")):
+        return path, "it is none of the allowed forms"
+    return path, f"{problem.got!r} breaks {problem.expected}"[:300]
 
 
 def _build(param: Param, path: Path, values: Mapping[Path, Any], *, needed: bool) -> Any:

@@ -1,10 +1,11 @@
 """A partial answer, and the question that takes it one step further."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
-from elm._candidates.pipeline import Candidate
+from elm._candidates.model import Candidate
 from elm._conversation.model import Conversation
 from elm._errors import MAX_CALLS, MAX_ITEMS
 from elm._judges.questions import ItemQuestion, PartialCall, Path, Pick, Question, ToolQuestion, ValueQuestion
@@ -42,7 +43,28 @@ class PartialAnswer:
         if step.in_list:
             taken = [pick.candidate for pick in call.picks if pick.path[:-1] == step.path[:-1] and pick.candidate]
             candidates = [candidate for candidate in candidates if _follows(candidate, taken)]
-        return ValueQuestion(conversation, tools, self.calls, step.param, step.path, tuple(candidates))
+        siblings = partial(self._siblings, conversation, tools, proposer)
+        return ValueQuestion(conversation, tools, self.calls, step.param, step.path, tuple(candidates), siblings)
+
+    def _siblings(
+        self, conversation: Conversation, tools: tuple[Tool, ...], proposer: Proposer
+    ) -> Iterator[ValueQuestion]:
+        """Yield the value questions that are sure to follow: those of the same call, or the same object in a list."""
+        path, call = self.todo[0].path, self.calls[-1]
+        if isinstance(path[-1], int) and path[-1]:
+            return
+        home = path[: max((i + 1 for i, step in enumerate(path[:-1]) if isinstance(step, int)), default=0)]
+        first = tuple(0 if isinstance(step, int) else step for step in home)
+        if home == first:  # A list's first object is always asked about, so it goes with the rest of the call.
+            home = first = ()
+        done = {pick.path for pick in call.picks}
+        for step in _steps(call.tool.root, ()):
+            own = (*home, *step.path[len(home) :])
+            is_constant = len(step.param.enum) == 1  # The assembler may not ask.
+            if step.path[: len(home)] == first and own not in done and not is_constant:
+                sibling = PartialAnswer(self.calls, (replace(step, path=own),)).question(conversation, tools, proposer)
+                if isinstance(sibling, ValueQuestion) and sibling.size > 1:
+                    yield sibling
 
     def answered(self, question: Question, option: int, probabilities: Sequence[float]) -> "PartialAnswer":
         """Return the draft with one more choice made."""
@@ -103,7 +125,7 @@ def _follows(candidate: Candidate, taken: list[Candidate]) -> bool:
     """Whether a list can go on with this: items keep the order in which they were named."""
     if candidate.is_whole_list:
         return not taken
-    if candidate.from_schema or not candidate.span:
+    if candidate.from_schema or candidate.record or not candidate.span:
         return all(candidate.value != item.value for item in taken)
     last = next((item.span for item in reversed(taken) if item.span and not item.from_schema), None)
     return last is None or (candidate.span.turn, candidate.span.start) >= (last.turn, last.end)

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from elm._assembly.calls import RUNNERS_UP, Planned, planned_call
+from elm._assembly.calls import Planned, planned_call
+from elm._assembly.invariants import licensed, without_guesses
 from elm._assembly.partial import PartialAnswer
 from elm._conversation.model import Conversation
 from elm._errors import MAX_CALLS, JudgeError, LimitError
@@ -33,6 +34,10 @@ class Plan:
     tools: Mapping[str, float]
     unasked: bool = False
     """Whether it is an action that only an error message asked for."""
+    is_withheld: bool = False
+    """Whether it acts on a request that the judge could not read whole."""
+    waiting: tuple[Planned, ...] = ()
+    """Once `calls` are those due now: the others that are still to be made."""
 
 
 def assemble(
@@ -60,7 +65,7 @@ def assemble(
     if weights := judge.weigh(conversation, tools, answers):
         weighed = (replace(answer, probability=weight) for answer, weight in zip(answers, weights, strict=True))
         answers = sorted(weighed, key=lambda answer: -answer.probability)
-    return _plan(answers, conversation, ranking)
+    return _plan(answers[0], conversation, ranking)
 
 
 def search(judge: Judge, first: ToolQuestion, odds: Sequence[float], most: int = MAX_CALLS + 1) -> list[Answer]:
@@ -82,7 +87,7 @@ def search(judge: Judge, first: ToolQuestion, odds: Sequence[float], most: int =
             for option in sorted(range(question.size), key=lambda option: -odds[option])[: judge.width]
             if odds[option] >= max(odds) * math.exp(-MARGIN / VALUE_WEIGHT)
         ]
-    return _answers(finished, conversation)
+    return licensed(_answers(finished, conversation), conversation)
 
 
 def _score(draft: PartialAnswer) -> float:
@@ -143,17 +148,11 @@ def _answers(finished: list[PartialAnswer], conversation: Conversation) -> list[
     return sorted(answers, key=lambda answer: -answer.score)[:MOST_ANSWERS]
 
 
-def _plan(answers: Sequence[Answer], conversation: Conversation, ranking: Mapping[str, float]) -> Plan:
-    plans = []
-    for answer in answers[:RUNNERS_UP]:
-        if len(answer.calls) > MAX_CALLS:
-            raise LimitError(f"The request asks for more than {MAX_CALLS} calls")
-        calls = tuple(planned_call(call, conversation) for call in answer.calls)
-        plans.append(Plan(calls, answer.probability, ranking))
-        # A reading whose values break the schema gives way to the next one.
-        if not any(path[0] in planned.missing for planned in calls for path in planned.sketch.values):
-            return plans[-1]
-    return plans[0]
+def _plan(answer: Answer, conversation: Conversation, ranking: Mapping[str, float]) -> Plan:
+    if len(answer.calls) > MAX_CALLS:
+        raise LimitError(f"The request asks for more than {MAX_CALLS} calls")
+    calls = tuple(planned_call(call, conversation) for call in without_guesses(answer.calls, conversation))
+    return Plan(calls, answer.probability, ranking)
 
 
 def _current(calls: tuple[PartialCall, ...], conversation: Conversation) -> tuple[PartialCall, ...]:

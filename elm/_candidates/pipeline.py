@@ -1,89 +1,37 @@
-"""Every value that code alone can propose for a parameter."""
+"""Every value that code can propose for a parameter."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable
 
-from elm._candidates.history import look_up
-from elm._conversation.model import Conversation, Span
-from elm._decision import Source
-from elm._english.words import SENTENCE_END, STOP_WORDS
-from elm._tools.model import Param
-from elm._tools.prose import NO_DEFAULT, default, listed
-from elm._values import convert, spans
+from elm._candidates import history, schema, text
+from elm._candidates.model import Candidate, Need, Pointers
+from elm._conversation.model import Conversation
+from elm._tools.model import Param, Tool
 
-PHRASE_WORDS = 8
-PHRASE_CHARACTERS = 2_000
-"""Phrases are drawn from this much of each end of a message."""
-TERM = re.compile(r"[\w$#@]+(?:[.'’+]\w+)*[+#%]*")
+Proposer = Callable[[Need], Iterable[Candidate]]
 
-
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    """A value that a judge may choose."""
-
-    value: Any
-    conversion: str
-    """What code did to the span, or `option`, `listed` or `default` for a value that the schema gave."""
-    span: Span | None = None
-    """The words that give the value or, for a value from the schema, that suggest it."""
-    home: Span | None = None
-    """Where the value stands, if `span` only names what it belongs to."""
-
-    @property
-    def is_whole_list(self) -> bool:
-        """Whether it was offered for a list's first item, but holds all of them."""
-        return self.conversion == "list"
-
-    @property
-    def from_schema(self) -> bool:
-        return self.conversion in ("option", "listed", "default")
-
-    def source(self, conversation: Conversation) -> Source:
-        origin = "schema" if self.from_schema else "message"
-        span = self.home or self.span
-        if span is None:
-            return Source("schema")
-        turn = conversation.turns[span.turn]
-        offsets = None if turn.role == "call" else (span.start, span.end)
-        return Source(origin, turn.message, offsets, conversation.text(span))  # type: ignore[arg-type]
+FOR_OPTIONS: tuple[Proposer, ...] = (schema.every_option, schema.labelled_codes, schema.offered_values)
+PROPOSERS: tuple[Proposer, ...] = (
+    schema.labelled_codes,
+    schema.offered_values,
+    schema.default_value,
+    history.record_fields,
+    text.whole_lists,
+    text.formulas,
+    text.signed_values,
+    text.owner_paths,
+    text.regions,
+    text.stated_values,
+    text.free_texts,
+    text.trimmed_names,
+    text.phrases,
+)
+"""Where two find the same value in the same place, the earlier one names it."""
 
 
-def propose(param: Param, conversation: Conversation) -> list[Candidate]:
-    """Return the schema's own values, then ids of named things, mentions and phrases, the latest first."""
-    if param.options:
-        return [Candidate(option, "option") for option in param.options]
-    found = [Candidate(value, "listed") for value in listed(param)]
-    if param.required and default(param) not in (NO_DEFAULT, None):
-        found.append(Candidate(default(param), "default"))
-    for name, home in look_up(param, conversation):
-        if converted := convert(param, conversation, home):
-            found.append(Candidate(converted.value, "look-up", name, home))
-    places = sorted(spans(param, conversation), key=lambda span: -span.turn)
-    if param.kind not in ("integer", "number"):
-        places += _phrases(conversation)
-    for span in dict.fromkeys(places):
-        if converted := convert(param, conversation, span):
-            found.append(Candidate(converted.value, converted.conversion, span))
-    return found
-
-
-def _phrases(conversation: Conversation) -> Iterator[Span]:
-    """Yield short runs of words, and the rest of a sentence from any word on."""
-    spoken = [number for number, turn in enumerate(conversation.turns) if turn.role in ("user", "system")]
-    for number in reversed(spoken[-6:]):
-        text = conversation.turns[number].text
-        terms = [
-            term
-            for term in TERM.finditer(text)
-            if term.start() < PHRASE_CHARACTERS or term.end() > len(text) - PHRASE_CHARACTERS
-        ]
-        runs, stop = [], len(terms) - 1
-        for i in reversed(range(len(terms))):
-            if i < stop and SENTENCE_END.search(text, terms[i].end(), terms[i + 1].end()):
-                stop = i
-            ends = range(i, min(i + PHRASE_WORDS, stop + 1))
-            runs += [(i, j) for j in ends if i == j or terms[j][0].lower() not in STOP_WORDS] + [(i, stop)]
-        for i, j in sorted(runs, key=lambda run: (run[1] - run[0], run[0])):
-            yield Span(number, terms[i].start(), terms[j].end())
+def propose(conversation: Conversation, tool: Tool, param: Param, pointers: Pointers | None = None) -> list[Candidate]:
+    need = Need(conversation, tool, param, pointers)
+    found: dict[object, Candidate] = {}
+    for proposer in FOR_OPTIONS if param.options else PROPOSERS:
+        for candidate in proposer(need):
+            found.setdefault((candidate.place, repr(candidate.value)), candidate)
+    return [candidate for candidate in found.values() if not text.is_uncut_path(need, candidate)]

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 
-from elm._conversation.model import Conversation, Turn
+from elm._conversation.model import Conversation, Turn, per_conversation
 
 ERROR_TEXT = re.compile(r"\s*(?:\w*error\b|failed\b|exception\b)", re.IGNORECASE)
 
@@ -21,21 +21,20 @@ class Attempt:
     """Empty unless it failed."""
 
 
+@per_conversation
 def all_attempts(conversation: Conversation) -> list[Attempt]:
-    if "attempts" not in conversation.memo:
-        found: dict[int, Attempt] = {}
-        waiting: dict[str, list[int]] = {}
-        for number, turn in enumerate(conversation.turns):
-            if turn.role == "user":
-                waiting.clear()
-            elif turn.role == "call":
-                found[number] = Attempt(turn, number, None, "")
-                waiting.setdefault(turn.call_id, []).append(number)
-            elif turn.role == "tool" and waiting.get(turn.call_id):
-                call = waiting[turn.call_id].pop(0)
-                found[call] = Attempt(conversation.turns[call], call, number, _error(turn.text))
-        conversation.memo["attempts"] = list(found.values())
-    return conversation.memo["attempts"]  # type: ignore[no-any-return]
+    found: dict[int, Attempt] = {}
+    waiting: dict[str, list[int]] = {}
+    for number, turn in enumerate(conversation.turns):
+        if turn.role == "user":
+            waiting.clear()
+        elif turn.role == "call":
+            found[number] = Attempt(turn, number, None, "")
+            waiting.setdefault(turn.call_id, []).append(number)
+        elif turn.role == "tool" and waiting.get(turn.call_id):
+            call = waiting[turn.call_id].pop(0)
+            found[call] = Attempt(conversation.turns[call], call, number, _error(turn.text))
+    return list(found.values())
 
 
 def attempts(conversation: Conversation) -> list[Attempt]:
@@ -43,12 +42,11 @@ def attempts(conversation: Conversation) -> list[Attempt]:
     return [attempt for attempt in all_attempts(conversation) if attempt.turn > conversation.latest]
 
 
+@per_conversation
 def failed_turns(conversation: Conversation) -> frozenset[int | None]:
     """Return the positions of the calls that failed, and of their results."""
-    if "failed" not in conversation.memo:
-        failures = (attempt for attempt in all_attempts(conversation) if attempt.error)
-        conversation.memo["failed"] = frozenset(turn for failure in failures for turn in (failure.turn, failure.result))
-    return conversation.memo["failed"]  # type: ignore[no-any-return]
+    failures = (attempt for attempt in all_attempts(conversation) if attempt.error)
+    return frozenset(turn for failure in failures for turn in (failure.turn, failure.result))
 
 
 def _error(result: str) -> str:

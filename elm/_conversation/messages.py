@@ -7,10 +7,12 @@ from datetime import datetime, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from elm._conversation.model import Conversation, Role, Turn
+from elm._conversation.model import FROM_APP, Conversation, Role, Turn
 from elm._errors import MAX_CHARACTERS, MAX_MESSAGES, LimitError, RequestError
 
 Messages = str | Sequence[Any]
+Entities = Mapping[str, Sequence[Any]]
+"""For each kind of known thing: the things, as names or as objects of fields."""
 
 ROLES: dict[str, Role] = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
 ROLES |= {"tool": "tool", "function": "tool"}
@@ -19,7 +21,12 @@ SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def parse_conversation(
-    messages: Messages, *, now: datetime | str | None = None, timezone: str | None = None, locale: str | None = None
+    messages: Messages,
+    *,
+    now: datetime | str | None = None,
+    timezone: str | None = None,
+    locale: str | None = None,
+    entities: Entities | None = None,
 ) -> Conversation:
     """Check and convert a request. A lone string is one user message."""
     if isinstance(messages, str):
@@ -28,7 +35,7 @@ def parse_conversation(
         raise RequestError(f"Expected a string or a list of messages, not {type(messages).__name__}")
     if len(messages) > MAX_MESSAGES:
         raise LimitError(f"The conversation has {len(messages):,} messages; the limit is {MAX_MESSAGES:,}")
-    turns: list[Turn] = []
+    turns = [Turn("system", listed_entities(entities), FROM_APP)] if entities else []
     callers: dict[str, str] = {}
     for position, message in enumerate(messages):
         turns += _turns(message, position, callers)
@@ -36,6 +43,16 @@ def parse_conversation(
     if size > MAX_CHARACTERS:
         raise LimitError(f"The conversation has {size:,} characters; the limit is {MAX_CHARACTERS:,}")
     return Conversation(tuple(turns), _clock(now, timezone), _locale(locale, turns))
+
+
+def listed_entities(entities: Entities) -> str:
+    """Return known things as the JSON that a system prompt could have held."""
+    if not isinstance(entities, Mapping) or not all(isinstance(things, list | tuple) for things in entities.values()):
+        raise RequestError('entities: expected a list for each kind, as in {"contacts": [{"name": "Jen", "id": "c7"}]}')
+    try:
+        return SURROGATE.sub("\ufffd", json.dumps(dict(entities), ensure_ascii=False))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise RequestError(f"entities: expected JSON data: {error}") from error
 
 
 def _turns(message: Any, position: int, callers: dict[str, str]) -> list[Turn]:

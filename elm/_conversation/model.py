@@ -1,12 +1,19 @@
 """Turns and spans, with the clock and locale under which they are read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
-from typing import Any, Literal
+from functools import cached_property, wraps
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
+from elm._decision import Usage
+from elm._english.words import stems
+
+P = ParamSpec("P")
+T = TypeVar("T")
 Role = Literal["system", "user", "assistant", "call", "tool"]
+FROM_APP = -1
+"""The message number of the turn that holds the app's own `entities`."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +27,9 @@ class Span:
 
     def overlaps(self, other: "Span") -> bool:
         return self.turn == other.turn and self.start < other.end and other.start < self.end
+
+    def holds(self, other: "Span") -> bool:
+        return self.turn == other.turn and self.start <= other.start and other.end <= self.end
 
 
 @dataclass(frozen=True)
@@ -46,17 +56,41 @@ class Conversation:
     """The user's clock, aware, in the user's zone."""
     locale: str = "en_US"
     """As Babel spells it."""
-    memo: dict[Any, Any] = field(default_factory=dict, repr=False)
-    """Work that several steps of one decision share."""
+    usage: list[Usage] = field(default_factory=list, repr=False)
+    """The tokens that the decision has cost so far."""
+    memo: dict[Any, Any] = field(default_factory=dict, repr=False, init=False)
+    """A judge's own place for what belongs to one decision. ELM's code goes through `per_conversation`."""
 
     @cached_property
     def latest(self) -> int:
         """Position of the latest user turn, or -1."""
         return max((i for i, turn in enumerate(self.turns) if turn.role == "user"), default=-1)
 
+    @property
+    def request(self) -> Turn:
+        return self.turns[self.latest]
+
+    @cached_property
+    def request_stems(self) -> frozenset[str]:
+        return stems(self.request.text)
+
     def text(self, span: Span) -> str:
         return self.turns[span.turn].text[span.start : span.end]
 
     def but(self, turns: Sequence[Turn]) -> "Conversation":
         """Return other turns under the same clock, as part of the same decision."""
-        return replace(self, turns=tuple(turns), memo={"usage": self.memo.setdefault("usage", [])})
+        return replace(self, turns=tuple(turns))
+
+
+def per_conversation(work: Callable[Concatenate[Conversation, P], T]) -> Callable[Concatenate[Conversation, P], T]:
+    """Remember a function's results for as long as the conversation lives. Its arguments must be positional."""
+
+    @wraps(work)
+    def remembered(conversation: Conversation, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        key = (work, args)
+        if key not in conversation.memo:
+            conversation.memo[key] = work(conversation, *args, **kwargs)
+        result: T = conversation.memo[key]
+        return result
+
+    return remembered

@@ -6,6 +6,14 @@ from functools import lru_cache
 WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*|\d+")  # Accents may be separate characters.
 CAMEL = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 SENTENCE_END = re.compile(r"(?<=[.?!;])[\"')]?\s+(?=[^a-z])|(?<=[?!;])\s+|\n+")
+QUOTED = re.compile(r"(?<!\w)(?:'[^\n]{1,300}?'|\"[^\"]{1,600}\"|`[^`]{1,300}`|“[^”]{1,600}”|‘[^\n]{1,300}?’)(?!\w)")
+FOREIGN_WORDS = frozenset(
+    "aber auf bitte das dem der ein eine einen für ich ist kein keine mein meine meinen nicht nie und "  # noqa: SIM905
+    "avec dans des est jamais le les mes mon ne pas pour sur une veux de du "
+    "al del el la las los mi mis nunca para por que un una sin il gli della di che uma não nao meu minha "
+    "een geen het mijn niet naar inte ikke och jangan tidak".split()
+)
+"""Common function words of other languages in Latin letters, which an English vocabulary often holds whole."""
 STOP_WORDS = frozenset(
     "a an and are as at be by can could do does for from i if in is it its me my of on or our please s that the "  # noqa: SIM905
     "their these this those to was we what which will with would you your".split()
@@ -38,8 +46,6 @@ def _stems(text: str) -> frozenset[str]:
 
 
 _remembered_stems = lru_cache(maxsize=2048)(_stems)
-LOOK_UP = stems("get find search look lookup list retrieve fetch query resolve show check read view")
-CALCULATE = stems("calculate calc compute convert estimate predict solve analyze")
 
 
 def spelling_key(value: object) -> str:

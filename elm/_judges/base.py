@@ -4,11 +4,12 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 
-from elm._candidates.pipeline import Candidate, propose
-from elm._conversation.model import Conversation
+from elm._candidates.model import Candidate
+from elm._candidates.pipeline import propose
+from elm._conversation.model import Conversation, Span
 from elm._decision import Usage
 from elm._english.words import stems
-from elm._judges.questions import Answer, Question
+from elm._judges.questions import Answer, PartialCall, Question
 from elm._tools.model import Param, Tool
 
 SHORTLIST = 24
@@ -40,7 +41,7 @@ class Judge(ABC):
 
     def candidates(self, conversation: Conversation, tool: Tool, param: Param) -> Sequence[Candidate]:
         """Return the values worth asking about: by default all that code proposes."""
-        return propose(param, conversation)
+        return propose(conversation, tool, param)
 
     def weigh(self, conversation: Conversation, tools: tuple[Tool, ...], answers: Sequence[Answer]) -> Sequence[float]:
         """Return a probability for each whole answer, or nothing to leave them as the search ranked them."""
@@ -50,12 +51,20 @@ class Judge(ABC):
         """Return how often a whole answer is right when its probability is this."""
         return probability
 
+    def check(self, conversation: Conversation, calls: Sequence[PartialCall], probability: float) -> float:
+        """Return the confidence that the best answer's calls do all and only what was asked, now."""
+        return self.calibrate(probability)
+
+    def unread(self, conversation: Conversation, calls: Sequence[PartialCall]) -> Sequence[Span]:
+        """Return the stretches of the request that the judge was not shown, or whose language it does not read."""
+        return ()
+
 
 def count_tokens(conversation: Conversation, input_tokens: int, output_tokens: int = 0) -> None:
     """Add measured tokens to the decision that is being made."""
-    conversation.memo.setdefault("usage", []).append(Usage(input_tokens, output_tokens))
+    conversation.usage.append(Usage(input_tokens, output_tokens))
 
 
 def usage(conversation: Conversation) -> Usage:
-    counted = conversation.memo.get("usage", [])
+    counted = conversation.usage
     return Usage(sum(part.input_tokens for part in counted), sum(part.output_tokens for part in counted))

@@ -1,14 +1,20 @@
 """The multiple-choice questions that a judge answers. The last option of each is always to decline."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from elm._candidates.pipeline import Candidate
+from elm._candidates.model import Candidate
 from elm._conversation.model import Conversation
+from elm._english.schemas import Effect
 from elm._tools.model import Param, Tool
 
 Path = tuple[str | int, ...]
+
+
+def dotted(path: Path) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)[1:]
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,12 @@ class Pick:
     candidate: Candidate | None
     """None for "not stated"."""
     weighed: tuple[tuple[Candidate | None, float], ...] = field(default=(), repr=False)
+    doubt: str = ""
+    """Why the choice cannot stand without asking the user."""
+
+    @property
+    def problem(self) -> str:
+        return self.doubt or (self.candidate.problem if self.candidate else "")
 
 
 @dataclass(frozen=True)
@@ -41,6 +53,11 @@ class PartialCall:
             elif pick.candidate:
                 values[pick.path] = pick.candidate.value
         return values
+
+    @property
+    def effect(self) -> Effect:
+        """What the call does: its tool's effect or, where an enum picks the operation, that operation's."""
+        return self.tool.effect_of({path[-1]: value for path, value in self.values.items()})
 
 
 @dataclass(frozen=True)
@@ -89,6 +106,8 @@ class ValueQuestion(Question):
     param: Param
     path: Path
     candidates: tuple[Candidate, ...]
+    siblings: "Callable[[], Iterable[ValueQuestion]]" = field(default=tuple, repr=False, compare=False)
+    """Gives the questions that are sure to follow, for a judge that would rather be asked them at once."""
 
     @property
     def size(self) -> int:

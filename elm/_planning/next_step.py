@@ -1,22 +1,24 @@
 """Decides which of a request's calls are due now, given those already made and their results."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from rapidfuzz import fuzz
 
 from elm._assembly.calls import Planned, planned_call
+from elm._assembly.invariants import has_unread
 from elm._assembly.search import Plan, assemble
-from elm._candidates.history import wants_id
 from elm._conversation.attempts import Attempt, attempts, failed_turns
 from elm._conversation.model import Conversation
-from elm._english.words import LOOK_UP, SENTENCE_END, stems
+from elm._english.requests import clause_starts
+from elm._english.schemas import LOOK_UP
+from elm._english.words import stems
 from elm._judges.base import Judge
 from elm._judges.questions import PartialCall, Pick
 from elm._planning.prerequisites import PRECONDITION, gives, only_reads, remedy, source, translated
 from elm._tools.model import Tool
+from elm._tools.params import wants_id
 
 MAX_ATTEMPTS = 24
 """Calls for one request, after which only those that the request itself names are made."""
@@ -31,6 +33,12 @@ def next_step(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...],
     plan = assemble(judge, request, judge.shortlist(request, tools), require=require)
     if not plan.calls:
         return plan
+    sketches = [planned.sketch for planned in plan.calls]
+    confidence = judge.check(request, sketches, plan.probability)
+    is_unread = has_unread(
+        sketches, judge.unread(request, sketches) if any(s.effect != "reads" for s in sketches) else ()
+    )
+    plan = replace(plan, probability=confidence, is_withheld=is_unread)
     plan = replace(plan, calls=tuple(translated(conversation, tools, planned)[0] for planned in plan.calls))
     waiting = _remaining(list(plan.calls), made, conversation)
     failed = {attempt.call.name for attempt in made if attempt.error}
@@ -50,16 +58,16 @@ def _refilled(judge: Judge, conversation: Conversation, plan: Plan, unsettled: s
             again = assemble(judge, conversation, (tool,), require=True, most=MAX_ATTEMPTS if lacks else len(before))
             updated = [_updated(old, new, conversation) for old, new in zip(before, again.calls, strict=False)]
             before = list(again.calls) if len(again.calls) > len(before) else updated + before[len(updated) :]
-            probability = min(probability, again.probability)
+            probability = min(probability, judge.calibrate(again.probability))
         calls += before
-    return Plan(tuple(calls), probability, plan.tools)
+    return replace(plan, calls=tuple(calls), probability=probability)
 
 
 def _updated(old: Planned, new: Planned, conversation: Conversation) -> Planned:
     """Take from a new reading only what was missing, or what a result has given since."""
 
     def origin(pick: Pick) -> int:
-        span = pick.candidate and (pick.candidate.home or pick.candidate.span)
+        span = pick.candidate and pick.candidate.place
         return span.turn if span else -1
 
     def news(planned: Planned) -> set[str | int]:
@@ -99,16 +107,19 @@ def _due(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], plan
         if not planned.missing:
             ready.append(planned)
         elif may_add and (found := source(judge, conversation, tools, planned, made)):
-            return replace(found, probability=found.probability * plan.probability, tools=plan.tools)
-    return replace(plan, calls=tuple(ready or [planned for planned, _ in waiting[:1]]))
+            return replace(
+                found, probability=found.probability * plan.probability, tools=plan.tools, waiting=tuple(remaining)
+            )
+    due = ready or [planned for planned, _ in waiting[:1]]
+    return replace(plan, calls=tuple(due), waiting=tuple(planned for planned, _ in waiting if planned not in due))
 
 
 def _ordered(calls: Sequence[Planned], conversation: Conversation) -> list[Planned]:
     """Sort calls by where the request asks for them, then move each behind those that feed it."""
     if len({planned.tool for planned in calls}) < 2:
         return list(calls)
-    text = conversation.turns[conversation.latest].text
-    cuts = [0, *(match.end() for match in re.finditer(rf"{SENTENCE_END.pattern}|,\s|\s(?=(?:and|then)\s)", text))][:200]
+    text = conversation.request.text
+    cuts = clause_starts(text)[:200]
     clauses = [stems(text[start:end]) for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True)]
 
     acting = " ".join(planned.tool.name for planned in calls if not only_reads(planned.tool))
@@ -166,7 +177,7 @@ def _worth_trying(planned: Planned, tries: list[int], made: list[Attempt], conve
     last = made[tries[-1]]
     fixed = any(not attempt.error and attempt.call.name != planned.tool.name for attempt in made[tries[-1] + 1 :])
     # Only news justifies other values: the first try may have taken effect in spite of its error.
-    spans = [pick.candidate.home or pick.candidate.span for pick in planned.sketch.picks if pick.candidate]
+    spans = [pick.candidate.place for pick in planned.sketch.picks if pick.candidate]
     informed = any(span and conversation.turns[span.turn].message > last.call.message for span in spans)
     changed = informed and not any(planned.is_made_by(made[number].call) for number in tries)
     return changed or (fixed and bool(PRECONDITION.search(last.error)))

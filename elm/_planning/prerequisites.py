@@ -4,22 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from elm._assembly.calls import Planned, planned_call
+from elm._assembly.calls import NOT_GIVEN, Planned, planned_call
 from elm._assembly.search import Plan, assemble
-from elm._candidates.history import is_id_like
-from elm._candidates.pipeline import Candidate
+from elm._candidates.model import Candidate, Need
 from elm._conversation.attempts import Attempt, all_attempts, failed_turns
 from elm._conversation.model import Conversation, Span, Turn
-from elm._english.words import LOOK_UP, spaced, squashed, stem, stems
+from elm._english.words import spaced, squashed, stems
 from elm._judges.base import Judge
 from elm._judges.questions import PartialCall, Pick
+from elm._records.model import is_id_like
 from elm._tools.model import Param, Tool
-from elm._values import convert
 
 ERROR_CHARACTERS = 300
-READING = LOOK_UP - stems("resolve")
-NOT_READING = frozenset(("in", "out", "off", "and", "or"))
-"""As in `check_in` and `get_or_create`."""
 PRECONDITION = re.compile(r"(?i)\b(?:before|first|must|needs? to|requires?|not (?:logged|signed|authenticated))\b")
 TAKES_CODE = re.compile(r"(?i)(?:\bid|code|\bsymbol|\bticker|\bsku|\bisbn)\b")
 TAKES_NAME = re.compile(r"(?i)\bname\b")
@@ -27,10 +23,7 @@ NOT_FOUND = re.compile(r"(?i)\bnot found|^(?:unknown|none|null|n/a|0+|)$")
 
 
 def only_reads(tool: Tool) -> bool:
-    """Whether a tool's name starts, after any namespace, with a verb that changes nothing, and has no other."""
-    words = spaced(tool.name.rpartition(".")[2]).lower().split()
-    reads = bool(words) and stem(words[0]) in READING and not NOT_READING.intersection(words[1:])
-    return reads and not tool.destructive
+    return tool.effect == "reads"
 
 
 def gives(tool: Tool, param: Param) -> bool:
@@ -53,7 +46,9 @@ def source(
     lacking = [param for param in planned.tool.root.fields if param.name in planned.missing]
     tried = {attempt.call.name for attempt in made}
     readers = [tool for tool in tools if tool.name not in tried and only_reads(tool)]
-    if not all(any(gives(tool, param) for tool in readers) for param in lacking):
+    if set(planned.reasons.values()) != {NOT_GIVEN} or not all(
+        any(gives(tool, param) for tool in readers) for param in lacking
+    ):
         return None
     known = stems(" ".join(planned.call.arguments))
     useful = [tool for tool in readers if any(gives(tool, param) for param in lacking)]
@@ -86,7 +81,7 @@ def translated(conversation: Conversation, tools: tuple[Tool, ...], planned: Pla
             if not made:
                 due.append(asking)
             else:
-                code = _code(conversation, pick.param, name, made[-1], asking.tool.returns[0])
+                code = _code(conversation, planned.tool, pick.param, name, made[-1], asking.tool.returns[0])
                 weighed = tuple((code if candidate is name else candidate, p) for candidate, p in pick.weighed)
                 pick = replace(pick, candidate=code, weighed=weighed)
         picks.append(pick)
@@ -99,12 +94,12 @@ def _look_up(
 ) -> Planned | None:
     if (
         not param.required
-        or name.conversion != "verbatim"
+        or (name.conversion != "verbatim" and name.rule != "record")
         or not isinstance(name.value, str)
         or re.search(r"\d", name.value)
     ):
         return None
-    if name.span is None or conversation.turns[name.span.turn].role == "tool":
+    if name.place is None or conversation.turns[name.place.turn].role == "tool":
         return None
     finders = [tool for tool in tools if tool is not owner and len(tool.returns) == 1]
     if not finders or is_id_like(name.value):
@@ -120,7 +115,9 @@ def _look_up(
     return None if asking.missing else asking
 
 
-def _code(conversation: Conversation, param: Param, name: Candidate, attempt: Attempt, key: str) -> Candidate | None:
+def _code(
+    conversation: Conversation, tool: Tool, param: Param, name: Candidate, attempt: Attempt, key: str
+) -> Candidate | None:
     if attempt.error or attempt.result is None:
         return None
     text = conversation.turns[attempt.result].text
@@ -128,8 +125,8 @@ def _code(conversation: Conversation, param: Param, name: Candidate, attempt: At
     if not field or NOT_FOUND.search(field[field.lastindex or 0]):
         return None
     home = Span(attempt.result, *field.span(field.lastindex or 0))
-    found = convert(param, conversation, home)
-    return Candidate(found.value, "look-up", name.span, home) if found else None
+    found = next(Need(conversation, tool, param).read(home, "translation"), None)
+    return replace(found, conversion="look-up", span=name.span, home=home) if found else None
 
 
 def remedy(

@@ -8,7 +8,9 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from elm._english.schemas import Effect, effect
 from elm._errors import MAX_SLOTS, MAX_TOOLS, LimitError, SchemaError
+from elm._tools.binding import bound
 from elm._tools.model import Tool
 from elm._tools.schemas import parse_parameters
 
@@ -59,10 +61,11 @@ def tool(
     examples: Iterable[str] = (),
     destructive: bool | None = None,
     threshold: float | None = None,
+    bind: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """Return a definition of any dialect with ELM's own settings added, under the key `x-elm`."""
     plain = dict(_plain(definition, 0))
-    given: dict[str, Any] = {"destructive": destructive, "threshold": threshold}
+    given: dict[str, Any] = {"destructive": destructive, "threshold": threshold, "bind": bind}
     for key, texts in (("aliases", aliases), ("examples", examples)):
         given[key] = [texts] if isinstance(texts, str) else list(texts)
     plain["x-elm"] = {**plain.get("x-elm", {}), **{k: v for k, v in given.items() if v is not None and v != []}}
@@ -86,15 +89,27 @@ def _tool(definition: Any, position: int) -> Tool:
         raise SchemaError(f"Tool {name!r}, description: expected text")
     schema: Any = next((plain[key] for key in INPUT_KEYS if plain.get(key)), {})
     output: Mapping[str, Any] = next((plain[key] for key in OUTPUT_KEYS if isinstance(plain.get(key), Mapping)), {})
-    hints = plain.get("annotations")
-    hinted = isinstance(hints, Mapping) and bool(hints.get("destructiveHint")) and not hints.get("readOnlyHint")
-    return Tool(
-        name,
-        description,
-        parse_parameters(schema, tool=name, description=description),
-        returns=_returned(output),
-        **{"destructive": hinted, **_settings(name, plain.get("x-elm", {}))},
-    )
+    settings = _settings(name, plain.get("x-elm", {}))
+    marked, fixed = _marked(plain, settings.pop("destructive", None)), settings.pop("bind", None)
+    root = parse_parameters(schema, tool=name, description=description)
+    return bound([Tool(name, description, root, _returned(output), marked, **settings)], fixed)[0]
+
+
+def _marked(plain: Mapping[str, Any], destructive: bool | None) -> Effect | None:
+    """Return what a definition says that its tool does. MCP takes a tool that does not only read to be destructive."""
+    hints = plain["annotations"] if isinstance(plain.get("annotations"), Mapping) else {}
+    plainly = effect(plain["name"], plain.get("description") or "")
+    if destructive:
+        return "destroys"
+    if hints.get("readOnlyHint"):
+        return "reads"
+    is_changing = hints.get("readOnlyHint") is False
+    if destructive is False:
+        return "acts" if is_changing or plainly != "reads" else "reads"
+    if hints.get("destructiveHint") is False:
+        return "acts" if is_changing and plainly == "reads" else None
+    is_mcp = bool(hints) or "inputSchema" in plain
+    return "destroys" if hints.get("destructiveHint") or is_changing or (is_mcp and plainly != "reads") else None
 
 
 def _returned(output: Mapping[str, Any]) -> tuple[str, ...]:
@@ -113,6 +128,7 @@ SETTINGS = {
     "examples": ("a list of texts", _is_texts),
     "destructive": ("true or false", lambda value: isinstance(value, bool)),
     "threshold": ("a number from 0 to 1", lambda value: type(value) in (int, float) and 0 <= value <= 1),
+    "bind": ("an object of parameter names and values", lambda value: isinstance(value, Mapping)),
 }
 
 

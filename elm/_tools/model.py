@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+from elm._english.schemas import ACTS, OPERATIONS, Effect, effect, leading_verb
+from elm._english.words import stems
+
 Kind = Literal["string", "integer", "number", "boolean", "array", "tuple", "object", "map", "any"]
 
 
@@ -33,6 +36,10 @@ class Param:
     @property
     def name(self) -> str:
         return self.path[-1] if self.path else ""
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.kind in ("integer", "number")
 
     @property
     def options(self) -> tuple[Any, ...]:
@@ -74,7 +81,10 @@ class Tool:
     """The object that holds the arguments."""
     returns: tuple[str, ...] = ()
     """Names of the fields in the tool's result, where its definition gives them."""
-    destructive: bool = False
+    marked: Effect | None = None
+    """What its definition says that it does."""
+    bound: Mapping[tuple[str, ...], tuple[Param, Any]] = field(default_factory=dict)
+    """Arguments that the app has fixed. They are in the schema, but not among `root`'s fields."""
     threshold: float | None = None
     aliases: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
@@ -87,28 +97,65 @@ class Tool:
         return self.description[self.preamble :]
 
     @cached_property
+    def effect(self) -> Effect:
+        """A tool is taken to act, unless it is marked as only reading or plainly does."""
+        return self.marked or effect(self.name, self.gist)
+
+    def effect_of(self, arguments: Mapping[Any, Any]) -> Effect:
+        """Return what one call does, where an enum may pick the operation."""
+        picked = (
+            slot.name for slot in self.slots if slot.enum and slot.name.lower() in OPERATIONS and slot.name in arguments
+        )
+        operation = effect(str(arguments[name]), "") if (name := next(picked, None)) else self.effect
+        if self.marked or operation == "acts" or self.effect == "destroys":
+            return self.effect
+        # A `mode` of "list" does not make `create_report` a reader.
+        return self.effect if operation == "reads" and self.verb in ACTS else operation
+
+    @property
+    def destructive(self) -> bool:
+        return self.effect == "destroys"
+
+    @cached_property
+    def verb(self) -> str:
+        return leading_verb(self.name)
+
+    @cached_property
     def slots(self) -> tuple[Param, ...]:
         """The leaves of the arguments, in schema order."""
         return tuple(leaf for param in self.root.fields for leaf in param.leaves())
 
+    @cached_property
+    def topic(self) -> frozenset[str]:
+        """The stems of the words that name it and its parameters."""
+        names = (slot.name for slot in self.slots)
+        return stems(" ".join([self.name, *self.aliases, self.gist[:300], *self.examples, *names]))
+
     def is_required(self, slot: Param) -> bool:
         """Whether every call needs a value other than null for this leaf."""
-        return all(part.required and not part.nullable for part in self._lineage(slot))
+        return all(part.required and not part.nullable for part in self.lineage(slot))
 
     def is_repeated(self, slot: Param) -> bool:
         """Whether one call can hold several values of this leaf."""
-        return any(part.is_list for part in self._lineage(slot))
+        return any(part.is_list for part in self.lineage(slot))
 
     def is_item(self, slot: Param) -> bool:
         """Whether this leaf is the item of a list of scalars."""
-        return any(part.is_list and part.items is slot for part in self._lineage(slot))
+        return any(part.is_list and part.items is slot for part in self.lineage(slot))
 
-    def _lineage(self, slot: Param) -> Iterator[Param]:
-        part = self.root
-        for name in slot.path:
-            fields = (part.items if part.is_list and part.items else part).fields
-            part = next(field for field in fields if field.name == name)
-            yield part
+    def lineage(self, slot: Param) -> tuple[Param, ...]:
+        """Return the parts on the way to a leaf, from the top."""
+        return self._lineages[slot.path]
+
+    @cached_property
+    def _lineages(self) -> dict[tuple[str, ...], tuple[Param, ...]]:
+        found, pending = {}, [((), self.root)]  # type: dict[tuple[str, ...], tuple[Param, ...]], list[Any]
+        while pending:
+            above, part = pending.pop()
+            for child in (part.items if part.is_list and part.items else part).fields:
+                found[child.path] = (*above, child)
+                pending.append((found[child.path], child))
+        return found
 
     def problems(self, arguments: Any) -> list[Problem]:
         """Return every way in which the arguments break the schema."""

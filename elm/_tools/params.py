@@ -8,6 +8,7 @@ from functools import wraps
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
+from elm._english.schemas import WANTS_ID
 from elm._tools.model import Param, problems
 
 T = TypeVar("T")
@@ -38,6 +39,12 @@ def name_words(param: Param) -> str:
     """Return "max weight kg" for `maxWeight_kg`. A tuple's position goes by the tuple's name."""
     name = next((step for step in reversed(param.path) if not step.isdigit()), "")
     return " ".join(WORD.findall(name)).lower()
+
+
+@per_param
+def wants_id(param: Param) -> bool:
+    is_described = re.search(r"\b(?:ID|id|[Ii]dentifier|UUID)s?\b", param.description[:40])
+    return not param.options and bool(WANTS_ID.search(name_words(param)) or is_described)
 
 
 def fits(param: Param, value: Any) -> bool:

@@ -10,12 +10,12 @@ from elm._tools.prose import TRUTHS
 from elm._values.dates.convert import convert_temporal, is_temporal
 from elm._values.numbers import convert_number, numeric_spans
 from elm._values.scan import Mention, mentions, touched
-from elm._values.strings import convert_string, is_coded, is_free_text, is_region, prefix
+from elm._values.strings import convert_string, is_coded, is_free_text, is_region
 from elm._values.structures import convert_structure
 from elm._values.value import Value
 from elm.normalizers import parse_literal, parse_scalar
 
-__all__ = ["Mention", "Value", "convert", "is_coded", "is_free_text", "is_region", "is_temporal", "mentions", "prefix"]
+__all__ = ["Mention", "Value", "convert", "is_coded", "is_free_text", "is_region", "is_temporal", "mentions"]
 __all__ += ["spans"]
 
 NUMERIC = ("integer", "number")
@@ -27,11 +27,11 @@ PAIR = r"""[\w.-]{1,40}(?:=|: ?)(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[\w@+-](?:[\w
 PAIRS = re.compile(rf"(?<![\w.-]){PAIR}(?:(?:[,;]? (?:and )?|[,;&]){PAIR})*")
 
 
-def spans(param: Param, conversation: Conversation) -> Sequence[Span]:
-    """Return the spans that code proposes for a leaf, without any judge."""
+def spans(param: Param, conversation: Conversation, turns: Sequence[int] | None = None) -> Sequence[Span]:
+    """Return the mentions that could give a leaf, in some turns or in all."""
     found: list[Span] = []
     kinds = {member.kind for member in param.alternatives} or {param.kind}
-    for turn in range(len(conversation.turns)):
+    for turn in range(len(conversation.turns)) if turns is None else (turn for turn in turns if turn >= 0):
         known = mentions(conversation, turn)
         if kinds & {*NUMERIC, "any"}:
             found += numeric_spans(param, conversation, turn)

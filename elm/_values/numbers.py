@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-from elm._conversation.model import Conversation, Span
+from elm._conversation.model import Conversation, Span, per_conversation
 from elm._tools.model import Param
 from elm._tools.params import per_param
 from elm._tools.prose import labels
@@ -43,13 +43,16 @@ def _rules(param: Param) -> tuple[Rule, ...]:
 
 def numeric_spans(param: Param, conversation: Conversation, turn: int) -> Iterator[Span]:
     """Yield every stretch of a turn that states or implies a number."""
-    key, text = ("numeric spans", turn), conversation.turns[turn].text
-    if key not in conversation.memo:
-        conversation.memo[key] = tuple(_stated_spans(conversation, turn))
-    yield from conversation.memo[key]
+    text = conversation.turns[turn].text
+    yield from _stated(conversation, turn)
     if conversation.turns[turn].role == "user":
         for start, end, _ in find_implied(_rules(param), measure(param), text, conversation.now):
             yield Span(turn, start, end)
+
+
+@per_conversation
+def _stated(conversation: Conversation, turn: int) -> tuple[Span, ...]:
+    return tuple(_stated_spans(conversation, turn))
 
 
 def _stated_spans(conversation: Conversation, turn: int) -> Iterator[Span]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from elm._conversation.model import Conversation, Span
+from elm._conversation.model import Conversation, Span, per_conversation
 from elm._values.dates.convert import temporal_spans
 from elm.normalizers import (
     Quantity,
@@ -27,14 +27,11 @@ class Mention:
     """One of "number", "quantity", "quote", "literal", "identifier", "name", "date" and "value"."""
 
 
+@per_conversation
 def mentions(conversation: Conversation, turn: int) -> Sequence[Mention]:
     """Return a turn's mentions in order of position. Mentions may overlap."""
-    key = ("mentions", turn)
-    if key not in conversation.memo:
-        found = sorted(set(_scan(conversation, turn)))
-        conversation.memo[key] = tuple(Mention(Span(turn, start, end), kind) for start, end, kind in found)
-    known: tuple[Mention, ...] = conversation.memo[key]
-    return known
+    found = sorted(set(_scan(conversation, turn)))
+    return tuple(Mention(Span(turn, start, end), kind) for start, end, kind in found)
 
 
 def is_data(conversation: Conversation, turn: int) -> bool:
@@ -43,14 +40,10 @@ def is_data(conversation: Conversation, turn: int) -> bool:
     return role == "call" or (role == "tool" and text[:20].lstrip()[:1] in ("{", "[", '"'))
 
 
+@per_conversation
 def quantities(conversation: Conversation, turn: int) -> list[Quantity]:
     """Return a turn's numbers with their units."""
-    key = ("quantities", turn)
-    if key not in conversation.memo:
-        text = conversation.turns[turn].text
-        conversation.memo[key] = find_quantities(text, decimal=decimal_mark(conversation, turn))
-    known: list[Quantity] = conversation.memo[key]
-    return known
+    return find_quantities(conversation.turns[turn].text, decimal=decimal_mark(conversation, turn))
 
 
 def touched(conversation: Conversation, span: Span) -> list[Quantity]:

@@ -124,10 +124,6 @@ def is_region(param: Param) -> bool:
     return param.kind == "string" and (found := spelling(param).coding) is not None and found.topic in REGIONS
 
 
-def prefix(param: Param) -> str:
-    return spelling(param).prefix if param.kind == "string" else ""
-
-
 def _respelled(param: Param, text: str, following: str) -> Value | None:
     wanted = spelling(param)
     if wanted.is_free:

@@ -3,12 +3,15 @@
 import json
 import random
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from elm._conversation.model import Span, Turn
 from elm._english.words import stems
+from elm._judges.embedded.clauses import split
 from elm._tools.model import Tool
-from elm.training._examples import Example
+from elm.training._examples import Example, Label
+from elm.training._sources import Item
 
 JOINS = (
     " ",
@@ -61,9 +64,10 @@ CLOSINGS = (
 
 def joined(first: Example, second: Example, rng: random.Random) -> Example:
     """Return one request that asks for both, or the first where the two cannot be joined."""
-    if any(len(example.conversation.turns) != 1 or not _complete(example) for example in (first, second)):
+    before, turn = first.conversation.turns[:-1], first.conversation.latest
+    if not (_is_opening(first) and _is_opening(second)) or before != second.conversation.turns[:-1]:
         return first
-    head, tail = first.conversation.turns[0].text.rstrip(), second.conversation.turns[0].text
+    head, tail = first.conversation.request.text.rstrip(), second.conversation.request.text
     if tail[1:] in head or len(head + tail) > MAX_JOINED or len(first.calls + second.calls) > MAX_JOINED_CALLS:
         return first
     join = rng.choice(JOINS)
@@ -75,22 +79,29 @@ def joined(first: Example, second: Example, rng: random.Random) -> Example:
         return first
     calls = list(first.calls)
     for tool, labels in second.calls:
-        moved = (
-            replace(label, spans=tuple(Span(0, s.start + len(head), s.end + len(head)) for s in label.spans))
-            for label in labels
-        )
         if labels or all(tool.name != other.name for other, _ in calls):
-            calls.append((tools[tool.name], tuple(moved)))
-    conversation = replace(first.conversation, turns=(Turn("user", head + tail, 0),), memo={})
+            calls.append((tools[tool.name], _moved(labels, turn, turn, len(head))))
+    conversation = first.conversation.but([*before, Turn("user", head + tail, turn)])
     return Example(conversation, tuple(tools.values()), tuple(calls))
+
+
+def _moved(labels: tuple[Label, ...], turn: int, to: int, shift: int) -> tuple[Label, ...]:
+    """Return labels whose spans in one turn stand in another, and further on."""
+
+    def moved(span: Span) -> Span:
+        return Span(to, span.start + shift, span.end + shift) if span.turn == turn else span
+
+    return tuple(
+        replace(label, spans=tuple(map(moved, label.spans)), named=label.named and moved(label.named))
+        for label in labels
+    )
 
 
 def preceded(example: Example, earlier: Example, rng: random.Random) -> Example:
     """Return a request as it stands after another one was carried out, whose tools and values it must leave alone."""
-    if any(len(other.conversation.turns) != 1 or not _complete(other) for other in (example, earlier)):
-        return example
-    turns = [earlier.conversation.turns[0]]
-    if turns[0].text == example.conversation.turns[0].text:
+    turns, request = list(earlier.conversation.turns), example.conversation.request
+    is_alike = earlier.conversation.turns[:-1] == example.conversation.turns[:-1]
+    if not (_is_opening(example) and _is_opening(earlier) and is_alike) or turns[-1].text == request.text:
         return example
     for tool, labels in earlier.calls[:2]:
         arguments = {
@@ -100,21 +111,46 @@ def preceded(example: Example, earlier: Example, rng: random.Random) -> Example:
         }
         turns.append(Turn("call", f"{tool.name} {json.dumps(arguments, ensure_ascii=False)}", 0, tool.name, arguments))
         turns.append(Turn("tool", rng.choice(RESULTS).replace("%d", str(rng.randrange(2, 900))), 0, tool.name))
+    calls = tuple((tool, _moved(labels, example.conversation.latest, len(turns), 0)) for tool, labels in example.calls)
+    return Example(example.conversation.but([*turns, request]), example.tools, calls)
+
+
+def _is_opening(example: Example) -> bool:
+    """Whether an example is a first message that gives all that its calls need."""
+    is_first = all(turn.role == "system" for turn in example.conversation.turns[:-1])
+    return (is_first and example.verdict == "right" and bool(example.calls)) and all(
+        any(label.leaf == slot.path for label in labels)
+        for tool, labels in example.calls
+        for slot in tool.slots
+        if tool.is_required(slot)
+    )
+
+
+def relative(example: Example, family: Sequence[Item], rng: random.Random) -> Example:
+    """Return another example over the same tools; half the time, one that calls the same tool if there is one."""
+    others = [item.load() for item in rng.sample(family, min(len(family), rng.choice([1, 6])))]
+    names = {tool.name for tool, _ in example.calls}
+    different = [other for other in others if other.conversation.turns != example.conversation.turns] or others
+    return max(different, key=lambda other: any(tool.name in names for tool, _ in other.calls))
+
+
+def windowed(example: Example, rng: random.Random) -> Example:
+    """Return one clause of a compound request, with the calls that have a value of their own in it."""
+    conversation, windows = example.conversation, split(example.conversation.request.text)
+    said = [
+        {span for label in labels for span in (*label.spans, label.named) if span and span.turn == conversation.latest}
+        for _, labels in example.calls
+    ]
+    own = [spans - set().union(*said[:n], *said[n + 1 :]) for n, spans in enumerate(said)]
+    if not windows or len(own) < 2 or not all(own) or example.verdict != "right":
+        return example
+    window = Span(conversation.latest, *rng.choice(windows))
     calls = tuple(
-        (tool, tuple(replace(lb, spans=tuple(replace(span, turn=len(turns)) for span in lb.spans)) for lb in labels))
-        for tool, labels in example.calls
+        (tool, tuple(label for label in labels if any(s and s.overlaps(window) for s in (*label.spans, label.named))))
+        for (tool, labels), spans in zip(example.calls, own, strict=True)
+        if any(map(window.overlaps, spans))
     )
-    conversation = replace(example.conversation, turns=(*turns, *example.conversation.turns), memo={})
-    return Example(conversation, example.tools, calls)
-
-
-def _complete(example: Example) -> bool:
-    return bool(example.calls) and all(
-        any(label.path[0] == param.name for label in labels)
-        for tool, labels in example.calls
-        for param in tool.root.fields
-        if param.required
-    )
+    return replace(example, calls=calls, window=(window.start, window.end))
 
 
 def varied(tool: Tool, rng: random.Random) -> Tool:
@@ -135,7 +171,7 @@ def unrelated(tool: Tool, example: Example) -> bool:
 def reframed(example: Example, rng: random.Random) -> Example:
     """Return a command as something that asks for nothing: negated, imagined, reported, or already dealt with."""
     turns = example.conversation.turns
-    if not example.calls or turns[-1].role != "user" or len(turns[-1].text) > 110:
+    if not example.calls or example.verdict != "right" or turns[-1].role != "user" or len(turns[-1].text) > 110:
         return example
     command = re.sub(r"(?i)^(?:(?:please|pls|can you|could you|can u) )+|[.?!]+$", "", turns[-1].text)
     verb = command.partition(" ")[0].lower()
@@ -145,5 +181,5 @@ def reframed(example: Example, rng: random.Random) -> Example:
     else:
         reply, closing = rng.choice(CLOSINGS)
         turns += (Turn("assistant", rng.choice(reply.split("|")), 0), Turn("user", rng.choice(closing.split("|")), 0))
-    # Only the tools that the command named are kept: they are the ones that must not fire.
-    return Example(replace(example.conversation, turns=turns, memo={}), tuple(tool for tool, _ in example.calls), ())
+    tempting = tuple((tool, ()) for tool, _ in example.calls)
+    return Example(example.conversation.but(turns), example.tools, tempting, "unasked")

@@ -26,13 +26,15 @@ class Binding(nn.Module):
 
     def forward(self, scores: Tensor, states: Tensor, similar: Tensor, spoken: Tensor, *pools: Tensor) -> Tensor:
         """`scores` is batch, row, pointer, token. `pools` weigh each row's own name, and the words that describe it."""
-        weight, own, query, key = self.tokens(states).split([1, TOKEN_CHANNELS, ATTENTION, ATTENTION], -1)
+        size = scores.shape[-1]
+        weight, rest = self.tokens(states).split([1, TOKEN_CHANNELS + 2 * ATTENTION], -1)
+        own, query, key = rest[:, :size].split([TOKEN_CHANNELS, ATTENTION, ATTENTION], -1)
         kernels = (((similar - 0.25) / 0.75).clamp(min=0), ((similar - 0.5) * 4).clamp(0, 1))
         name, detail = pools[0], pools[1].sqrt()
         matches = torch.stack([pool @ (weight.sigmoid() * kernel) for pool in (name, detail) for kernel in kernels], 2)
         matches = (4 * matches).tanh() * spoken[:, None, None]
         # Each token looks for the word that labels it, by default a near one.
-        place = torch.arange(states.shape[1], device=states.device)
+        place = torch.arange(size, device=states.device)
         logits = query @ key.transpose(1, 2) / ATTENTION - 0.3 * (place[:, None] - place).abs()
         labelled = matches @ (logits + 30 * (spoken[:, None] - 1)).softmax(-1).transpose(1, 2)[:, None]
         real = name.sum(-1)[..., None, None]

@@ -1,6 +1,8 @@
-"""Fits the choosers and the calibration on examples that the reader has not seen."""
+"""Fits one chooser."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from sys import intern
 
 import numpy as np
 import torch
@@ -8,29 +10,53 @@ from torch import Tensor
 from torch.nn import functional
 
 from elm._judges.embedded.chooser import Chooser
-from elm._judges.embedded.model import logit
-from elm.training._lessons import Lesson
+from elm._judges.embedded.reader import Floats
+from elm._judges.embedded.scored import Features
 
 MEMBERS = 8
 HIDDEN = 48
-EPOCHS = 14
+EPOCHS = 10
 FEWEST_STEPS = 800
 BATCH = 128
 DECAY = 0.4
 DROPOUT = 0.1
 RATE = 8e-3
-SHAKY = ("more", "one_call", "further_calls", "counts_beyond")
+SHAKY = ("more", "one_call", "further_calls", "counts_beyond", "brief_more")
 """The reader counts calls far better in requests like its training data than in others, so lean on it less."""
 SHAKY_DROPOUT = 0.6
 
 
+@dataclass(frozen=True)
+class Lesson:
+    """One question's options, and which of them are right."""
+
+    about: str
+    """The chooser that it is for."""
+    names: tuple[str, ...]
+    rows: Floats
+    right: Sequence[int]
+
+    @classmethod
+    def of(cls, about: str, rows: Sequence[Features], right: Sequence[int]) -> "Lesson":
+        names = tuple(map(intern, dict.fromkeys(name for row in rows for name, value in row.items() if value)))
+        table = np.array([[row.get(name, 0) for name in names] for row in rows], dtype=np.float32)
+        return cls(about, names, table, right)
+
+    def table(self, chooser: Chooser) -> Floats:
+        """Return the rows in a chooser's columns."""
+        table = np.zeros((len(self.rows), len(chooser.names) + 1), dtype=np.float32)
+        table[:, [chooser.columns.get(name, -1) for name in self.names]] = self.rows
+        return table[:, :-1]
+
+
 def fit_chooser(lessons: Sequence[Lesson]) -> Chooser:
     """Train a few small networks side by side, and average them."""
-    names = tuple(sorted({name for lesson in lessons for row in lesson.rows for name in row}))
+    torch.set_num_threads(1)
+    names = tuple(sorted({name for lesson in lessons for name in lesson.names}))
     empty = np.zeros(0, dtype=np.float32)
     blank = Chooser(names, empty, empty, empty, empty)
     ordered = sorted(lessons, key=lambda lesson: len(lesson.rows))
-    tables = [torch.from_numpy(blank.matrix(lesson.rows)) for lesson in ordered]
+    tables = [torch.from_numpy(lesson.table(blank)) for lesson in ordered]
     generator = torch.Generator().manual_seed(0)
     hidden = torch.randn(len(names), MEMBERS * HIDDEN, generator=generator) * 0.08
     output = torch.randn(MEMBERS, HIDDEN, generator=generator) * 0.08
@@ -63,15 +89,3 @@ def _loss(logits: Tensor, lessons: Sequence[Lesson]) -> Tensor:
     rows, columns = zip(*((row, i) for row, lesson in enumerate(lessons) for i in lesson.right), strict=True)
     wrong[rows, columns] = False
     return (padded.logsumexp(1) - padded.masked_fill(wrong, -1e4).logsumexp(1)).mean()
-
-
-def fit_calibration(outcomes: Sequence[tuple[float, bool]]) -> tuple[float, float]:
-    """Return the slope and offset that map an answer's raw logit to that of its being right (Platt scaling)."""
-    inputs = np.array([[logit(probability), 1] for probability, _ in outcomes]).reshape(-1, 2)
-    truths, prior = np.array([right for _, right in outcomes]), np.array([1.0, 0.0])
-    fitted = prior.copy() / 2
-    for _ in range(25):  # Newton's method, pulled towards no change so that a few rows cannot run away.
-        predicted = 1 / (1 + np.exp(-inputs @ fitted))
-        curvature = inputs.T * predicted * (1 - predicted) @ inputs + 4 * np.eye(2)
-        fitted -= 0.7 * np.linalg.solve(curvature, inputs.T @ (predicted - truths) + 4 * (fitted - prior))
-    return float(fitted[0]), float(fitted[1])

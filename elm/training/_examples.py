@@ -10,11 +10,12 @@ from typing import Any
 from elm._conversation.messages import parse_conversation
 from elm._conversation.model import Conversation, Span, Turn
 from elm._english.words import WORD, squashed
+from elm._records.model import Range
 from elm._tools.dialects import parse_tools
 from elm._tools.model import Param, Tool
 from elm._tools.prose import default, listed
 from elm._values import convert, spans
-from elm.training._written import App, Case, split_call
+from elm.training._written import App, Case, Verdict, split_call
 
 NOW = datetime(2026, 3, 10, 9, 30, tzinfo=UTC)
 Path = tuple[str | int, ...]
@@ -32,6 +33,12 @@ class Label:
     """The places that may have given it."""
     traced: bool = True
     """False where the conversation does not seem to hold the value, which then teaches nothing."""
+    named: Span | None = None
+    """The words that name a known thing, whose value stands in `spans`."""
+
+    @property
+    def said(self) -> Span | None:
+        return self.named or next(iter(self.spans), None)
 
     @property
     def leaf(self) -> tuple[str, ...]:
@@ -45,14 +52,23 @@ class Example:
     conversation: Conversation
     tools: tuple[Tool, ...]
     calls: tuple[tuple[Tool, tuple[Label, ...]], ...]
+    verdict: Verdict = "right"
+    window: Range | None = None
+    """The only stretch of the request that is read."""
 
     def upto(self, turns: int) -> "Example":
         """Return the example as it stood before later results arrived."""
-        calls = tuple(
-            (tool, tuple(label for label in labels if all(span.turn < turns for span in label.spans)))
-            for tool, labels in self.calls
-        )
-        return Example(replace(self.conversation, turns=self.conversation.turns[:turns], memo={}), self.tools, calls)
+        if turns == len(self.conversation.turns):
+            return self
+
+        def known(labels: tuple[Label, ...]) -> Iterator[Label]:
+            for label in labels:
+                spans = tuple(span for span in label.spans if span.turn < turns)
+                if spans or not label.spans:
+                    yield replace(label, spans=spans)
+
+        calls = tuple((tool, tuple(known(labels))) for tool, labels in self.calls)
+        return replace(self, conversation=self.conversation.but(self.conversation.turns[:turns]), calls=calls)
 
 
 def fraction(key: str) -> float:
@@ -84,7 +100,7 @@ def from_case(app: App, case: Case) -> Example:
         calls.append((tools[name], tuple(labels)))
     conversation = Conversation(tuple(turns), NOW)
     placed = tuple((tool, tuple(_placed(label, tool, conversation) for label in labels)) for tool, labels in calls)
-    return Example(conversation, tuple(tools.values()), placed)
+    return Example(conversation, tuple(tools.values()), placed, case.verdict)
 
 
 def _placed(label: Label, tool: Tool, conversation: Conversation) -> Label:
@@ -94,10 +110,13 @@ def _placed(label: Label, tool: Tool, conversation: Conversation) -> Label:
         return replace(label, traced=False)
     if label.value is None or param.options:
         return label
-    if label.value in listed(param):
+    if label.value in listed(param) and not occurrences(str(label.value), conversation):
         return label
-    found = _find(param, label.value, conversation)
-    return replace(label, spans=found, traced=bool(found))
+    # Where the marked words spell the value themselves, it is no known thing.
+    found = tuple(occurrences(str(label.value), conversation)) or _find(param, label.value, conversation)
+    if spelled := tuple(span for span in found if any(map(span.overlaps, label.spans))):
+        return replace(label, spans=spelled)
+    return replace(label, spans=found, traced=bool(found), named=next(iter(label.spans), None))
 
 
 def from_row(row: Mapping[str, Any]) -> Example:
@@ -142,14 +161,25 @@ def _find(param: Param, value: Any, conversation: Conversation) -> tuple[Span, .
     """Return the spans that give a value: the user's own where there are any."""
     found: Sequence[Span] = []
     if isinstance(value, str) and (words := WORD.findall(value)):
-        exact = rf"(?<![^\W_]){re.escape(value.strip())}(?![^\W_])"
         loose = r"(?<![^\W_])" + r"[\W_]{0,2}".join(map(re.escape, words)) + r"(?![^\W_])"
-        found = _search(exact, conversation) or _search(loose, conversation)
+        found = occurrences(value, conversation) or _search(loose, conversation)
     if not found:
         converted = ((span, convert(param, conversation, span)) for span in spans(param, conversation))
         found = [span for span, result in converted if result and _equal(result.value, value)]
     own = [span for span in found if conversation.turns[span.turn].role == "user"]
     return tuple(own or found)
+
+
+def occurrences(value: str, conversation: Conversation) -> list[Span]:
+    """Return the places that spell a value, whatever its case, between word boundaries."""
+    found, wanted = [], value.strip().lower()
+    for number, turn in enumerate(conversation.turns) if wanted else ():
+        text, end = turn.text.lower(), 0
+        while len(text) == len(turn.text) and (start := text.find(wanted, end)) >= 0:
+            end = start + len(wanted)
+            if not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
+                found.append(Span(number, start, end))
+    return found
 
 
 def _search(pattern: str, conversation: Conversation) -> list[Span]:

@@ -9,28 +9,20 @@ import numpy as np
 import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
-from torch import Tensor, nn
 
+from elm._judges.embedded.inputs import Row
 from elm.training._network import Network
 
 INPUTS = {
     "words": {1: "tokens"},
     "rows": {1: "tokens"},
+    "tools": {2: "tools", 3: "tokens"},
     "slots": {2: "slots", 3: "tokens"},
     "options": {2: "options", 3: "tokens"},
 }
-OUTPUTS = ("counts", "first", "last", "inner", "stated", "evidence", "links")
-
-
-class _WithoutWords(nn.Module):
-    """The word table is stored apart, since the shortlist needs it too."""
-
-    def __init__(self, network: Network) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, words: Tensor, rows: Tensor, slots: Tensor, options: Tensor) -> tuple[Tensor, ...]:
-        return self.network.read(words, rows, slots, options)
+FIRST_SHAPE = {"cues": 4, "verdicts": 6}
+"""What a reader of format 1 does not state."""
+OUTPUTS = ("verdicts", "first", "last", "inner", "stated", "evidence", "links")
 
 
 def export(network: Network, folder: Path) -> None:
@@ -40,7 +32,8 @@ def export(network: Network, folder: Path) -> None:
     np.savez(folder / "words.npz", words=(words / scales[:, None]).round().astype(np.int8), scales=scales)
     sample = (
         torch.zeros(1, 8, words.shape[1]),
-        torch.zeros(1, 8, 5).long(),
+        torch.zeros(1, 8, len(Row._fields)).long(),
+        torch.ones(1, 2, 2, 8),
         torch.ones(1, 2, 4, 8),
         torch.ones(1, 2, 3, 8),
     )
@@ -52,13 +45,13 @@ def export(network: Network, folder: Path) -> None:
             "dynamic_axes": INPUTS,
             "opset_version": 17,
         }
-        torch.onnx.export(_WithoutWords(network), sample, path, dynamo=False, **settings)  # type: ignore[arg-type]
+        torch.onnx.export(network, sample, path, dynamo=False, **settings)  # type: ignore[arg-type]
     model = onnx.load(path)
     stored = {tensor.name: tensor for tensor in model.graph.initializer}
     # The exporter loses the names of the weights that it transposes; each product's own name says whose they are.
     for node in model.graph.node:
         if node.op_type == "MatMul" and node.input[1] in stored:
-            name = ".".join(node.name.split("/")[1:-1]) + ".weight.T"
+            name = ".".join(node.name.split("/")[1:-1]).replace("count.count", "count") + ".weight.T"
             stored[node.input[1]].name = node.input[1] = name
     onnx.helper.set_model_props(model, {"shape": json.dumps(network.shape)})
     layers = [node.name for node in model.graph.node if node.name.startswith("/layers")]
@@ -71,7 +64,9 @@ def export(network: Network, folder: Path) -> None:
 def restore(folder: Path) -> Network:
     """Return the network whose weights a model folder holds."""
     model = onnx.load(folder / "reader.onnx")
-    network = Network(json.loads(next(prop.value for prop in model.metadata_props if prop.key == "shape")))
+    network = Network(
+        FIRST_SHAPE | json.loads(next(prop.value for prop in model.metadata_props if prop.key == "shape"))
+    )
     stored = {
         tensor.name.removeprefix("network.").replace("_Transposed", ".T"): onnx.numpy_helper.to_array(tensor)
         for tensor in model.graph.initializer

@@ -1,10 +1,16 @@
-"""Completes a folder that holds a reader: fits the choosers and the calibration on requests that it never saw."""
+"""Fits the choosers on requests that the reader never saw.
 
-import json
+Each half of the apps is answered by choosers fitted on the other half. That shows how whole answers go wrong, and
+then how often the best one is right.
+"""
+
+import multiprocessing
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,114 +18,153 @@ import numpy as np
 
 from elm._assembly.search import search
 from elm._errors import ElmError
+from elm._judges.embedded.chooser import Chooser
 from elm._judges.embedded.features.answers import describe
-from elm._judges.embedded.judge import EmbeddedJudge
-from elm._judges.embedded.model import FORMAT, Eyes, checksums
+from elm._judges.embedded.features.check import describe_check
+from elm._judges.embedded.model import Model
 from elm._judges.embedded.reader import Reader
-from elm._judges.questions import ToolQuestion
-from elm.training._augment import joined, preceded, unrelated
-from elm.training._batches import by_family, relative
-from elm.training._chooser import fit_calibration, fit_chooser
+from elm._judges.embedded.runtime import usable_cores
+from elm._judges.embedded.settings import Settings
+from elm._judges.questions import Answer, ToolQuestion
+from elm.training._augment import joined, preceded, relative, unrelated
+from elm.training._chooser import Lesson, fit_chooser
 from elm.training._examples import Example, fraction
-from elm.training._lessons import Lesson, is_reproduced, lessons, valued
-from elm.training._reader import Schedule
-from elm.training._sources import WRITTEN_WEIGHT, Item
+from elm.training._lessons import lessons, valued, verdict
+from elm.training._loop import Report
+from elm.training._sources import Item, by_family
 
-Report = Callable[[str], None]
+Choosers = dict[str, Chooser]
+Taught = tuple[bool, str, Lesson]
+"""A lesson, with its half of the apps and its source."""
 
 
-def fit_judge(folder: Path, items: Sequence[Item], facts: Mapping[str, Any], report: Report) -> None:
-    """Each half of the tools is answered by choosers fitted on the other, to show how whole answers go wrong."""
-    eyes, examples = Eyes(Reader(folder, threads=1)), list(held_examples(items))
-    with ThreadPoolExecutor(Schedule.threads) as pool:
-        taught = list(pool.map(lambda pair: [*lessons(eyes, pair[1])], examples))
-    report(f"Fitting the choosers on {sum(map(len, taught)):,} questions from {len(examples):,} held-back requests")
-    sides = [fraction(item.family[::-1]) < 0.5 for item, _ in examples]
-    tried: dict[bool, list[tuple[Item, Lesson]]] = {True: [], False: []}
-    for side, found in tried.items():
-        others = [group for group, own in zip(taught, sides, strict=True) if own != side]
-        _write(folder, facts, calibration=[1.0, 0.0], **choosers(others or taught))
-        judge = EmbeddedJudge(folder)
-        for (item, example), own in zip(examples, sides, strict=True):
-            lesson = attempt(judge, eyes, example) if own == side else None
+@dataclass
+class _Trial:
+    item: Item
+    example: Example
+    answers: list[Answer] = field(default_factory=list)
+    rows: list[dict[str, float]] = field(default_factory=list)
+
+    @property
+    def half(self) -> bool:
+        return fraction(self.item.family[::-1]) < 0.5
+
+
+class _Shard:
+    """One process's examples. It keeps them, so that the reader reads each only once."""
+
+    own: "_Shard"
+
+    def __init__(self, folder: Path, settings: Settings, items: Sequence[Item], share: float) -> None:
+        self.model = Model(Reader(folder, settings, threads=1), {})
+        self.trials = [_Trial(*pair) for pair in held_examples(items, share)]
+        _Shard.own = self
+
+    def questions(self, trial: _Trial) -> Iterator[Lesson]:
+        yield from lessons(self.model, trial.example)
+
+    def answers(self, trial: _Trial) -> Iterator[Lesson]:
+        example, model = trial.example, self.model
+        tools = model.shortlist(example.conversation, example.tools)
+        if not tools or not all(label.traced for _, labels in example.calls for label in labels):
+            return
+        first = ToolQuestion(example.conversation, tools, ())
+        (odds,) = model.answer([first])
+        if odds[-1] <= 0.5:
+            trial.answers = search(model, first, odds)
+            trial.rows = describe(model.scene(example.conversation), tools, trial.answers)
+            right = [position for position, answer in enumerate(trial.answers) if verdict(example, answer.calls)]
             # Corpora leave optional values to chance, so only a written case shows that no answer is right.
-            if lesson and (item.weight >= WRITTEN_WEIGHT or lesson.right != [len(lesson.rows) - 1]):
-                found.append((item, lesson))
-    arrays, calibration = choosers(taught), (1.0, 0.0)
-    if all(tried.values()):
-        calibration = _calibrate(tried, report)
-        arrays |= fit_chooser([lesson for found in tried.values() for _, lesson in found]).arrays("answer")
-    _write(folder, facts, calibration=calibration, **arrays)
+            if example.verdict == "right" and (right or trial.item.is_exact):
+                yield Lesson.of("answer", trial.rows, right or [len(trial.answers)])
+
+    def checks(self, trial: _Trial) -> Iterator[Lesson]:
+        if trial.answers and trial.item.is_exact:
+            odds = self.model.choosers["answer"].probabilities(trial.rows)[:-1]
+            calls = trial.answers[odds.index(max(odds))].calls
+            if (is_right := verdict(trial.example, calls)) is not None:
+                rows = describe_check(self.model.scene(trial.example.conversation), calls, max(odds))
+                yield Lesson.of("check", rows, [int(not is_right)])
 
 
-def choosers(taught: Sequence[Sequence[Lesson]]) -> dict[str, Any]:
-    arrays: dict[str, Any] = {}
-    for name in ("tool", "value"):
-        arrays |= fit_chooser([lesson for group in taught for lesson in group if lesson.about == name]).arrays(name)
-    return arrays
+Phase = Callable[[_Shard, _Trial], Iterator[Lesson]]
 
 
-def attempt(judge: EmbeddedJudge, eyes: Eyes, example: Example) -> Lesson | None:
-    """Return the answers that the search finds, and which is right. Nothing for a refusal or an unsure label."""
-    conversation = example.conversation
-    tools, scene = eyes.shortlist(conversation, example.tools), eyes.scene(conversation)
-    if not tools or not all(label.traced for _, labels in example.calls for label in labels):
-        return None
-    conversation.memo[judge._model.reader] = scene  # The same reader: nothing is read twice.
-    first = ToolQuestion(conversation, tools, ())
-    (odds,) = judge.answer([first])
-    if odds[-1] > 0.5:
-        return None
-    answers = search(judge, first, odds)
-    verdicts = [is_reproduced(example, [(call.tool, call.values) for call in answer.calls]) for answer in answers]
-    right = [position for position, verdict in enumerate(verdicts) if verdict] or [len(answers)]
-    return Lesson("answer", describe(scene, tools, answers), right)
-
-
-def _calibrate(tried: Mapping[bool, Sequence[tuple[Item, Lesson]]], report: Report) -> tuple[float, float]:
-    outcomes, tallies = [], dict[str, Counter[str]]()
-    for side, found in tried.items():
-        chooser = fit_chooser([lesson for _, lesson in tried[not side]])
-        for item, lesson in (pair for pair in found if pair[0].weight >= WRITTEN_WEIGHT):
-            odds = chooser.probabilities(lesson.rows)[:-1]
-            is_right = odds.index(max(odds)) in lesson.right
-            outcomes.append((max(odds), is_right))
-            tallies.setdefault(item.source, Counter()).update(all=1, searched=0 in lesson.right, weighed=is_right)
-    for source, tally in sorted(tallies.items()):
-        report(
-            f"{source}: {tally['weighed']} of {tally['all']} held-back answers right "
-            f"({tally['searched']} before they are weighed whole)"
-        )
-    return fit_calibration(outcomes)
-
-
-def held_examples(items: Sequence[Item]) -> Iterator[tuple[Item, Example]]:
-    """Yield the items by their weights, some joined with or preceded by another, as the reader's own examples are."""
-    rng, families = random.Random(0), by_family(items)
-    for item in items:
+def _run(phase: Phase, choosers: Mapping[bool, Choosers]) -> list[Taught]:
+    taught = []
+    for trial in _Shard.own.trials:
+        _Shard.own.model.choosers = choosers[trial.half]
         try:
-            example, family = item.load(), families[item.family]
-            if fraction(item.key) < item.weight:
-                shown = preceded(example, relative(example, family, rng), rng) if rng.random() < 0.08 else example
+            taught += [(trial.half, trial.item.source, lesson) for lesson in phase(_Shard.own, trial)]
+        except ElmError:  # A row may be past a limit.
+            continue
+    return taught
+
+
+def fit_choosers(folder: Path, settings: Settings, items: Sequence[Item], share: float, report: Report) -> Choosers:
+    """Return the choosers for the reader in a folder. `share` scales how many of the items are used."""
+    families, count = list(by_family(items).values()), usable_cores()
+    final: Choosers = {}
+    halves: dict[bool, Choosers] = {True: {}, False: {}}
+    phases: list[Phase] = [_Shard.questions, _Shard.answers, *([_Shard.checks] if settings.checks else [])]
+    with ExitStack() as stack:
+        shards = [[item for family in families[number::count] for item in family] for number in range(count)]
+        context = multiprocessing.get_context("spawn")
+        pools = [
+            stack.enter_context(ProcessPoolExecutor(1, context, _Shard, (folder, settings, own, share)))
+            for own in shards
+        ]
+        for phase in phases:
+            taught = [found for run in [pool.submit(_run, phase, halves) for pool in pools] for found in run.result()]
+            if not taught:
+                break
+            for name in sorted({lesson.about for *_, lesson in taught}):
+                own = [found for found in taught if found[2].about == name]
+                groups = [[lesson for half, _, lesson in own if half != side] for side in halves]
+                everything = [lesson for *_, lesson in own]
+                jobs = [
+                    pools[n % count].submit(fit_chooser, group or everything)
+                    for n, group in enumerate([everything, *groups])
+                ]
+                final[name], halves[True][name], halves[False][name] = (job.result() for job in jobs)
+                report(_summary(name, own, halves))
+    return final
+
+
+def _summary(name: str, taught: Sequence[Taught], halves: Mapping[bool, Choosers]) -> str:
+    tallies: dict[str, Counter[str]] = defaultdict(Counter)
+    for half, source, lesson in taught:
+        odds = halves[half][name].odds(lesson.table(halves[half][name]))
+        best = int(np.argmax(odds[:-1] if name == "answer" else odds))
+        for key in ("all", source):
+            tallies[key].update(asked=1, right=best in lesson.right)
+    return f"{name}: " + ", ".join(f"{key} {own['right']}/{own['asked']}" for key, own in sorted(tallies.items()))
+
+
+def held_examples(items: Sequence[Item], share: float) -> Iterator[tuple[Item, Example]]:
+    """Yield the items by their weights, some joined with or preceded by another, as the reader's own examples are."""
+    families = by_family(items)
+    for item in items:
+        rng, family = random.Random(item.key), families[item.family]
+        try:
+            if rng.random() < share * item.weight:
+                example = item.load()
+                shown = preceded(example, relative(example, family, rng), rng) if rng.random() < 0.06 else example
                 turns = len(shown.conversation.turns)
                 yield item, valued(shown.upto(rng.choice([turns, *range(shown.conversation.latest + 1, turns, 2)])))
-            if fraction(item.key[::-1]) < 0.12 * item.weight:
-                akin = rng.random() < 0.6
-                second = relative(example, family, rng) if akin else rng.choice(items).load()
-                if akin or all(unrelated(tool, example) for tool in second.tools):
+            if rng.random() < 0.12 * share * item.weight:
+                example, is_akin = item.load(), rng.random() < 0.6
+                second = relative(example, family, rng) if is_akin else rng.choice(items).load()
+                if is_akin or all(unrelated(tool, example) for tool in second.tools):
                     both = joined(example, second, rng)
                     if rng.random() < 0.4:
                         both = joined(both, relative(example, family, rng), rng)
-                    yield from [(item, valued(both))] * (both is not example)
+                    if both is not example:
+                        yield item, valued(both)
         except ElmError:  # A few corpus rows have schemas that cannot be used.
             continue
 
 
-def _write(folder: Path, facts: Mapping[str, Any], **arrays: Any) -> None:
-    np.savez(folder / "chooser.npz", **arrays)
-    seal(folder, facts)
-
-
-def seal(folder: Path, facts: Mapping[str, Any]) -> None:
-    manifest = {"format": FORMAT, **facts, "sha256": checksums(folder)}
-    (folder / "model.json").write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
+def save_choosers(folder: Path, choosers: Choosers) -> None:
+    arrays: dict[str, Any] = {key: array for name, own in choosers.items() for key, array in own.arrays(name).items()}
+    np.savez(folder / "chooser.npz", calibration=[1.0, 0.0], **arrays)

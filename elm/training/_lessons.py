@@ -1,28 +1,21 @@
 """Walks an example's right answer through the assembler's questions, recording what the chooser should pick."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from elm._assembly.partial import PartialAnswer
-from elm._candidates.pipeline import Candidate
-from elm._judges.embedded.model import Eyes
-from elm._judges.embedded.scored import Features, position
-from elm._judges.questions import ItemQuestion, Path, Question, ToolQuestion, ValueQuestion
+from elm._candidates.model import Need
+from elm._judges.embedded.model import Model
+from elm._judges.embedded.scored import position
+from elm._judges.questions import ItemQuestion, PartialCall, Path, Question, ToolQuestion, ValueQuestion
 from elm._rows import same
-from elm._tools.model import Param, Tool
-from elm._values import convert, spans
+from elm._tools.model import Tool
+from elm._tools.prose import default
+from elm._values import spans
+from elm.training._chooser import Lesson
 from elm.training._examples import Example, Label
-
-
-@dataclass(frozen=True)
-class Lesson:
-    """One question's options, and which of them are right."""
-
-    about: str
-    """The chooser that it is for: `tool`, `value` or `answer`."""
-    rows: list[Features]
-    right: list[int]
 
 
 def valued(example: Example) -> Example:
@@ -33,21 +26,27 @@ def valued(example: Example) -> Example:
         if label.value is not None or not label.spans or param is None:
             return label
         span = label.spans[0]
-        if param.kind in ("integer", "number"):  # Code, not the mark, decides where a quantity ends.
+        if param.is_numeric:  # Code, not the mark, decides where a quantity ends.
             found = [other for other in spans(param, example.conversation) if other.overlaps(span)]
             span = max(
                 found, key=lambda s: (min(s.end, span.end) - max(s.start, span.start), s.end - s.start), default=span
             )
-        converted = convert(param, example.conversation, span)
+        converted = next(Need(example.conversation, tool, param).read(span, "mark", is_stated=True), None)
         return replace(label, value=converted and converted.value, traced=converted is not None)
 
     calls = tuple((tool, tuple(filled(tool, label) for label in labels)) for tool, labels in example.calls)
     return replace(example, calls=calls)
 
 
-def lessons(eyes: Eyes, example: Example) -> Iterator[Lesson]:
+def lessons(model: Model, example: Example) -> Iterator[Lesson]:
     conversation = example.conversation
-    tools, scene = eyes.shortlist(conversation, example.tools), eyes.scene(conversation)
+    tools, scene = model.shortlist(conversation, example.tools), model.scene(conversation)
+    if example.verdict != "right":
+        tempting = {tool.name for tool, _ in example.calls}
+        if example.verdict == "unasked" and any(tool.name in tempting for tool in tools):
+            right = [position for position, tool in enumerate(tools) if tool.name not in tempting]
+            yield Lesson.of("tool", scene.features(ToolQuestion(conversation, tools, ())), [*right, len(tools)])
+        return
     # The assembler takes tools from the likeliest down, and each tool's calls in the order of the text.
     calls = sorted(
         (call for call in example.calls if call[0] in tools),
@@ -56,9 +55,7 @@ def lessons(eyes: Eyes, example: Example) -> Iterator[Lesson]:
     if example.calls and not calls:
         return
 
-    def proposer(tool: Tool, param: Param) -> list[Candidate]:
-        return [lead.candidate for lead in scene.evidence(tool)[param.path].leads]
-
+    proposer = partial(model.candidates, conversation)
     # The assembler sometimes starts with a later call, and must still learn that the earlier ones are due.
     backwards = [call for tool in tools for call in reversed(calls) if call[0] is tool]
     for order in [calls, backwards] if backwards != calls else [calls]:
@@ -67,14 +64,14 @@ def lessons(eyes: Eyes, example: Example) -> Iterator[Lesson]:
             question = draft.question(conversation, tools, proposer)
             right, about_tools = _right(question, order), isinstance(question, ToolQuestion)
             if right and question.size > 1 and (order is calls or (about_tools and draft.calls)):
-                yield Lesson("tool" if about_tools else "value", scene.features(question), right)
+                yield Lesson.of("tool" if about_tools else "value", scene.features(question), right)
             draft = draft.answered(question, right[0] if right else question.size - 1, [1.0] * question.size)
 
 
 def _order(labels: Sequence[Label], example: Example) -> list[tuple[int, int]]:
-    everywhere = [[label.spans for label in other] for _, other in example.calls]
-    own = [label for label in labels if label.spans and not all(label.spans in other for other in everywhere)]
-    return sorted(position(label.spans[0]) for label in own)
+    everywhere = [[label.said for label in other] for _, other in example.calls]
+    own = [label for label in labels if label.said and not all(label.said in other for other in everywhere)]
+    return sorted(position(label.said) for label in own)
 
 
 def _right(question: Question, calls: Sequence[tuple[Tool, tuple[Label, ...]]]) -> list[int]:
@@ -93,16 +90,18 @@ def _right(question: Question, calls: Sequence[tuple[Tool, tuple[Label, ...]]]) 
         not label.traced and label.leaf == question.param.path for label in labels
     ):
         return []
+    if len(question.param.enum) == 1 and not own:
+        return []
     if index >= len(own):
         return [decline]
-    if all(label.spans and label.spans[0].turn == question.conversation.latest for label in own):
-        own.sort(key=lambda label: position(label.spans[0]))
+    if all(label.said and label.said.turn == question.conversation.latest for label in own):
+        own.sort(key=lambda label: position(label.said))
     label = own[index]
     lists = [(i, candidate) for i, candidate in enumerate(question.candidates) if candidate.is_whole_list]
     if whole := [i for i, candidate in lists if _fits(candidate.value, [label.value for label in own])]:
         return whole
     fitting = [i for i, candidate in enumerate(question.candidates) if _fits(candidate.value, label.value)]
-    at = [i for i in fitting if (span := question.candidates[i].span) and any(map(span.overlaps, label.spans))]
+    at = [i for i in fitting if (span := question.candidates[i].place) and any(map(span.overlaps, label.spans))]
     return at + [i for i in fitting if i not in at and not (at and isinstance(label.value, int | float))]
 
 
@@ -110,10 +109,19 @@ def _fits(value: Any, wanted: Any) -> bool:
     return same(value, wanted, exact=False)
 
 
-def is_reproduced(example: Example, answer: Sequence[tuple[Tool, dict[Path, Any]]]) -> bool:
+def verdict(example: Example, calls: Sequence[PartialCall]) -> bool | None:
+    """Whether calls are right. A trap only says that its own calls are wrong."""
+    is_same = _is_reproduced(example, calls)
+    if example.verdict == "right":
+        return is_same
+    is_tempted = any(call.tool.name == tool.name for call in calls for tool, _ in example.calls)
+    return False if is_same or (is_tempted and example.verdict == "unasked") else None
+
+
+def _is_reproduced(example: Example, calls: Sequence[PartialCall]) -> bool:
     """Whether an answer holds exactly the example's calls."""
     wanted = [(tool, [(label.path, label.value) for label in labels]) for tool, labels in example.calls]
-    for tool, values in answer:
+    for tool, values in ((call.tool, call.values) for call in calls):
         given = [(path[:-1] if isinstance(path[-1], int) else path, value) for path, value in values.items()]
         match = next((call for call in wanted if call[0].name == tool.name and _agree(tool, given, call[1])), None)
         if match is None:
@@ -123,7 +131,8 @@ def is_reproduced(example: Example, answer: Sequence[tuple[Tool, dict[Path, Any]
 
 
 def _agree(tool: Tool, *sides: list[tuple[Path, Any]]) -> bool:
-    defaults = {slot.path: slot.schema.get("default") for slot in tool.slots if not slot.required}
+    defaults = {slot.path: default(slot) for slot in tool.slots if not slot.required}
+    defaults |= {slot.path: slot.enum[0] for slot in tool.slots if len(slot.enum) == 1}
     given, wanted = (
         sorted((pair for pair in side if not _fits(pair[1], defaults.get(pair[0]))), key=lambda pair: str(pair[0]))  # type: ignore[arg-type]
         for side in sides

@@ -1,71 +1,103 @@
 """What the reader is trained to minimise."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from elm._judges.embedded.reader import Floats
-from elm.training._batches import Target
-from elm.training._network import COUNTS, LINK, Network
+from elm._judges.embedded.reader import APPLIES, COUNTS, EXACT
+from elm.training._network import LINK, Network
 
 NEVER = -1e4
-WEIGHTS = {"applies": 1.5, "count": 0.7, "span": 0.7, "stated": 0.3, "option": 0.7, "evidence": 0.15, "link": 1.0}
+APART = 60.0
+"""The logit that a span loses for crossing from one turn to the next."""
+WEIGHTS = {"applies": 0.8, "choice": 0.8, "count": 0.7, "exact": 1.5}
+WEIGHTS |= {"span": 0.7, "stated": 0.3, "option": 0.7, "evidence": 0.15, "link": 1.0}
+
+Labels = Mapping[str, Tensor]
+Terms = Iterator[tuple[str, Tensor]]
 
 
-def losses(network: Network, batch: Sequence[Target]) -> dict[str, Tensor]:
-    """Return each kind of loss, weighted and summed over the batch."""
-    device = network.words.weight.device
-    length = max(len(target.layout.rows) for target in batch)
-    rows = torch.tensor([t.layout.rows + [(0,) * 5] * (length - len(t.layout.rows)) for t in batch])
-    real = torch.arange(length) < torch.tensor([len(target.layout.rows) for target in batch])[:, None]
-    slots, options = map(_padded, zip(*(target.layout.input.pools() for target in batch), strict=True))
-    outputs = network(rows.to(device), slots.to(device), options.to(device), real.to(device))
-    terms: dict[str, list[Tensor]] = defaultdict(list)
-    for target, *output in zip(batch, *(output.cpu() for output in outputs), strict=True):
-        _add(terms, target, *output)
-    return {name: WEIGHTS[name] * torch.stack(values).sum() for name, values in terms.items()}
+def losses(network: Network, batch: Labels, *, is_half: bool = False) -> dict[str, Tensor]:
+    """Return each kind of loss, weighted and summed over the batch. `is_half` runs the encoder in bfloat16."""
+    rows = batch["rows"]
+    words = network.words(rows[..., 0])
+    with torch.autocast(rows.device.type, torch.bfloat16, enabled=is_half):
+        states = network.encode(words, rows).float()
+    terms = list(_verdicts(network.verdicts(states, batch["tools"]), batch))
+    if "stated" in batch:
+        size = batch["turns"].shape[1]
+        first, last, inner, stated, evidence, links = network.point(
+            words, rows, states, batch["slots"], batch["options"], size
+        )
+        number, slot, truth = batch["stated"].T
+        terms += [("stated", _binary(stated[number, slot], truth)), *_spans(first, last, inner, batch)]
+        terms += [*_options(evidence, batch), *_links(links, batch)]
+    return {name: WEIGHTS[name] * term.sum() for name, term in terms}
 
 
-def _padded(arrays: Sequence[Floats]) -> Tensor:
-    padded = torch.zeros(len(arrays), *map(max, zip(*(array.shape for array in arrays), strict=True)))
-    for row, array in zip(padded, arrays, strict=True):
-        row[:, : array.shape[1], : array.shape[2]] = torch.from_numpy(array)
-    return padded
+def _binary(logits: Tensor, truths: Tensor) -> Tensor:
+    return functional.softplus(torch.where(truths > 0, -logits, logits))
 
 
-def _binary(logit: Tensor, truth: bool) -> Tensor:
-    return functional.softplus(-logit if truth else logit)
+def _verdicts(verdicts: Tensor, batch: Labels) -> Terms:
+    if "exact" in batch:
+        number, truth = batch["exact"].T
+        yield "exact", _binary(verdicts[number, 0, EXACT], truth)
+    if "counts" in batch:
+        number, tool, count = batch["counts"].T
+        own = verdicts[number, tool]
+        yield "applies", _binary(own[:, APPLIES], count)
+        counts = own[:, COUNTS].log_softmax(1)
+        yield "count", -counts.gather(1, (count - 1).clamp(0, counts.shape[1] - 1)[:, None])[:, 0] * (count > 0)
+        # One question over all the tools, in which "no function fits" has the logit 0.
+        wrong = (
+            own.new_ones(len(verdicts)).index_add(0, number, own[:, APPLIES].clamp(max=30).exp() * (count == 0)).log()
+        )
+        is_called = own.new_zeros(len(verdicts)).index_add(0, number, (count > 0).float()) > 0
+        choices = functional.softplus(wrong[number] - own[:, APPLIES])[count > 0]
+        yield "choice", torch.cat([choices, wrong[~is_called]])
 
 
-def _add(terms: dict[str, list[Tensor]], target: Target, *output: Tensor) -> None:
-    count, first, last, inner, stated, evidence, links = output
-    terms["applies"].append(_binary(count[0], target.count > 0))
-    if target.count:
-        terms["count"].append(-count[1:].log_softmax(0)[min(target.count, COUNTS - 1) - 1])
-    size = len(target.layout.starts)
-    turn = torch.tensor([turn if start >= 0 and turn >= 0 else -1 for turn, start in target.layout.starts])
-    allowed = ((turn[:, None] == turn) & (turn >= 0)).triu()
-    for slot, bags in target.spans.items():
-        total = inner[slot, :size].cumsum(0)
-        scores = (first[slot, :size] - total + inner[slot, :size])[:, None] + last[slot, :size] + total
-        wrong = allowed.clone()
-        for bag in bags:
-            starts, ends = zip(*bag, strict=True)
-            wrong[starts, ends] = False
-            terms["span"].append(_binary(scores[starts, ends].logsumexp(0), True))
-        terms["span"].append(_binary(scores.masked_fill(~wrong, NEVER).logsumexp((0, 1)), False))
-    terms["stated"] += [_binary(stated[slot], truth) for slot, truth in target.stated.items()]
-    for option, places in target.options.items():
-        logit = evidence[option, :size].logsumexp(0)
-        terms["option"].append(_binary(logit, places is not None))
-        for start, end in places or ():
-            terms["evidence"].append(logit - evidence[option, start : end + 1].logsumexp(0))
-    if target.links:
-        a, b, together = map(list, zip(*target.links, strict=True))
-        logits = (links[a, :LINK] * links[b, LINK:]).sum(-1) / LINK**0.5
-        terms["link"].append(functional.binary_cross_entropy_with_logits(logits, torch.tensor(together).float()))
-    for name in [name for name, values in terms.items() if not values]:
-        del terms[name]
+def _spans(first: Tensor, last: Tensor, inner: Tensor, batch: Labels) -> Terms:
+    """Each value's places should together be likely, and all other spans together unlikely."""
+    if "pointed" not in batch:
+        return
+    number, slot = batch["pointed"].T
+    turns, inside = batch["turns"][number], inner[number, slot].double()
+    opening = first[number, slot] - inside.cumsum(1) + inside
+    closing = last[number, slot] + inside.cumsum(1)
+    # The sum over all spans takes one sweep. Doubles keep what is left once the right ones are taken away.
+    shift = (APART * turns.cummax(1).values).double()
+    starts = (opening + shift).masked_fill(turns < 0, NEVER).logcumsumexp(1)
+    odds = (starts + closing - shift).masked_fill(turns < 0, NEVER).logsumexp(1).exp()
+    right = odds.new_zeros(0)
+    if "spared" in batch:
+        row, start, end = batch["spared"].T
+        odds = odds.index_add(0, row, -(opening[row, start] + closing[row, end]).exp())
+    if "right" in batch:
+        row, start, end, bag = batch["right"].T
+        right = odds.new_zeros(int(bag[-1]) + 1).index_add(0, bag, (opening[row, start] + closing[row, end]).exp())
+    yield "span", torch.cat([odds.clamp(min=0).log1p(), (1 / (right + 1e-200)).log1p()]).float()
+
+
+def _options(evidence: Tensor, batch: Labels) -> Terms:
+    places = torch.arange(evidence.shape[2], device=evidence.device)
+    is_spoken = (batch["turns"] >= 0).flip(1).cummax(1).values.flip(1)
+    evidence = evidence.masked_fill(~(is_spoken | is_spoken.roll(1, 1))[:, None], NEVER)
+    logits = evidence.logsumexp(2)
+    if "chosen" in batch:
+        number, option, truth = batch["chosen"].T
+        yield "option", _binary(logits[number, option], truth)
+    if "evidence" in batch:
+        number, option, start, end = batch["evidence"].T
+        outside = (places < start[:, None]) | (places > end[:, None])
+        yield "evidence", logits[number, option] - evidence[number, option].masked_fill(outside, NEVER).logsumexp(1)
+
+
+def _links(links: Tensor, batch: Labels) -> Terms:
+    if "links" in batch:
+        number, a, b, together = batch["links"].T
+        logits = (links[number, a, :LINK] * links[number, b, LINK:]).sum(-1) / LINK**0.5
+        yield "link", _binary(logits, together) / number.bincount()[number]

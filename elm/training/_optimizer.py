@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 FIRST, SECOND = 0.9, 0.99
-REFRESH = 40
+REFRESH = 50
 
 
 @dataclass
@@ -25,19 +25,23 @@ class Moments:
         return cls(weight.new_zeros(shape), weight.new_zeros(shape), covariance)
 
     @torch.no_grad()
-    def update(self, weight: Tensor, gradient: Tensor, rate: float, step: int) -> None:
+    def update(self, weight: Tensor, gradient: Tensor, rate: float, step: int, *, is_half: bool) -> None:
         gradient = _tall(gradient)
+
+        def product(left: Tensor, right: Tensor) -> Tensor:
+            return (left.bfloat16() @ right.bfloat16()).float() if is_half else left @ right
+
         if self.covariance is not None and (step % 4 == 0 or step < REFRESH):
-            self.covariance.addmm_(gradient.T, gradient, beta=0.97)
+            self.covariance.mul_(0.97).add_(product(gradient.T, gradient))
             if self.basis is None or step % REFRESH == 0 or step in (4, 12):
                 self._rotate(self.covariance)
         if self.basis is not None:
-            gradient = gradient @ self.basis
+            gradient = product(gradient, self.basis)
         self.mean.lerp_(gradient, 1 - FIRST)
         self.square.mul_(SECOND).addcmul_(gradient, gradient, value=1 - SECOND)
         change = self.mean / self.square.sqrt().add_(1e-9)
         scale = rate * (1 - SECOND**step) ** 0.5 / (1 - FIRST**step)
-        _tall(weight).sub_(change if self.basis is None else change @ self.basis.T, alpha=scale)
+        _tall(weight).sub_(change if self.basis is None else product(change, self.basis.T), alpha=scale)
 
     def _rotate(self, covariance: Tensor) -> None:
         basis = torch.linalg.eigh(covariance.double() + 1e-20 * torch.eye(len(covariance)).to(covariance))[1].float()

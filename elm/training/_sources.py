@@ -2,34 +2,21 @@
 
 import gzip
 import json
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from elm._errors import ElmError
+from elm.training._catalog import Catalog
 from elm.training._examples import Example, fraction, from_case, from_row
 from elm.training._written import read_apps
 
 HELD_BACK = 0.14
-WRITTEN_WEIGHT = 2.0
 PARALLEL_BOOST = 1.5
-CORPUS_WEIGHTS = {
-    "xlam": 1.7,
-    "seal_tools": 0.9,
-    "nestools": 0.9,
-    "toolace": 1.7,
-    "callnavi": 0.7,
-    "glaive": 0.35,
-    "removed_tool": 0.25,
-    "hammerbench": 0.15,
-    "traject_parallel": 0.1,
-    "metatool": 0.1,
-    "hwu64": 0.08,
-}
-"""How often a row is shown. Corpora with few schemas, long rows or noisy labels count for less."""
-OTHER_WEIGHT = 0.2
+PAIRED = "pairs"
 
 
 @dataclass(frozen=True)
@@ -44,20 +31,34 @@ class Item:
     held_back: bool
     """Its tools are kept from the reader, to fit the chooser and to validate."""
     load: Callable[[], Example]
+    is_exact: bool = True
+    """Whether its label holds every value that was said, and no other. Corpora leave optional values to chance."""
+    is_paired: bool = False
+    """Whether it is one of many near twins, right and wrong."""
 
 
-def written(folder: Path) -> Iterator[Item]:
+def by_family(items: Iterable[Item]) -> dict[str, list[Item]]:
+    families: dict[str, list[Item]] = defaultdict(list)
+    for item in items:
+        families[item.family].append(item)
+    return families
+
+
+def written(folder: Path, catalog: Catalog | None, weights: Mapping[str, float]) -> Iterator[Item]:
+    """`weights` say how often a source's rows are shown, by the start of its files' names; the default is 1."""
     for path in sorted(folder.glob("*.txt")):
-        for app in read_apps(path)[0]:
-            family = f"{path.stem}/{app.name}"
-            for number, case in enumerate(case for case in app.cases if case.verdict == "right"):
-                source, held = path.stem.split("-")[0], fraction(family) < HELD_BACK
+        source = path.stem.split("-")[0]
+        for app in read_apps(path, catalog)[0]:
+            family = app.name if app.is_real else f"{path.stem}/{app.name}"
+            held = fraction(catalog.families.get(family, family) if catalog else family) < HELD_BACK
+            for number, case in enumerate(app.cases):
                 repeats = len({name for name, _ in case.calls}) < len(case.calls)
-                weight = WRITTEN_WEIGHT * (PARALLEL_BOOST if repeats else 1)
-                yield Item(f"{family}/{number}", source, family, weight, held, partial(from_case, app, case))
+                weight = weights.get(source, 1) * (PARALLEL_BOOST if repeats else 1)
+                key, load = f"{path.stem}/{app.name}/{number}", partial(from_case, app, case)
+                yield Item(key, source, family, weight, held, load, is_paired=source == PAIRED)
 
 
-def corpora(folder: Path) -> Iterator[Item]:
+def corpora(folder: Path, weights: Mapping[str, float]) -> Iterator[Item]:
     paths = sorted(folder.glob("*.jsonl.gz"))
     if not paths:
         raise ElmError(f"{folder} holds no *.jsonl.gz corpus")
@@ -72,8 +73,8 @@ def corpora(folder: Path) -> Iterator[Item]:
                 held = text in held_texts or any(fraction(call["name"]) < HELD_BACK / 2 for call in row["calls"])
                 if held:
                     held_texts.add(text)
-                weight = CORPUS_WEIGHTS.get(source, OTHER_WEIGHT)
-                yield Item(row["id"], source, row["id"], weight, held, partial(_from_line, line))
+                load = partial(_from_line, line)
+                yield Item(row["id"], source, row["id"], weights.get(source, 1), held, load, is_exact=False)
 
 
 def _from_line(line: str) -> Example:

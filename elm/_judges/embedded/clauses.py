@@ -1,25 +1,16 @@
 """Reads each part of a compound request alone: the reader is surer of a short text than of a long one."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 
 from elm._conversation.model import Conversation, Span
+from elm._english.requests import PART_BREAK
+from elm._english.words import QUOTED
 from elm._judges.embedded.reader import UNSEEN, Reader, Reading, SlotReading, blend
 from elm._judges.embedded.shortlist import Index
-from elm._judges.embedded.tokens import QUOTED
 from elm._tools.model import Tool
 
-ONWARD = (
-    r"also|then|after (?:that|this)|afterwards?|additionally|in addition|finally|lastly|next|second(?:ly)?|third(?:ly)?"
-    r"|furthermore|moreover|now|similarly|once|subsequently|later"
-)
-BREAK = re.compile(
-    rf"(?i)[.?!;,]\s+(?=(?:and )?(?:{ONWARD})\b|followed by|as well as|and (?:another|one|the|an?|for) )"
-    r"|\s(?=and (?:then|also|another|finally|subsequently|afterwards?)\b)|[?;]\s+|\n+"
-    r"|\.\s+(?=and\b|the (?:second|third|fourth|other|last)\b|\w+ (?:\w+ )?also\b)"
-)
 LONGEST_REQUEST = 2_000
 SHORTEST_PART = 24
 MOST_PARTS = 6
@@ -33,7 +24,7 @@ def split(text: str) -> list[tuple[int, int]]:
         return []
     quotes = [match.span() for match in QUOTED.finditer(text) if match.start() > 0]
     cuts = [0]
-    for match in BREAK.finditer(text):
+    for match in PART_BREAK.finditer(text):
         at = match.end()
         if min(at - cuts[-1], len(text) - at) >= SHORTEST_PART and not any(a < at < b for a, b in quotes):
             cuts.append(at)
@@ -41,28 +32,30 @@ def split(text: str) -> list[tuple[int, int]]:
     return list(zip(cuts, [*cuts[1:], len(text)], strict=True)) if len(cuts) > 1 else []
 
 
-class Parts:
+class Clauses:
     """Which tools each part of the latest request asks for."""
 
     def __init__(self, reader: Reader, conversation: Conversation) -> None:
         self.reader, self.conversation = reader, conversation
-        self.windows = split(conversation.turns[conversation.latest].text)
-        self.glances: list[dict[Tool, Reading]] = [{} for _ in self.windows]
+        self.windows = split(conversation.request.text)
+        self.verdicts: list[dict[Tool, Reading]] = [{} for _ in self.windows]
 
-    def glance(self, index: Index, tools: Sequence[Tool], favourite: Tool) -> None:
-        """Ask of each part whether the favourite applies, and the tools whose words are most like its own."""
-        text = self.conversation.turns[self.conversation.latest].text
-        for window, found in zip(self.windows, self.glances, strict=True):
+    def compare(self, index: Index, tools: Sequence[Tool]) -> None:
+        """Ask of each part which applies: one of the first tools, or of those whose words are most like its own."""
+        text = self.conversation.request.text
+        for window, found in zip(self.windows, self.verdicts, strict=True):
             similar = dict(zip(index.tools, index.match(text[slice(*window)]).tolist(), strict=True))
             nearest = sorted(tools, key=lambda tool: (-similar[tool], tool.name))[:TOOLS_PER_PART]
-            found |= {tool: self.reader.glance(self.conversation, tool, window) for tool in (*nearest, favourite)}
+            found |= self.reader.compare(
+                self.conversation, [*dict.fromkeys([*nearest, *tools[:TOOLS_PER_PART]])], window
+            )
 
     def logits(self, tool: Tool) -> list[float]:
-        return [found[tool].applies if tool in found else UNSEEN / 2 for found in self.glances]
+        return [found[tool].applies if tool in found else UNSEEN / 2 for found in self.verdicts]
 
     def margins(self, tool: Tool) -> list[float]:
         """By how much the tool beats every other in each part."""
-        rivals = [max([-3.0, *(r.applies for t, r in found.items() if t is not tool)]) for found in self.glances]
+        rivals = [max([-3.0, *(r.applies for t, r in found.items() if t is not tool)]) for found in self.verdicts]
         return [own - rival for own, rival in zip(self.logits(tool), rivals, strict=True)]
 
     def of(self, span: Span | None) -> int | None:
@@ -78,7 +71,9 @@ class Parts:
         if not local:
             return whole
         slots = {
-            path: _joined(slot, {window: reading.slots[path] for window, reading in local.items()})
+            path: _joined(
+                slot, {window: reading.slots[path] for window, reading in local.items() if path in reading.slots}
+            )
             for path, slot in whole.slots.items()
         }
         return replace(whole, slots=slots)
@@ -90,5 +85,5 @@ def _joined(whole: SlotReading, parts: dict[Span, SlotReading]) -> SlotReading:
         found = [o for part in parts.values() for o in part.options if o[0] == value]
         likely = [(value, blend(logit, own), at[:1]) for _, own, at in found if own > -2]
         options += likely or [(value, blend(logit, max((own for _, own, _ in found), default=logit)), anchors)]
-    stated = blend(whole.stated, max(part.stated for part in parts.values()))
+    stated = blend(whole.stated, max((part.stated for part in parts.values()), default=whole.stated))
     return replace(whole, parts=parts, options=options, stated=stated)

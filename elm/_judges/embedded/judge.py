@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from elm._candidates.pipeline import Candidate
-from elm._conversation.model import Conversation
+from elm._candidates.model import Candidate
+from elm._conversation.model import Conversation, Span
 from elm._errors import JudgeError
 from elm._judges.base import Judge
-from elm._judges.questions import Answer, Question
+from elm._judges.questions import Answer, PartialCall, Question
 from elm._tools.model import Param, Tool
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class EmbeddedJudge(Judge):
             if self._loaded is None:
                 from elm._judges.embedded.model import Model
 
-                self._loaded = Model(self.folder, self._threads)
+                self._loaded = Model.load(self.folder, self._threads)
             return self._loaded
 
     @property
@@ -48,16 +48,22 @@ class EmbeddedJudge(Judge):
         return "embedded:" + hashlib.sha256((self.folder / "model.json").read_bytes()).hexdigest()
 
     def answer(self, questions: Sequence[Question]) -> Sequence[Sequence[float]]:
-        return [self._model.answer(question) for question in questions]
+        return self._model.answer(questions)
 
     def shortlist(self, conversation: Conversation, tools: tuple[Tool, ...]) -> tuple[Tool, ...]:
         return self._model.shortlist(conversation, tools)
 
     def candidates(self, conversation: Conversation, tool: Tool, param: Param) -> Sequence[Candidate]:
-        return [lead.candidate for lead in self._model.scene(conversation).evidence(tool)[param.path].leads]
+        return self._model.candidates(conversation, tool, param)
 
     def weigh(self, conversation: Conversation, tools: tuple[Tool, ...], answers: Sequence[Answer]) -> Sequence[float]:
         return self._model.weigh(conversation, tools, answers)
 
     def calibrate(self, probability: float) -> float:
         return self._model.calibrate(probability)
+
+    def check(self, conversation: Conversation, calls: Sequence[PartialCall], probability: float) -> float:
+        return self._model.check(conversation, calls, probability)
+
+    def unread(self, conversation: Conversation, calls: Sequence[PartialCall]) -> Sequence[Span]:
+        return self._model.unread(conversation, calls)

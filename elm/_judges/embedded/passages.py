@@ -1,15 +1,20 @@
-"""Chooses the passages of a conversation that the reader sees for one tool."""
+"""Chooses the passages of a conversation that the reader sees."""
 
 import math
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import takewhile
 
-from elm._conversation.model import Conversation, Turn
-from elm._english.words import SENTENCE_END, stems
-from elm._judges.embedded.tokens import Token, Vocabulary
+from elm._conversation.model import Conversation, Span, Turn, per_conversation
+from elm._english.schemas import LABEL_WORDS
+from elm._english.words import SENTENCE_END, WORD, stems
+from elm._judges.embedded.settings import Settings
+from elm._judges.embedded.tokens import KEY, OPENS, Token, Vocabulary
+from elm._records.model import Field, Range, Record, is_id_key
+from elm._records.naming import SEARCHED_TURNS, namings, records_in
 
 PASSAGE_CHARACTERS = 220
 SELF_CONTAINED = 70
@@ -17,8 +22,14 @@ ITEM = r"[^\[\]{},]{1,40}"
 LONG_LIST = re.compile(
     rf"\[(?:{ITEM},){{5}}((?:{ITEM},){{6,}}){ITEM}\]|(?<!\S)(?:[^\s,]{{1,80}}, ){{5}}((?:[^\s,]{{1,80}}, ){{6,}})"
 )
-JSON_NOISE = frozenset('"{[]\\')
-ROLE_PRIORITY = {"user": 2.0, "tool": 1.5, "system": 1.5, "call": 1.0, "assistant": 1.0}
+ROLE_PRIORITY = {"user": 2.0, "tool": 1.5, "system": 1.5, "call": 2.0, "assistant": 1.0}
+RECORD_TOKENS = 30
+FIELD_TOKENS = 14
+MOST_PASSAGES = 48
+"""Only the best few can fit, so a long paste is never tokenized whole."""
+
+View = list[tuple[int, Token]]
+"""Tokens in the order of the conversation, each with its turn."""
 
 
 @dataclass(frozen=True)
@@ -28,46 +39,43 @@ class Passage:
     end: int
     stems: frozenset[str]
     edge: int
-    """Passages between this one and the nearer end of its turn."""
+    """Passages between this one and the nearer end of its turn or list."""
+    record: Record | None = None
 
 
-def view(
-    conversation: Conversation, vocabulary: Vocabulary, topic: frozenset[str], *, brief: bool, budget: int
-) -> list[tuple[int, Token]]:
-    """Return the tokens to read, each with its turn.
+def view(conversation: Conversation, vocabulary: Vocabulary, settings: Settings, topic: frozenset[str]) -> View:
+    """Return what bears most on the values of a tool with these words."""
+    passages = _index(conversation)[0]
+    return _chosen(conversation, vocabulary, settings, passages, topic, (settings.request, settings.context))
 
-    The latest request may fill twice the budget; everything else shares the budget. A brief view decides intent, so
-    it holds no tool result and nothing that came after the request.
-    """
-    turns, latest = conversation.turns, conversation.latest
-    passages, rarity = _index(conversation)
-    if brief:
-        passages = [p for p in passages if p.turn <= latest and turns[p.turn].role != "tool"]
-        if stands_alone(conversation):
-            passages = [p for p in passages if p.turn == latest or turns[p.turn].role == "system"]
-    asked = frozenset().union(*(p.stems for p in passages if p.turn == latest))
 
-    def priority(passage: Passage) -> float:
-        overlap = sum(rarity[word] for word in passage.stems & topic) / 2
-        if passage.turn == latest:
-            return overlap + 4 / (1 + passage.edge)
-        overlap += sum(rarity[word] for word in passage.stems & asked) / 2
-        recency = 4 / (1 + abs(latest - passage.turn) / 3) / (1 + passage.edge / 2)
-        return min(overlap, 4) + recency + ROLE_PRIORITY[turns[passage.turn].role]
+def brief_view(conversation: Conversation, vocabulary: Vocabulary, settings: Settings, topic: frozenset[str]) -> View:
+    """Return what bears on the request's intent: no tool result, and nothing that came after the request."""
+    turns, latest, named = conversation.turns, conversation.latest, namings(conversation)
+    roles = ("system",) if stands_alone(conversation) else ("system", "user", "assistant", "call")
+    passages = [
+        passage
+        for passage in _index(conversation)[0]
+        if passage.turn == latest or (passage.turn < latest and turns[passage.turn].role in roles)
+        if turns[passage.turn].role != "system" or passage.record in named
+    ]
+    return _chosen(conversation, vocabulary, settings, passages, topic, (settings.request, settings.brief_context))
 
-    room = {True: 2 * budget, False: budget}
-    chosen: list[tuple[int, Token]] = []
-    # Only the best few can fit, so a long paste is never tokenized whole.
-    ranked = sorted(passages, key=lambda p: (p.turn != latest, -priority(p), -p.turn, p.start))
-    request = [p for p in ranked if p.turn == latest]
-    for passage in request[:48] + ranked[len(request) :][:48]:
-        own = passage.turn == latest
-        tokens = _tokens(turns[passage.turn], passage, vocabulary) if room[own] > 2 else []
-        if len(tokens) < room[own]:
-            room[own] -= len(tokens) + 1
-            chosen += [(passage.turn, token) for token in tokens]
-            room[False] = min(room[False], room[True] + 24)
-    return sorted(chosen, key=lambda pair: (pair[0], pair[1].start))
+
+def skipped(
+    conversation: Conversation, vocabulary: Vocabulary, settings: Settings, topic: frozenset[str]
+) -> list[Span]:
+    """Return the stretches of the request that a brief view leaves out."""
+    text, latest = conversation.request.text, conversation.latest
+    seen = [token for turn, token in brief_view(conversation, vocabulary, settings, topic) if turn == latest]
+    gaps = zip([0, *(token.end for token in seen)], [*(token.start for token in seen), len(text)], strict=True)
+    words = ((WORD.search(text, start, end), start + len(text[start:end].rstrip(" \n.,!?"))) for start, end in gaps)
+    return [Span(latest, first.start(), end) for first, end in words if first]
+
+
+def excerpt(conversation: Conversation, vocabulary: Vocabulary, window: Range) -> View:
+    """Return the tokens of one stretch of the latest request."""
+    return [(conversation.latest, token) for token in _tokens(conversation.request.text, window, vocabulary)[:160]]
 
 
 def stands_alone(conversation: Conversation) -> bool:
@@ -76,30 +84,72 @@ def stands_alone(conversation: Conversation) -> bool:
     answer = [turn for turn in before if turn.role != "call"]
     is_asked = any(turn.role == "assistant" and "?" in turn.text for turn in answer[:1])
     is_served = any(turn.role == "tool" for turn in answer) and not is_asked
-    return is_served and len(conversation.turns[conversation.latest].text) > SELF_CONTAINED
+    return is_served and len(conversation.request.text) > SELF_CONTAINED
 
 
-def excerpt(conversation: Conversation, vocabulary: Vocabulary, window: tuple[int, int]) -> list[tuple[int, Token]]:
-    """Return the tokens of one stretch of the latest request."""
-    passage = Passage(conversation.latest, *window, frozenset(), 0)
-    return [(passage.turn, token) for token in _tokens(conversation.turns[passage.turn], passage, vocabulary)[:160]]
+def _chosen(
+    conversation: Conversation,
+    vocabulary: Vocabulary,
+    settings: Settings,
+    passages: list[Passage],
+    topic: frozenset[str],
+    budgets: tuple[int, int],
+) -> View:
+    turns, latest, rarity, named = (
+        conversation.turns,
+        conversation.latest,
+        _index(conversation)[1],
+        namings(conversation),
+    )
+
+    def priority(passage: Passage) -> float:
+        overlap = sum(rarity[word] for word in passage.stems & topic) / 2
+        if passage.turn == latest:
+            return overlap + 4 / (1 + passage.edge)
+        record, role = passage.record, turns[passage.turn].role
+        recency = 4 / (1 + abs(latest - passage.turn) / 3) / (1 + passage.edge / 3)
+        if record is None:
+            overlap += sum(rarity[word] for word in passage.stems & conversation.request_stems) / 2
+            return min(overlap, 4) + recency + ROLE_PRIORITY[role]
+        naming = 4 * min(named[record].weight, 1.2) if record in named else 0
+        kinship = min(overlap, 1.5) + min(len(record.keys & topic - {"id", "nam"}), 2) * 0.6
+        return naming + kinship + (2 if role == "system" else recency) + ROLE_PRIORITY[role] - 1.5 * (not record.has_id)
+
+    room = dict(zip((True, False), budgets, strict=True))
+    chosen: dict[tuple[int, int], Token] = {}
+    ranked = sorted(passages, key=lambda p: (p.turn != latest, -priority(p), -p.turn, p.start))
+    request = [p for p in ranked if p.turn == latest]
+    for passage in request[:MOST_PASSAGES] + ranked[len(request) :][:MOST_PASSAGES]:
+        own = passage.turn == latest
+        tokens = _shown(conversation, passage, vocabulary, settings, topic) if room[own] > 2 else []
+        tokens = [token for token in tokens if (passage.turn, token.start) not in chosen]
+        if len(tokens) < room[own]:
+            room[own] -= len(tokens)
+            chosen |= {(passage.turn, token.start): token for token in tokens}
+            room[False] = min(room[False], room[True] + 24)
+    return [(turn, chosen[turn, start]) for turn, start in sorted(chosen)]
 
 
+@per_conversation
 def _index(conversation: Conversation) -> tuple[list[Passage], dict[str, float]]:
-    if "passages" not in conversation.memo:
-        passages = []
-        for number, turn in enumerate(conversation.turns):
+    passages = []
+    for number, turn in enumerate(conversation.turns):
+        if turn.role in ("user", "assistant"):
             cuts = [cut for stretch in _stretches(turn) for cut in _cuts(turn.text, *stretch)]
             passages += [
                 Passage(number, start, end, stems(turn.text[start:end]), min(i, len(cuts) - 1 - i))
                 for i, (start, end) in enumerate(cuts)
             ]
-        counts = Counter(word for passage in passages for word in passage.stems)
-        conversation.memo["passages"] = passages, {word: 1 / math.sqrt(count) for word, count in counts.items()}
-    return conversation.memo["passages"]  # type: ignore[no-any-return]
+        elif turn.role == "system" or number >= len(conversation.turns) - SEARCHED_TURNS:
+            for record in records_in(conversation, number):
+                start, end = record.extent or (record.fields[0].start, record.fields[-1].end)
+                edge = min(record.position, record.peers - record.position + 1)
+                passages.append(Passage(number, start, end, record.words, edge, record))
+    counts = Counter(word for passage in passages for word in passage.stems)
+    return passages, {word: 1 / math.sqrt(count) for word, count in counts.items()}
 
 
-def _stretches(turn: Turn) -> Iterator[tuple[int, int]]:
+def _stretches(turn: Turn) -> Iterator[Range]:
     """Leave out the middle of a user's long list: code takes it whole, and it would drown the request."""
     start = 0
     for match in LONG_LIST.finditer(turn.text) if turn.role == "user" else ():
@@ -108,7 +158,7 @@ def _stretches(turn: Turn) -> Iterator[tuple[int, int]]:
     yield start, len(turn.text)
 
 
-def _cuts(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
+def _cuts(text: str, start: int, stop: int) -> Iterator[Range]:
     """Cut text into short stretches, at the end of a record, sentence or word where there is one."""
     while stop - start > PASSAGE_CHARACTERS:
         window = text[start : start + PASSAGE_CHARACTERS]
@@ -120,9 +170,39 @@ def _cuts(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
     yield start, stop
 
 
-def _tokens(turn: Turn, passage: Passage, vocabulary: Vocabulary) -> list[Token]:
-    text, shift = turn.text[passage.start : passage.end], passage.start
-    tokens = list(vocabulary(text))
-    if turn.role in ("call", "tool"):
-        tokens = [token for token in tokens if text[token.start : token.end] not in JSON_NOISE]
-    return [token._replace(start=token.start + shift, end=token.end + shift) for token in tokens] if shift else tokens
+def _shown(
+    conversation: Conversation, passage: Passage, vocabulary: Vocabulary, settings: Settings, topic: frozenset[str]
+) -> list[Token]:
+    """Return a passage's tokens. A record comes with its heading, and an object with its most telling fields."""
+    turn, record = conversation.turns[passage.turn], passage.record
+    if record is None:
+        return list(_tokens(turn.text, (passage.start, passage.end), vocabulary))
+    tokens = list(_stretch(record, record.extent, vocabulary)[: 2 * RECORD_TOKENS]) if record.extent else []
+
+    def rank(part: Field) -> tuple[bool, ...]:
+        key, is_named = stems(part.key), bool(stems(record.text(part)[:120]) & conversation.request_stems)
+        return not is_named, not is_id_key(part.key), not key & LABEL_WORDS, not key & topic
+
+    for part in sorted(record.fields[:60], key=rank) if not record.extent else ():
+        if len(tokens) < RECORD_TOKENS:
+            tokens += _field(record, part, vocabulary, settings.unseen_marks)
+    tokens.sort(key=lambda token: token.start)
+    heading = _stretch(record, record.heading, vocabulary)[-8:] if record.heading else ()
+    opening = [token._replace(form=token.form + OPENS) for token in tokens[:1]]
+    return [*(token._replace(form=KEY) for token in heading), *opening, *tokens[1:]]
+
+
+@lru_cache(maxsize=1024)
+def _stretch(record: Record, at: Range, vocabulary: Vocabulary) -> tuple[Token, ...]:
+    return _tokens(record.source, (at[0], min(at[1], at[0] + 2 * PASSAGE_CHARACTERS)), vocabulary)
+
+
+def _field(record: Record, part: Field, vocabulary: Vocabulary, unseen: str) -> list[Token]:
+    tokens = _stretch(record, (part.opening, part.end), vocabulary)
+    key = [t for t in tokens if t.start < part.start and record.source[t.start : t.end] not in f"{unseen}_'"]
+    return [*(t._replace(form=KEY) for t in key[-5:]), *[t for t in tokens if t.start >= part.start][:FIELD_TOKENS]]
+
+
+def _tokens(text: str, at: Range, vocabulary: Vocabulary) -> tuple[Token, ...]:
+    shift, tokens = at[0], vocabulary(text[at[0] : at[1]])
+    return tuple(Token(t.id, t.start + shift, t.end + shift, *t[3:]) for t in tokens) if shift else tokens

@@ -1,25 +1,28 @@
 """Runs the reader, and gives its scores in terms of spans and options."""
 
-import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
-from elm._conversation.model import Conversation, Span
+from elm._conversation.model import Conversation, Span, per_conversation
 from elm._judges.base import count_tokens
-from elm._judges.embedded.inputs import Input, Layout, Range, core, layouts
+from elm._judges.embedded.inputs import Input, Layout, Shown, Typesetter, core
+from elm._judges.embedded.runtime import open_session
+from elm._judges.embedded.settings import Settings
 from elm._judges.embedded.tokens import Vocabulary
+from elm._records.model import Range
 from elm._tools.model import Param, Tool
 
 Floats = NDArray[np.float32]
 UNSEEN = -14.0
 """The logit of a span or option that the reader was not shown."""
-MAX_THREADS = 4
+APPLIES, COUNTS, EXACT = 0, slice(1, 6), 6
+"""Of a tool's verdicts: whether it applies; one to four calls, and more; whether the calls shown are exact."""
 CACHED_PASSES = 256
 
 
@@ -53,12 +56,15 @@ class SlotReading:
                 return blend(whole, own) if at else own
         return whole
 
+    def touching(self, conversation: Conversation, span: Span) -> float:
+        """Return the best logit of any span that overlaps this one."""
+        return max((score for other, score in self.pointed(conversation) if other.overlaps(span)), default=UNSEEN)
+
     def pointed(self, conversation: Conversation) -> list[tuple[Span, float]]:
         """Return the spans that the reader scores highest, in the whole or in any part."""
         if not self.parts:
             return self._best
-        spans = dict.fromkeys(span for reading in (self, *self.parts.values()) for span, _ in reading._best)
-        return [(span, self.score(conversation, span)) for span in spans]
+        return _pointed_anywhere(conversation, self)
 
     @cached_property
     def _best(self) -> list[tuple[Span, float]]:
@@ -68,6 +74,12 @@ class SlotReading:
         top = np.flatnonzero(scores > max(min(-5, scores.max() - 4), UNSEEN))
         top = top[np.argsort(-scores[top], kind="stable")][: 12 + 2 * int((scores > -1).sum())][:96]
         return [(self.layout.span(*divmod(int(index), len(turn))), float(scores[index])) for index in top]
+
+
+@per_conversation
+def _pointed_anywhere(conversation: Conversation, whole: SlotReading) -> list[tuple[Span, float]]:
+    spans = dict.fromkeys(span for reading in (whole, *whole.parts.values()) for span, _ in reading._best)
+    return [(span, whole.score(conversation, span)) for span in spans]
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,18 +96,14 @@ class Reading:
 class Reader:
     """The int8 encoder of a model folder."""
 
-    def __init__(self, folder: Path, threads: int | None = None) -> None:
-        self.vocabulary = Vocabulary(folder / "tokenizer.json")
+    def __init__(self, folder: Path, settings: Settings, threads: int | None = None) -> None:
+        self.settings = settings
+        self.vocabulary = Vocabulary(folder / "tokenizer.json", folds_codes=settings.folds_codes)
+        self._typesetter = Typesetter(self.vocabulary, settings)
         with np.load(folder / "words.npz", allow_pickle=False) as stored:
             self._words, self._scales = stored["words"], stored["scales"]
-        settings = onnxruntime.SessionOptions()
-        wanted = os.environ.get("OMP_NUM_THREADS", "")
-        settings.intra_op_num_threads = threads or (
-            int(wanted) if wanted.isdigit() else min(os.cpu_count() or 1, MAX_THREADS)
-        )
-        settings.add_session_config_entry("session.force_spinning_stop", "1")
-        settings.enable_mem_pattern = False  # Every input has another length.
-        self._session = onnxruntime.InferenceSession(folder / "reader.onnx", settings, ["CPUExecutionProvider"])
+        self._session = open_session(folder / "reader.onnx", threads)
+        self._shapes = {given.name: given.shape for given in self._session.get_inputs()}
         # Each step of one turn repeats the passes that hold no result.
         self._passes = lru_cache(maxsize=CACHED_PASSES)(lambda given: self.encode(given))
 
@@ -105,36 +113,48 @@ class Reader:
     def encode(self, given: Input) -> list[Floats]:
         """Run the bare network. One pass at a time, since quantisation would make a batch's rows affect each other."""
         rows = np.array(given.rows, dtype=np.int64)
-        slots, options = given.pools()
-        parts = {"words": self.embeddings(rows[:, 0]), "rows": rows, "slots": slots, "options": options}
-        inputs = {name: np.asarray(part)[None] for name, part in parts.items()}
-        return [output[0].copy() for output in self._session.run(None, inputs)]
+        parts = {"words": self.embeddings(rows[:, 0]), "rows": rows[:, : self._shapes["rows"][-1]], **given.pools()}
+        inputs = {name: np.asarray(parts[name])[None] for name in self._shapes}
+        verdicts, *pointers = (output[0].copy() for output in self._session.run(None, inputs))
+        return [np.atleast_2d(verdicts), *pointers]
 
-    def glance(self, conversation: Conversation, tool: Tool, window: Range | None = None) -> Reading:
-        """Read whether a tool applies, from a view that holds no tool result or from a stretch of the request."""
-        return self._read(conversation, tool, window, brief=True)
+    def compare(
+        self, conversation: Conversation, tools: Sequence[Tool], window: Range | None = None
+    ) -> dict[Tool, Reading]:
+        """Read which tools apply, from a view that holds no tool result or from a stretch of the request."""
+        heats, found = -(-len(tools) // self.settings.side_by_side), dict[Tool, Reading]()
+        for number in range(heats):
+            heat = sorted(tools[number::heats], key=lambda tool: tool.name)
+            verdicts = self._run(conversation, self._typesetter.comparison(conversation, heat, window))[0]
+            found |= {tool: _reading(own, {}) for tool, own in zip(heat, verdicts, strict=True)}
+        return found
 
     def read(self, conversation: Conversation, tool: Tool, window: Range | None = None) -> Reading:
-        """Read a tool with all its parameters."""
-        return self._read(conversation, tool, window, brief=False)
+        """Read a tool with its parameters."""
+        return _read(conversation, self, tool, window)
 
-    def _read(self, conversation: Conversation, tool: Tool, window: Range | None, *, brief: bool) -> Reading:
-        key = (self, tool, window, brief)
-        if key not in conversation.memo:
-            slots: dict[tuple[str, ...], SlotReading] = {}
-            counts = []
-            for layout in layouts(conversation, tool, self.vocabulary, brief=brief, window=window):
-                count_tokens(conversation, len(layout.rows))
-                count, *pointers = self._passes(layout.input)
-                counts.append(count)
-                slots |= {} if brief else {slot.param.path: slot for slot in _slots(layout, *pointers)}
-            conversation.memo[key] = _reading(counts[0], slots)
-        return conversation.memo[key]  # type: ignore[no-any-return]
+    def check(self, conversation: Conversation, calls: Sequence[Shown]) -> float:
+        """Return the logit that these calls do exactly what was asked, now."""
+        return float(self._run(conversation, self._typesetter.check(conversation, calls))[0][0, EXACT])
+
+    def _run(self, conversation: Conversation, layout: Layout) -> list[Floats]:
+        count_tokens(conversation, len(layout.rows))
+        return self._passes(layout.input)
 
 
-def _reading(count: Floats, slots: dict[tuple[str, ...], SlotReading]) -> Reading:
-    odds = np.exp(count[1:] - count[1:].max())
-    return Reading(float(count[0]), (odds / odds.sum()).tolist(), slots)
+@per_conversation
+def _read(conversation: Conversation, reader: Reader, tool: Tool, window: Range | None) -> Reading:
+    passes = [
+        (layout, reader._run(conversation, layout))
+        for layout in reader._typesetter.readings(conversation, tool, window)
+    ]
+    slots = {slot.param.path: slot for layout, (_, *pointers) in passes for slot in _slots(layout, *pointers)}
+    return _reading(passes[0][1][0][0], slots)
+
+
+def _reading(verdicts: Floats, slots: dict[tuple[str, ...], SlotReading]) -> Reading:
+    odds = np.exp(verdicts[COUNTS] - verdicts[COUNTS].max())
+    return Reading(float(verdicts[APPLIES]), (odds / odds.sum()).tolist(), slots)
 
 
 def _slots(layout: Layout, *outputs: Floats) -> list[SlotReading]:

@@ -1,22 +1,19 @@
 """A candidate as the embedded judge knows it, and its place in the text."""
 
-import re
+import math
 from bisect import bisect_right
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from elm._candidates.pipeline import Candidate
-from elm._conversation.model import Conversation, Span
+from elm._candidates.model import Candidate
+from elm._conversation.model import Conversation, Span, per_conversation
 from elm._english.words import SENTENCE_END
 from elm._tools.model import Param
 
 Features = dict[str, float]
 
-MOST = 300
 STRONG = -1.5
 """The logit above which a candidate is expected to be used."""
-NEGATION = re.compile(r"(?i)\b(?:no|not|never|without|except|exclud\w+|skip|ignor\w+|off|disabl\w+|dont)\b|n['’]t\b")
-KEY = re.compile(r'"([^"]{1,60})":\s*[\["]*$')
-SEPARATOR = re.compile(r"""(?i)[\s,;'"&/]*(?:and|or)?[\s'"]*(?:an? |the )?""")
 
 
 @dataclass(eq=False)
@@ -25,12 +22,14 @@ class ScoredCandidate:
 
     candidate: Candidate
     score: float
+    at_home: float | None = None
+    """For a known thing that the request names: the logit of the place where the value stands."""
     token: int | None = None
     sentence: int = 0
     part: int | None = None
     before: "list[ScoredCandidate]" = field(default_factory=list)
     after: "list[ScoredCandidate]" = field(default_factory=list)
-    """The parameter's leads from which only a comma or an "and" divides this one."""
+    """The parameter's candidates from which only a comma or an "and" divides this one."""
     ordinal: int = 0
     """How many of the parameter's likely values come before it."""
     digits: Span | None = None
@@ -41,6 +40,16 @@ class ScoredCandidate:
         self.span = self.candidate.span
         self.place = position(self.span)
         self.claim = None if self.candidate.from_schema or self.candidate.conversion == "region" else self.span
+
+    @property
+    def home_score(self) -> float:
+        return self.score if self.at_home is None else self.at_home
+
+    @cached_property
+    def key(self) -> str:
+        """What its record calls the value."""
+        record, place = self.candidate.record, self.candidate.place
+        return next((part.key for part in record.fields if part.start == place.start), "") if record and place else ""
 
     def clashes(self, other: "ScoredCandidate") -> bool:
         """Whether both claim the same words."""
@@ -58,18 +67,24 @@ def position(span: Span | None) -> tuple[int, int]:
 
 
 def family(param: Param) -> str:
-    return "option" if param.options else "number" if param.kind in ("integer", "number") else "text"
+    return "option" if param.options else "number" if param.is_numeric else "text"
 
 
-def json_key(conversation: Conversation, span: Span) -> str:
-    match = KEY.search(conversation.turns[span.turn].text, max(0, span.start - 70), span.start)
-    return match[1] if match else ""
+def sigmoid(logit: float) -> float:
+    return 1 / (1 + math.exp(-max(logit, -30)))
 
 
+def logit(probability: float) -> float:
+    return math.log((probability + 1e-4) / (1 + 1e-4 - probability))
+
+
+def clip(logit: float) -> float:
+    return max(-3.0, min(logit / 3, 3.0))
+
+
+@per_conversation
 def sentence_ends(conversation: Conversation, turn: int) -> list[int]:
-    if ("sentences", turn) not in conversation.memo:
-        conversation.memo["sentences", turn] = [m.end() for m in SENTENCE_END.finditer(conversation.turns[turn].text)]
-    return conversation.memo["sentences", turn]  # type: ignore[no-any-return]
+    return [match.end() for match in SENTENCE_END.finditer(conversation.turns[turn].text)]
 
 
 def sentence(conversation: Conversation, span: Span) -> int:

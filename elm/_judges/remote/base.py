@@ -2,20 +2,19 @@
 
 import json
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from elm._assembly.partial import PartialAnswer
-from elm._candidates.pipeline import Candidate
+from elm._candidates.model import Candidate
 from elm._conversation.model import Conversation
 from elm._decision import Usage
 from elm._errors import JudgeError
 from elm._http.endpoint import Endpoint
 from elm._judges.base import Judge, count_tokens
-from elm._judges.questions import Question, ToolQuestion, ValueQuestion
+from elm._judges.questions import Question, ValueQuestion
 from elm._judges.remote.rounds import Odds, settle
 from elm._judges.remote.wording import Ballot, worded
 from elm._tools.model import Param, Tool
@@ -68,7 +67,7 @@ class RemoteJudge(Judge):
 
     def _unbilled(self, conversation: Conversation) -> Conversation:
         """Return the local judge's copy, which keeps its tokens out of the count of those that are paid for."""
-        copy: Conversation = conversation.memo.setdefault((self, "local"), replace(conversation, memo={}))
+        copy: Conversation = conversation.memo.setdefault((self, "local"), replace(conversation, usage=[]))
         return copy
 
     def _sure(self, question: Question) -> Odds | None:
@@ -84,32 +83,13 @@ class RemoteJudge(Judge):
         known: dict[Ballot, Odds] = conversation.memo.setdefault((self, "answers"), {})
         ballot, meanings = worded(question)
         if ballot not in known:
+            siblings = question.siblings() if isinstance(question, ValueQuestion) else ()
             # Asking ahead would pay for questions that the local judge is about to settle.
-            ahead = [worded(sibling)[0] for sibling in self._siblings(question)] if self._ask_below is None else []
+            ahead = [worded(sibling)[0] for sibling in siblings] if self._ask_below is None else []
             wanted = [other for other in dict.fromkeys([ballot, *ahead]) if other not in known]
             known.update(zip(wanted, settle(wanted, partial(self._ask, conversation), self._max_options), strict=True))
         odds = dict(zip(meanings, known[ballot], strict=True))
         return [odds.get(option, 0.0) for option in range(question.size)]
-
-    def _siblings(self, question: Question) -> Iterator[Question]:
-        """Yield the value questions that are sure to follow: those of the same call, or the same object in a list."""
-        if not isinstance(question, ValueQuestion) or (isinstance(question.path[-1], int) and question.path[-1]):
-            return
-        conversation, path = question.conversation, question.path
-        home = path[: max((i + 1 for i, step in enumerate(path[:-1]) if isinstance(step, int)), default=0)]
-        first = tuple(0 if isinstance(step, int) else step for step in home)
-        if home == first:  # A list's first object is always asked about, so it goes with the rest of the call.
-            home = first = ()
-        fresh = PartialAnswer().answered(ToolQuestion(conversation, (question.calls[-1].tool,), ()), 0, (1.0, 0.0))
-        done = {pick.path for pick in question.calls[-1].picks}
-        for step in fresh.todo:
-            own = (*home, *step.path[len(home) :])
-            is_constant = len(step.param.enum) == 1  # The assembler may not ask.
-            if step.path[: len(home)] == first and own not in done and not is_constant:
-                draft = PartialAnswer(question.calls, (replace(step, path=own),))
-                sibling = draft.question(conversation, question.tools, partial(self.candidates, conversation))
-                if isinstance(sibling, ValueQuestion) and sibling.size > 1:
-                    yield sibling
 
     def _ask(self, conversation: Conversation, ballots: Sequence[Ballot]) -> list[Odds]:
         batches = self._batches(ballots)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from elm._candidates.pipeline import Candidate
+from elm._candidates.model import Candidate
 from elm._conversation.model import Conversation, Turn
-from elm._judges.questions import ItemQuestion, PartialCall, Path, Pick, Question, ToolQuestion, ValueQuestion
+from elm._judges.questions import ItemQuestion, PartialCall, Path, Pick, Question, ToolQuestion, ValueQuestion, dotted
 from elm._tools.model import Param, Tool
 from elm._tools.prose import NO_DEFAULT, default
 from elm._values.dates.convert import is_temporal
@@ -50,13 +50,13 @@ def _tool_ballot(question: ToolQuestion) -> Ballot:
     lines = [_line(turn, n == conversation.latest, brief=True) for n, turn in shown.items()]
 
     def value(candidate: Candidate) -> str:
-        turn = shown.get(candidate.span.turn) if candidate.span else None
+        turn = shown.get(candidate.place.turn) if candidate.place else None
         return _json(candidate.value) if candidate.from_schema or (turn and turn.role != "call") else WITHHELD
 
     if question.calls:
         lines += ["", "Calls already planned for the latest message:"]
         for call in question.calls:
-            given = [f"{_path(pick.path)}={value(pick.candidate)}" for pick in call.picks if pick.candidate]
+            given = [f"{dotted(pick.path)}={value(pick.candidate)}" for pick in call.picks if pick.candidate]
             lines.append(f"- {call.tool.name}({', '.join(given)})")
         instructions = (
             "Does the user's latest message ask for something that the planned calls do not cover? If so, which "
@@ -100,7 +100,7 @@ def _value_ballot(question: ValueQuestion) -> tuple[Ballot, Sequence[int]]:
         lines.append(f"The list so far: {_assignments(earlier)}.")
     decline = "not stated", "The conversation gives no value for this."
     if not isinstance(path[-1], int):
-        lines.append(f"Which value does the conversation give for {_path(path)} in this call?")
+        lines.append(f"Which value does the conversation give for {dotted(path)} in this call?")
     elif path[-1]:
         lines.append("Which item comes next in this list, in the order in which the conversation names them?")
         decline = "no more items", "The list is complete."
@@ -152,7 +152,7 @@ def _described(tool: Tool, param: Param, path: Path) -> str:
     if (fallback := default(param)) is not NO_DEFAULT:
         facts.append(f"default {_json(fallback)}")
     about = _flat(" ".join(dict.fromkeys([top.description, param.description]))).removesuffix(".")
-    return f"Parameter {_path(path)} ({', '.join(facts)}){': ' if about else ''}{about}."
+    return f"Parameter {dotted(path)} ({', '.join(facts)}){': ' if about else ''}{about}."
 
 
 def _earlier_items(call: PartialCall, path: Path) -> list[Pick]:
@@ -178,16 +178,14 @@ def _distinct(candidates: Sequence[Candidate], conversation: Conversation) -> li
 
 
 def _entry(candidate: Candidate, conversation: Conversation) -> Entry:
+    if candidate.record and candidate.record.label != str(candidate.value):
+        return _json(candidate.value), f"Of {_json(candidate.record.label)}."
     said = conversation.text(candidate.span) if candidate.span and not candidate.from_schema else ""
     return _json(candidate.value), f"From {_json(said)}." if said and said != str(candidate.value) else ""
 
 
 def _assignments(picks: Iterable[Pick]) -> str:
-    return ", ".join(f"{_path(pick.path)}={_json(pick.candidate.value)}" for pick in picks if pick.candidate)
-
-
-def _path(path: Path) -> str:
-    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)[1:]
+    return ", ".join(f"{dotted(pick.path)}={_json(pick.candidate.value)}" for pick in picks if pick.candidate)
 
 
 def _json(value: Any) -> str:

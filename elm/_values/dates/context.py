@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
 
-from elm._conversation.model import Conversation, Span
+from elm._conversation.model import Conversation, Span, per_conversation
 from elm._values.dates.shape import Role
 from elm.normalizers._calendar import Lean, When, days_of
 from elm.normalizers._date_phrases import DatePhrase, find_dates
@@ -358,8 +358,6 @@ def _minutes(clock: time) -> int:
     return clock.hour * 60 + clock.minute
 
 
+@per_conversation
 def timeline(conversation: Conversation) -> Timeline:
-    if Timeline not in conversation.memo:
-        conversation.memo[Timeline] = Timeline(conversation)
-    found: Timeline = conversation.memo[Timeline]
-    return found
+    return Timeline(conversation)

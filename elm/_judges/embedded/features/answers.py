@@ -1,26 +1,25 @@
 """Describes whole answers by numbers: what they explain of the request, and how well their calls hang together."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 
 from elm._conversation.model import Span
+from elm._english.requests import COUNTED
 from elm._english.words import stems
 from elm._judges.embedded.features.scene import Scene
-from elm._judges.embedded.features.values import clip, request_stems, sigmoid
-from elm._judges.embedded.scored import Features, ScoredCandidate
+from elm._judges.embedded.scored import Features, ScoredCandidate, clip, sigmoid
 from elm._judges.questions import Answer, PartialCall, Pick
 from elm._tools.model import Tool
 from elm._values import mentions
 
-COUNTED = re.compile(r"(?i)\b(?:(both|two|second)|(three|third)|(four|fourth))\b")
 MENTIONS = ("number", "quote", "name", "date", "identifier", "literal")
 SUMMED = (
     *("rival", "name_left", "ends_name", "ends_detail", "plain_for_id", "aside", "replaced", "counts_things"),
     *("after_from", "after_to", "is_default", "by_option", "by_listed", "known_elsewhere", "failed_before"),
     *("in_user", "in_system", "negated", "describes_tool", "starts_stop", "inside_name", "inside_quote", "is_a_quote"),
+    *("names_record", "named_pointed", "pointed_margin", "breaks", "form_misfits", "off_place", "key_other"),
 )
 """Features of single values that also say something in total."""
 MOST_COMPARED = 40
@@ -44,8 +43,8 @@ def describe(scene: Scene, tools: tuple[Tool, ...], answers: Sequence[Answer]) -
             "more_calls": max(-3, min(len(answer.calls) - len(best.calls), 3)),
         }
         | _tools(scene, tools, answer.calls)
-        | _values(scene, answer.calls)
-        | _coverage(scene, tools, answer.calls)
+        | describe_values(scene, answer.calls)
+        | describe_coverage(scene, tools, answer.calls)
         | _twins(scene, answer.calls)
         for answer in answers
     ]
@@ -61,11 +60,11 @@ def _soft(count: float) -> float:
 
 
 def _tools(scene: Scene, tools: tuple[Tool, ...], calls: Sequence[PartialCall]) -> Features:
-    made, parts = Counter(call.tool for call in calls), scene.parts
-    counts = [scene.reader.read(scene.conversation, tool).counts[min(n, 5) - 1] for tool, n in made.items()]
+    made, parts = Counter(call.tool for call in calls), scene.clauses
+    counts = [scene.read(tool).counts[min(n, 5) - 1] for tool, n in made.items()]
     text = scene.conversation.turns[scene.conversation.latest].text[-2000:]
     counted = {(match.lastindex or 0) + 1 for match in COUNTED.finditer(text)}
-    served = {(call.tool, lead.part) for call in calls for lead in scene.used([call])}
+    served = {(call.tool, scored.part) for call in calls for scored in scene.used([call])}
     asks = {
         (tool, part): sigmoid(logit) * sigmoid(margin + 1)
         for tool in tools
@@ -90,11 +89,11 @@ def _chosen(pick: Pick) -> float:
     return next(probability for candidate, probability in pick.weighed if candidate is pick.candidate)
 
 
-def _values(scene: Scene, calls: Sequence[PartialCall]) -> Features:
+def describe_values(scene: Scene, calls: Sequence[PartialCall]) -> Features:
     picks = [(call, pick) for call in calls for pick in call.picks]
     owned = [scene.used([call]) for call in calls]
-    leads = list(dict.fromkeys(lead for own in owned for lead in own))
-    slots = [(call, slot) for call in calls for slot in call.tool.slots]
+    ranked = list(dict.fromkeys(scored for own in owned for scored in own))
+    slots = [(call, slot) for call in calls for slot in call.tool.slots if slot.path in scene.evidence(call.tool)]
     given = {(id(call), pick.param) for call, pick in picks if pick.candidate}
     stated = [
         scene.evidence(call.tool)[slot.path].reading.stated * (1 if (id(call), slot) in given else -1)
@@ -102,36 +101,38 @@ def _values(scene: Scene, calls: Sequence[PartialCall]) -> Features:
     ]
     pairs = [pair for own in owned for pair in combinations(own[:MOST_COMPARED], 2)]
     shared = [
-        sum(any(map(lead.clashes, other)) for lead in own) / (len(own) or 1)
+        sum(any(map(scored.clashes, other)) for scored in own) / (len(own) or 1)
         for (a, own), (b, other) in combinations(zip(calls, owned, strict=True), 2)
         if a.tool is not b.tool
     ]
-    return {f"all_{name}": _soft(sum(lead.features.get(name, 0) for lead in leads)) for name in SUMMED} | {
-        "values": math.log1p(len(leads)),
+    return {f"all_{name}": _soft(sum(scored.features.get(name, 0) for scored in ranked)) for name in SUMMED} | {
+        "values": math.log1p(len(ranked)),
         "weakest_choice": min((_chosen(pick) for _, pick in picks), default=1),
-        "scores": _soft(sum(_log(lead.score) for lead in leads)),
-        "weakest_score": clip(min((lead.score for lead in leads), default=3)),
+        "scores": _soft(sum(_log(scored.score) for scored in ranked)),
+        "weakest_score": clip(min((scored.score for scored in ranked), default=3)),
         "stated": _soft(sum(map(_log, stated))),
         "lacking": _soft(sum(call.tool.is_required(slot) and (id(call), slot) not in given for call, slot in slots)),
         "clashes": _soft(sum(a.clashes(b) for a, b in pairs)),
         "equal_values": _soft(sum(a.candidate.value == b.candidate.value and a.claim != b.claim for a, b in pairs)),
-        "crosses_parts": _soft(sum(len({lead.part for lead in own} - {None}) > 1 for own in owned)),
-        "wrong_part": _soft(sum(lead.features.get("part_margin", 0) < -0.3 for own in owned for lead in own)),
+        "crosses_parts": _soft(sum(len({scored.part for scored in own} - {None}) > 1 for own in owned)),
+        "wrong_part": _soft(sum(scored.features.get("part_margin", 0) < -0.3 for own in owned for scored in own)),
         "shared_by_tools": max(shared, default=0),
     }
 
 
-def _coverage(scene: Scene, tools: tuple[Tool, ...], calls: Sequence[PartialCall]) -> Features:
+def describe_coverage(scene: Scene, tools: tuple[Tool, ...], calls: Sequence[PartialCall]) -> Features:
     """How much of the request no call accounts for."""
     conversation, used, called = scene.conversation, set(scene.used(calls)), {call.tool for call in calls}
-    text = conversation.turns[conversation.latest].text
-    taken = [lead.span for lead in used if lead.span]
+    text = conversation.request.text
+    taken = [scored.span for scored in used if scored.span]
 
     def is_free(span: Span | None) -> bool:
         return not (span and any(map(span.overlaps, taken)))
 
-    strong = {t: [lead for e in scene.evidence(t).values() for lead in e.strong if lead not in used] for t in tools}
-    own = [lead for tool in called for lead in strong[tool]]
+    strong = {
+        t: [scored for e in scene.evidence(t).values() for scored in e.strong if scored not in used] for t in tools
+    }
+    own = [scored for tool in called for scored in strong[tool]]
     spoken = mentions(conversation, conversation.latest) if len(text) < 4000 else ()
     free = Counter(mention.kind for mention in spoken if is_free(mention.span))
     explained = " ".join(
@@ -140,14 +141,14 @@ def _coverage(scene: Scene, tools: tuple[Tool, ...], calls: Sequence[PartialCall
             *(conversation.text(span)[:400] for span in taken),
         ]
     )
-    asked = request_stems(conversation)
+    asked = conversation.request_stems
     missed = asked - stems(explained)
     return {f"free_{kind}": math.log1p(free[kind]) for kind in MENTIONS} | {
-        "unused": _soft(sum(-_log(-lead.score) for lead in own)),
-        "unused_free": _soft(sum(-_log(-lead.score) for lead in own if is_free(lead.span))),
-        "unused_options": _soft(sum(sigmoid(lead.score) for lead in own if lead.candidate.from_schema)),
+        "unused": _soft(sum(-_log(-scored.score) for scored in own)),
+        "unused_free": _soft(sum(-_log(-scored.score) for scored in own if is_free(scored.span))),
+        "unused_options": _soft(sum(sigmoid(scored.score) for scored in own if scored.candidate.from_schema)),
         "others_free": _soft(
-            sum(sigmoid(lead.score) for t in tools if t not in called for lead in strong[t] if is_free(lead.span))
+            sum(sigmoid(scored.score) for t in tools if t not in called for scored in strong[t] if is_free(scored.span))
         ),
         "missed_words": math.log1p(len(missed)),
         "missed_share": len(missed) / (len(asked) or 1),
@@ -176,19 +177,21 @@ def _twins(scene: Scene, calls: Sequence[PartialCall]) -> Features:
 
 
 def _pair(scene: Scene, a: PartialCall, b: PartialCall) -> Features:
-    left, right = ({pick.path: lead for pick in c.picks if (lead := scene.lead(pick))} for c in (a, b))
+    left, right = ({pick.path: scored for pick in c.picks if (scored := scene.scored(pick))} for c in (a, b))
     differing = [path for path in left if path in right and left[path] is not right[path]][:MOST_COMPARED]
     ours, theirs = [left[path] for path in differing], [right[path] for path in differing]
     orders = [
         (left[p].place < left[q].place) == (right[p].place < right[q].place) for p, q in combinations(differing, 2)
     ]
     forward = [x.place < y.place for x, y in zip(ours, theirs, strict=True)]
-    spans = sorted((min(side), max(side)) for side in ([lead.place for lead in own] for own in (ours, theirs)) if side)
+    spans = sorted(
+        (min(side), max(side)) for side in ([scored.place for scored in own] for own in (ours, theirs)) if side
+    )
 
     def link(x: ScoredCandidate, y: ScoredCandidate) -> float:
         if x.token is None or y.token is None:
             return 0
-        links = scene.evidence(a.tool)[a.tool.slots[0].path].reading.links
+        links = next(iter(scene.evidence(a.tool).values())).reading.links
         return links.item(*sorted((x.token, y.token))) if max(x.token, y.token) < len(links) else 0
 
     together = [link(x, y) for own in (ours, theirs) for x, y in combinations(own, 2)]
@@ -210,6 +213,6 @@ def _pair(scene: Scene, a: PartialCall, b: PartialCall) -> Features:
     }
 
 
-def _shape(lead: ScoredCandidate) -> tuple[object, ...]:
-    text = str(lead.candidate.value)[:40]
-    return lead.candidate.conversion, text[:1].isupper(), text[:1].isdigit(), lead.features.get("is_a_quote")
+def _shape(scored: ScoredCandidate) -> tuple[object, ...]:
+    text = str(scored.candidate.value)[:40]
+    return scored.candidate.conversion, text[:1].isupper(), text[:1].isdigit(), scored.features.get("is_a_quote")

@@ -1,0 +1,106 @@
+"""Cues in the wording of a request. The choosers weigh them; code itself acts only on a plain prohibition."""
+
+import re
+
+from elm._english.words import QUOTED, SENTENCE_END, WORD, stem
+from elm.normalizers import ORDINALS
+
+PROHIBITION = (
+    r"\b(?:do ?n['’]?o?t|never|no need to|(?:must|should)(?: no|n['’]?)t|let['’]?s not|not to|hold off(?: on)?)\b"
+)
+CUES = {
+    "negation": r"\b(?:don['’]?t|do not|never|no need|not)\b",
+    "prohibition": rf"(?:^|[,.;!] |\bplease ){PROHIBITION}(?! (?:forget|let|disturb|know|care|mind))",
+    "hypothetical": r"\b(?:what if|what would|suppose|would happen|happens if|if (?:i|we|you)\b.*\bwould)\b",
+    "how_to": r"\bhow (?:do|would|does|can) \w+\b",
+    "wish": r"\b(?:some ?day|one day|wish|might|maybe|thinking (?:of|about)|used to)\b",
+    "reported": r"\b(?:said|told|says|reckons|apparently)\b",
+    "past": r"\b(?:yesterday|already|last (?:week|night|year|time)|was|were)\b",
+    "withdrawn": r"\b(?:never ?mind|forget (?:it|that)|leave it|scrap that|not now|changed my mind)\b",
+    "courtesy": r"^\W*(?:ok\W+)?(?:thanks?|thx|cheers|ta|great|perfect|cool|nice|bye|hi|hello|hey)\b.{0,24}$",
+    "correction": r"^\W*(?:no+|nah|nope|oops|oh|sorry|wait|actually|hm+)\b[^?]{3}"
+    r"|\b(?:i meant|instead|make (?:it|that))\b",
+    "elliptic": r"^\W*(?:and|(?:what|how) about|same|also|now)\b",
+    "asks": r"\b(?:please|pls|can you|could you|i need|i want|i['’]d like|help me)\b",
+    "question": r"^\W*(?:what|how|who|when|where|which|why|is|are|does|do|did|has|have|was|should)\b",
+    "explanation": r"\b(?:why|explain|difference between|history of|meaning of|what does)\b",
+    "respectively": r"\b(?:respectively|each|both|same|another|second)\b",
+    "further": r"\b(?:also|then|additionally|after that|finally|lastly|next|as well)\b",
+    "condition": r"\b(?:if|unless|once|when|until|provided|as soon as|as long as)\b",
+    "exception": r"\b(?:except|but|apart from|other than|besides|only)\b",
+}
+PATTERNS = {name: re.compile(pattern, re.IGNORECASE) for name, pattern in CUES.items()}
+# "I never get it right" forbids nothing; "I don't want you to" does.
+FORBIDDEN = re.compile(
+    rf"(?i)(?:(?<!\bi )(?<!\bwe )(?<!\bhe )(?<!\bshe )(?<!\bthey ){PROHIBITION} (?:(?:ever|just|actually|go and) )?"
+    rf"|{PROHIBITION} want you to )(\w+)"
+)
+PLEASANTRY = re.compile(
+    r"(?i)(?:(?:thanks?(?: you)?|thx|cheers|ta|bye|goodbye|hi|hello|hey|there|great|perfect|cool|lovely"
+    r"|brilliant|nice one|a lot|so much|very much|good (?:morning|afternoon|evening))\b\W*){1,4}"
+)
+SUPPOSED = re.compile(
+    r"(?i)\W*(?:what (?:if|(?:would happen|happens) if)|suppose|if(?=.*\bwould (?!you\b).*\?))"
+    r" (?:i|we|you) (?:were to )?(\w+)(?:[^.?!]|\.\w)*[?\s]*"
+)
+NEGATION = re.compile(r"(?i)\b(?:no|not|never|without|except|exclud\w+|skip|ignor\w+|off|disabl\w+|dont)\b|n['’]t\b")
+EXCEPT = re.compile(r"(?i)\b(?:except|but|apart from|other than|besides)\b|, not\b")
+EVERY = r"(?i)\b(?:(?:all|every|remaining)(?: of)?(?: the| my)?(?: \w+)? (?:{nouns})|them all|all of them)\b"
+REPLACED = re.compile(r"(?i)\b(?:instead of|rather than|not|currently|was|used to be) (?:an? |the |on |at )?\W?$")
+TALLY = re.compile(r"(?i)(?:two|three|four|five|six) (?:different|separate|\w+s[:,.?])|first|second|third|fourth|both")
+COUNTED = re.compile(r"(?i)\b(?:(both|two|second)|(three|third)|(four|fourth))\b")
+INTRODUCTION = re.compile(r"(?i):\s+| [-–] |\b(?:saying|says?|that)[:,]? ")
+INTRODUCED = re.compile(r"(?::|\bsaying|\bthat|\bcalled|\bnamed|\btitled) ['\"]?$")
+SIGN_OFF = re.compile(r"(?i)[,.?!]? +(?:many )?(?:thanks|thank you|thx|cheers|please|pls)\b[\w ]{0,12}\W*$")
+SEPARATOR = re.compile(r"""(?i)[\s,;'"&/]*(?:and|or)?[\s'"]*(?:an? |the )?""")
+JOINER = re.compile(
+    r"""(?i)['".]?(?: \w{1,12})?(?:, ?(?:and |or )?| (?:and|or|&|vs\.?) )"""
+    r"""(?:(?:also|then|for|in|at|of|on|an?|the) ){0,3}['"]?"""
+)
+FROM, TO = ("from ", "out of "), (" to ", " into ", " until ", " in ", "-")
+PLACES = {word: number - 1 for word, number in ORDINALS.items()} | {"top": 0, "last": -1, "bottom": -1}
+PLACE = re.compile(rf"(?i)\b(?:({'|'.join(PLACES)})|(\d\d?)(?:st|nd|rd|th))\b|(?:\bnumber |\bno\.? |#)(\d\d?)\b")
+
+ONWARD = (
+    r"also|then|after (?:that|this)|afterwards?|additionally|in addition|finally|lastly|next|second(?:ly)?|third(?:ly)?"
+    r"|furthermore|moreover|now|similarly|once|subsequently|later"
+)
+PART_BREAK = re.compile(
+    rf"(?i)[.?!;,]\s+(?=(?:and )?(?:{ONWARD})\b|followed by|as well as|and (?:another|one|the|an?|for) )"
+    r"|\s(?=and (?:then|also|another|finally|subsequently|afterwards?)\b)|[?;]\s+|\n+"
+    r"|\.\s+(?=and\b|the (?:second|third|fourth|other|last)\b|\w+ (?:\w+ )?also\b)"
+)
+"""Where a new request surely starts."""
+CLAUSE_BREAK = re.compile(
+    rf"{SENTENCE_END.pattern}|[,.:]\s|\s(?i:(?=(?:and|then|also|plus|but|after|before|while|as well as|n|[&+/-])\s))"
+)
+"""Wherever a new verb could start."""
+
+
+def clause_starts(text: str) -> list[int]:
+    return [0, *(match.end() for match in CLAUSE_BREAK.finditer(text, 0, 20_000))]
+
+
+def places(text: str, start: int) -> dict[int, tuple[int, int]]:
+    """Return the positions in a list that a text may name, counted from 0, each with its words."""
+    found = PLACE.finditer(text, start)
+    return {PLACES[m[1].lower()] if m[1] else int(m[2] or m[3]) - 1: m.span() for m in found if m[0].isascii()}
+
+
+def forbids(text: str, verbs: frozenset[str], *, takes_text: bool) -> bool:
+    """Whether a request names one of these verbs only to rule it out, as in "don't cancel it"."""
+    ruled_out = [match for match in FORBIDDEN.finditer(text) if stem(match[1]) in verbs]
+    if not ruled_out or sum(stem(word) in verbs for word in WORD.findall(text)) > len(ruled_out):
+        return False
+    # In a message that says "don't post this", the words are the text's own.
+    before = text[: ruled_out[0].start()]
+    is_quoted = any(quote.start() < len(before) < quote.end() for quote in QUOTED.finditer(text))
+    return not is_quoted and not (takes_text and re.search(r":|\bsay", before))
+
+
+def only_forbids(text: str) -> bool:
+    """Whether a request is one prohibition and nothing else."""
+    match = FORBIDDEN.search(text)
+    if not match or len(text[: match.start()].split()) > 2:
+        return False
+    return not re.search(r"(?i)[,;:.!?-] +\w|\b(?:but|and|just|instead)\b", text[match.end() :])

@@ -1,0 +1,89 @@
+"""Values that the user states and that a parameter cannot take. They are reported, never dropped or bent to fit."""
+
+import re
+from dataclasses import replace
+
+from elm._conversation.model import Conversation, Span
+from elm._tools.model import Param, Tool, problems
+from elm._tools.params import name_words, per_param
+from elm._tools.prose import MAX_PROSE
+from elm._values import convert
+from elm._values.value import Value
+from elm.normalizers import find_currency
+
+LIMITS = (
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "multipleOf",
+    "minLength",
+    "maxLength",
+    "pattern",
+)
+CURRENCY = (
+    r"[A-Z]{0,2}[$€£¥₹₩₽₦₺₪฿]|(?<![A-Za-z])(?:[A-Z]{3}|(?i:usd|eur|gbp|btc|yen|yuan|quid|rand|naira|won|reais|lira|baht"
+    r"|kron(?:a|e|er|or)|(?:dollar|buck|euro|pound|rupee|peso|franc|zloty|dirham|ruble|shekel|bitcoin)s?))\b"
+)
+AROUND_AMOUNT = re.compile(rf"({CURRENCY}) ?-?[\d.]|(?:\d[kKmM]?|[a-z] ) ?(?:[A-Za-z]+ )??({CURRENCY})")
+IN_PROSE = re.compile(CURRENCY)
+MONEY = re.compile(r"amount|price|cost|total|fee|value|sum|budget|limit|cents")
+
+
+def breach(conversation: Conversation, param: Param, span: Span) -> tuple[Value, str] | None:
+    """Return what a span says where no valid value comes of it, and why it is not valid."""
+    found = convert(loose, conversation, span) if (loose := _loosened(param)) else None
+    broken = problems(param, found.value) if found else []
+    return (found, f"{found.value!r} breaks {broken[0].expected}") if found and broken else None
+
+
+@per_param
+def _loosened(param: Param) -> Param | None:
+    if param.options or param.kind not in ("integer", "number", "string"):
+        return None
+    if param.kind != "integer" and not any(key in param.schema for key in LIMITS):
+        return None
+    kind = "string" if param.kind == "string" else "number"
+    return replace(param, kind=kind, schema={k: v for k, v in param.schema.items() if k not in LIMITS} | {"type": kind})  # type: ignore[arg-type]
+
+
+def other_currency(conversation: Conversation, tool: Tool, param: Param, span: Span) -> str:
+    """Return why an amount is not this parameter's: it is in one currency, and the tool takes only another."""
+    wanted = _currencies(param) if param.is_numeric else ()
+    if not wanted or any("currenc" in slot.name.lower() for slot in tool.slots):
+        return ""
+    text = conversation.turns[span.turn].text
+    around = AROUND_AMOUNT.finditer(text, max(0, span.start - 5), span.end + 24)
+    said = next((m[1] or m[2] for m in around if m.start() < span.end and _is_currency(m[1] or m[2])), None)
+    if said is None or any(_is_same(said, other) for other in wanted):
+        return ""
+    return f"the amount is in {said}, and the tool takes {wanted[0]}"
+
+
+@per_param
+def _currencies(param: Param) -> tuple[str, ...]:
+    name = name_words(param)
+    texts = [f"{name} {param.description[:MAX_PROSE]}", param.tool_description[:300] if MONEY.search(name) else ""]
+    found = (tuple(word for word in IN_PROSE.findall(text) if _is_currency(word)) for text in texts)
+    # Pounds may be a weight.
+    return next((own for own in found if own and (MONEY.search(name) or "pound" not in own[0].lower())), ())
+
+
+def _is_currency(word: str) -> bool:
+    return not (word.isalpha() and word.isupper()) or (word not in ("ALL", "TOP", "TRY") and bool(find_currency(word)))
+
+
+def _is_same(one: str, other: str) -> bool:
+    """A plain "dollars" or "$" fits every kind of dollar."""
+    entries = [find_currency(word) for word in (one, other)]
+    names = [entry.name.lower() if entry else "" for entry in entries]
+    plain = [
+        {"$": "dollar", "buck": "dollar"}.get(word, word)
+        for word in (w.lower().removesuffix("s") for w in (one, other))
+    ]
+    return (
+        plain[0] == plain[1]
+        or bool(names[0] and names[0] == names[1])
+        or plain[0] in names[1].split()
+        or plain[1] in names[0].split()
+    )
