@@ -12,6 +12,7 @@ from elm._judges.questions import Answer, ItemQuestion, PartialCall, Pick, Quest
 from elm._judges.remote.logprobs import LogprobsJudge
 from elm._judges.remote.systemone import SystemOneJudge
 from elm._loop import Run, arun, run
+from elm._rows import is_right
 from elm._selector import Selector
 from elm._thresholds import DEFAULT_THRESHOLD
 from elm._tools.dialects import tool
@@ -54,6 +55,7 @@ __all__ = [
     "Waiting",
     "arun",
     "count_tokens",
+    "is_right",
     "run",
     "tool",
 ]

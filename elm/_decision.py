@@ -59,6 +59,8 @@ class Waiting:
     tool: str
     missing: tuple[str, ...]
     """The parameters that it lacks; none if it only has to wait for the calls before it."""
+    is_stuck: bool = field(default=False, compare=False)
+    """Whether it lacks a value that no result of this decision's calls is expected to give."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,11 @@ class Decision:
     """For `missing`: what is wrong at each dotted path, such as `{"body.title": "not given"}`."""
     waiting: tuple[Waiting, ...] = ()
     """What else the request asks for, beyond this decision."""
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether there are calls to make, and no other part of the request is stuck for want of a value."""
+        return self.outcome == "call" and not any(part.is_stuck for part in self.waiting)
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything as JSON-ready data."""

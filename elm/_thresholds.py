@@ -5,6 +5,7 @@ import math
 from elm._assembly.calls import Planned
 from elm._assembly.search import Plan
 from elm._english.schemas import Effect
+from elm._policy import Policy
 
 DEFAULT_THRESHOLD = 0.6
 DOUBT: dict[Effect, float] = {"reads": 1, "acts": 0.7, "destroys": 0.5}
@@ -13,14 +14,16 @@ TO_ASK = 0.5
 """A needless question does less harm than a wrong call, so `missing` never needs more than this."""
 
 
-def needed_to_call(threshold: float, plan: Plan) -> float:
-    return max(_needed(threshold, plan, planned) for planned in plan.calls) if threshold else 0
+def needed_to_call(threshold: float, plan: Plan, policy: Policy) -> float:
+    return max(_needed(threshold, plan, planned, policy) for planned in plan.calls) if threshold else 0
 
 
-def _needed(threshold: float, plan: Plan, planned: Planned) -> float:
+def _needed(threshold: float, plan: Plan, planned: Planned, policy: Policy) -> float:
     effect = planned.sketch.effect
     if plan.is_withheld and effect != "reads":
         return math.inf
+    if (stated := policy.threshold(planned.tool.name)) is not None:
+        return math.inf if plan.unasked else stated
     if planned.tool.threshold is not None:
         return planned.tool.threshold
     return math.inf if plan.unasked else 1 - (1 - threshold) * DOUBT[effect]

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 
 from elm._candidates.model import Candidate
@@ -12,6 +11,7 @@ from elm._conversation.model import Conversation, Turn
 from elm._decision import Call, Choice, Option, Source
 from elm._errors import MAX_CALLS, MAX_ITEMS, LimitError
 from elm._judges.questions import PartialCall, Path, Pick, dotted
+from elm._tools.binding import with_bound
 from elm._tools.model import Param, Problem, Tool, problems
 
 RUNNERS_UP = 4
@@ -61,8 +61,7 @@ def planned_call(sketch: PartialCall, conversation: Conversation) -> Planned:
             arguments[param.name] = value
         elif param.required:
             found[param.name] = {param.name: NOT_GIVEN}
-    for path, (_, value) in tool.bound.items():
-        reduce(lambda parent, name: parent.setdefault(name, {}), path[:-1], arguments)[path[-1]] = deepcopy(value)
+    arguments = with_bound(tool, arguments) if tool.bound else arguments
     for param in tool.root.fields:
         if param.name in arguments and param.name not in found and (broken := problems(param, arguments[param.name])):
             found[param.name] = dict(_reason(param, problem) for problem in broken)

@@ -12,6 +12,7 @@ from elm._conversation.model import Conversation
 from elm._errors import MAX_CALLS, JudgeError, LimitError
 from elm._judges.base import Judge
 from elm._judges.questions import Answer, PartialCall, Question, ToolQuestion, ValueQuestion
+from elm._stopping import checkpoint
 from elm._tools.model import Tool
 
 VALUE_WEIGHT = 0.6
@@ -115,6 +116,7 @@ def _closed(draft: PartialAnswer) -> PartialAnswer:
 
 def _ask(judge: Judge, questions: Sequence[Question]) -> list[list[float]]:
     """Return checked probabilities. Questions that have only one possible answer are not asked."""
+    checkpoint()
     forced = [_forced(question) for question in questions]
     asked = [question for question, known in zip(questions, forced, strict=True) if not known]
     answers = [list(map(float, odds)) for odds in judge.answer(asked)] if asked else []

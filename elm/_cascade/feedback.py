@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from elm._tools.binding import with_bound
 from elm._tools.model import Param, Problem, Tool, problems
 
 MAX_FAULTS = 8
@@ -16,6 +17,7 @@ def faults(tool: Tool, arguments: Any) -> list[str]:
     """Return one line for each fault, or nothing for valid arguments."""
     if not isinstance(arguments, dict):
         return [_fact("$", "a JSON object", arguments, tool.root, ())]
+    arguments, fixed = with_bound(tool, arguments), {path[0] for path in tool.bound}
     params = {param.name: param for param in tool.root.fields}
     found = []
     for name, param in params.items():
@@ -27,7 +29,9 @@ def faults(tool: Tool, arguments: Any) -> list[str]:
     if tool.root.schema.get("additionalProperties", False) is False and "patternProperties" not in tool.root.schema:
         known = f"only the parameters {json.dumps(list(params))}"
         found += [
-            _fact(f"$.{name}", known, value, tool.root, ()) for name, value in arguments.items() if name not in params
+            _fact(f"$.{name}", known, value, tool.root, ())
+            for name, value in arguments.items()
+            if name not in {*params, *fixed}
         ]
     return (found or [_broken("$", problem, tool.root, ()) for problem in tool.problems(arguments)])[:MAX_FAULTS]
 

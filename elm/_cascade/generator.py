@@ -46,6 +46,6 @@ class Generator:
 
 def _checked(reply: "ChatReply") -> "ChatReply":
     first = reply.choices[0]
-    if not (first.message.content or first.message.tool_calls or first.is_cut_short):
+    if not (first.message.content or first.message.refusal or first.message.tool_calls or first.is_cut_short):
         raise ValueError("it has neither text nor calls")
     return reply

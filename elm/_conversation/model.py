@@ -8,6 +8,7 @@ from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
 from elm._decision import Usage
 from elm._english.words import stems
+from elm._stopping import checkpoint
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -89,6 +90,7 @@ def per_conversation(work: Callable[Concatenate[Conversation, P], T]) -> Callabl
     def remembered(conversation: Conversation, /, *args: P.args, **kwargs: P.kwargs) -> T:
         key = (work, args)
         if key not in conversation.memo:
+            checkpoint()
             conversation.memo[key] = work(conversation, *args, **kwargs)
         result: T = conversation.memo[key]
         return result

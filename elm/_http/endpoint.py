@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
 from elm._errors import JudgeError
+from elm._stopping import checkpoint
 
 if TYPE_CHECKING:
     import httpx
@@ -110,6 +111,7 @@ class Endpoint:
         import httpx
 
         for attempt in range(self.connection.retries + 1):
+            checkpoint()
             wait = min(FIRST_WAIT * 2 ** min(attempt, 16), LONGEST_WAIT) * random.uniform(0.75, 1)
             try:
                 response, raw = self._attempt(content)

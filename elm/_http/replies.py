@@ -62,6 +62,7 @@ class ToolCall(BaseModel):
 class Message(BaseModel):
     content: Annotated[bool, BeforeValidator(bool)] = False
     """Whether there was any text."""
+    refusal: Annotated[bool, BeforeValidator(bool)] = False
     tool_calls: list[ToolCall] | None = None
 
 

@@ -31,13 +31,15 @@ class Judge(ABC):
         """Return `question.size` probabilities for each question, or raise `JudgeError`."""
 
     def shortlist(self, conversation: Conversation, tools: tuple[Tool, ...]) -> tuple[Tool, ...]:
-        """Return the tools worth asking about: by default those that share the rarest words with the user."""
-        if len(tools) <= SHORTLIST:
-            return tools
+        """Return the tools worth asking about: by default those that rank first."""
+        return tools if len(tools) <= SHORTLIST else self.rank(conversation, tools)[:SHORTLIST]
+
+    def rank(self, conversation: Conversation, tools: tuple[Tool, ...]) -> tuple[Tool, ...]:
+        """Return all the tools, the likeliest first: by default those that share the rarest words with the user."""
         said = stems(" ".join(turn.text for turn in conversation.turns if turn.role == "user"))
         shared = {t: said & stems(" ".join([t.name, t.description, *t.aliases, *t.examples])) for t in tools}
         counts = Counter(word for words in shared.values() for word in words)
-        return tuple(sorted(tools, key=lambda tool: -sum(1 / counts[word] for word in shared[tool]))[:SHORTLIST])
+        return tuple(sorted(tools, key=lambda tool: -sum(1 / counts[word] for word in shared[tool])))
 
     def candidates(self, conversation: Conversation, tool: Tool, param: Param) -> Sequence[Candidate]:
         """Return the values worth asking about: by default all that code proposes."""

@@ -1,6 +1,7 @@
 """Arguments that the app fixes, so that no judge is asked for them and no message can change them."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +21,19 @@ def bound(tools: Sequence[Tool], values: Mapping[str, Any] | None) -> tuple[Tool
             raise SchemaError(f"bind: no tool has a parameter {key!r}")
         tools = [_with(tool, places[tool], str(key), value) for tool in tools]
     return tuple(tools)
+
+
+def with_bound(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the arguments with the tool's fixed values, in place of whatever stood there."""
+    whole = deepcopy(dict(arguments))
+    for path, (_, value) in tool.bound.items():
+        parent = whole
+        for name in path[:-1]:
+            if not isinstance(parent.get(name), dict):
+                parent[name] = {}
+            parent = parent[name]
+        parent[path[-1]] = deepcopy(value)
+    return whole
 
 
 def _is_called(path: Path, key: str) -> bool:

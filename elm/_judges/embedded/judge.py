@@ -53,6 +53,9 @@ class EmbeddedJudge(Judge):
     def shortlist(self, conversation: Conversation, tools: tuple[Tool, ...]) -> tuple[Tool, ...]:
         return self._model.shortlist(conversation, tools)
 
+    def rank(self, conversation: Conversation, tools: tuple[Tool, ...]) -> tuple[Tool, ...]:
+        return self._model.rank(conversation, tools)
+
     def candidates(self, conversation: Conversation, tool: Tool, param: Param) -> Sequence[Candidate]:
         return self._model.candidates(conversation, tool, param)
 

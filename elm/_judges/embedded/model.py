@@ -69,6 +69,12 @@ class Model(Judge):
         kept = [best, *(tool for tool in rest if brief[tool] > floor)]
         return tuple(sorted(kept, key=lambda tool: -scene.strength(tool)))
 
+    def rank(self, conversation: Conversation, tools: tuple[Tool, ...]) -> tuple[Tool, ...]:
+        """The shortlist comes first, and the rest follow by word embeddings."""
+        request = conversation.but(conversation.turns[: conversation.latest + 1])
+        first, similar = self.shortlist(request, tools), self.scene(request).similarity
+        return tuple(dict.fromkeys([*first, *sorted(tools, key=lambda tool: (-similar[tool], tool.name))]))
+
     def candidates(self, conversation: Conversation, tool: Tool, param: Param) -> Sequence[Candidate]:
         evidence = self.scene(conversation).evidence(tool).get(param.path)
         return [scored.candidate for scored in evidence.ranked] if evidence else []

@@ -52,6 +52,11 @@ class RemoteJudge(Judge):
             return self._local.shortlist(self._unbilled(conversation), tools)
         return super().shortlist(conversation, tools)
 
+    def rank(self, conversation: Conversation, tools: tuple[Tool, ...]) -> tuple[Tool, ...]:
+        if self._local:
+            return self._local.rank(self._unbilled(conversation), tools)
+        return super().rank(conversation, tools)
+
     def candidates(self, conversation: Conversation, tool: Tool, param: Param) -> Sequence[Candidate]:
         known: dict[Param, Sequence[Candidate]] = conversation.memo.setdefault((self, "candidates"), {})
         if param not in known:
