@@ -36,10 +36,12 @@ def record_fields(need: Need) -> Iterator[Candidate]:
     for record in [*records, *(r for r in known(conversation) if pointed and r not in records and _holds(r, pointed))]:
         ranked = sorted(((rank(record, part), part) for part in record.fields[:80]), key=lambda pair: -pair[0])
         words = placed(conversation).get(record) or (named[record].rarest if record in named else None)
-        for home in (Span(record.turn, part.start, part.end) for worth, part in ranked[:MOST_FIELDS] if worth):
+        for part in (part for worth, part in ranked[:MOST_FIELDS] if worth):
+            home = Span(record.turn, part.start, part.end)
             for found in need.read(home, "record"):
-                looked_up = {"conversion": "look-up", "span": words, "home": home} if words else {}
-                yield replace(found, record=record, **looked_up)  # type: ignore[arg-type]
+                value = record.text(part) if found.conversion == "verbatim" and not record.extent else found.value
+                found = replace(found, value=value, record=record)
+                yield replace(found, conversion="look-up", span=words, home=home) if words else found
 
 
 def _holds(record: Record, spans: Sequence[Span]) -> bool:

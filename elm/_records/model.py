@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from elm._english.schemas import ID_WORDS, LABEL_WORDS
 from elm._english.words import spaced, stems
+from elm.normalizers import unescape
 
 Range = tuple[int, int]
 
@@ -54,7 +55,8 @@ class Record:
     """The record that it is a detail of, as an assignee is of a ticket."""
 
     def text(self, part: Field) -> str:
-        return self.source[part.start : part.end]
+        said = self.source[part.start : part.end]
+        return unescape(said) if "\\" in said and not self.extent else said
 
     @cached_property
     def words(self) -> frozenset[str]:

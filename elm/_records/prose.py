@@ -12,7 +12,7 @@ from elm._records.model import Field, Range, Record, as_list, is_id_key, is_id_l
 
 LINE = re.compile(r"(?P<indent>[ \t]*)(?P<bullet>(?:[-*•]|\d{1,3}[.)]|\[\d{1,3}\]) +)?(?P<body>[^\n]*)")
 HEADING = re.compile(r"#{1,6} +(.+?)\s*|\**([^:]{1,80}?)\**:\**\s*|\*\*([^*]{1,80})\*\*\s*|\[([^\]]{1,40})\]\s*")
-PAIR = re.compile(r"""\**(?P<key>[^\W\d][^:=\n()]{0,40}?)\**(?::\**| ?=) +(?P<value>\S.*)""")
+PAIR = re.compile(r"""\**(?P<key>[^\W\d](?:[^:=\n().]|\.\w){0,40}?)\**(?::\**| ?=) +(?P<value>\S.*)""")
 CELL = re.compile(r"[^|\t]*[^|\s]")
 BARE_CELL = re.compile(r"[^,]+")
 RULER = re.compile(r"[\s|:+=-]*")
@@ -89,7 +89,7 @@ def _line(reading: _Reading, line: re.Match[str]) -> None:
             reading.open((start, end), fields)
     elif not (len(body) <= 2 * LONGEST and (_row(reading, start, end) or _detail(reading, line, end))):
         reading.columns = []
-        for sentence in _sentences(text, start, end, is_item=bool(line["bullet"]) or reading.is_result):
+        for sentence in _sentences(text, start, end, is_item=bool(line["bullet"])):
             _sentence(reading, *sentence)
         reading.block, reading.indent = reading.records[-1] if reading.records else None, len(line["indent"])
 
@@ -107,7 +107,9 @@ def _row(reading: _Reading, start: int, end: int) -> bool:
         reading.columns = texts
         reading.open((start, end), [])
     elif len(cells) > 1 and reading.columns:
-        reading.open((start, end), [Field(k, *c, c[0]) for k, c in zip(reading.columns, cells, strict=False)])
+        reading.open(
+            (start, end), [Field(k, *c, c[0]) for k, c in zip(reading.columns, cells, strict=False) if c[0] < c[1]]
+        )
     else:
         return False
     reading.block = None
@@ -122,13 +124,17 @@ def _detail(reading: _Reading, line: re.Match[str], end: int) -> bool:
         return False
     key, is_deeper = pair["key"], len(line["indent"]) > reading.indent
     is_generic = " " not in key and (is_id_key(key) or bool(stems(key) & LABEL_WORDS))
+    if key not in reading.repeated and (
+        is_id_like(key) and re.search(r"\d", key) or len(_things(text, pair.start("value"), end, is_headed=False)) > 1
+    ):
+        return False  # An id with its name, or a heading with its list.
     if not (key in reading.repeated or is_generic or (reading.is_result and (is_deeper or not line["bullet"]))):
         return False
     value = pair["value"].rstrip(",")
     quoted = int(len(value) > 2 and value[0] == value[-1] and value[0] in "\"'`")
     whole = Field(key, pair.start("value") + quoted, pair.start("value") + len(value) - quoted, pair.start())
     inner = [part._replace(key=f"{key} {part.key}") for part in _fields(text, whole.start, whole.end)]
-    fields = [whole, *(part for part in inner if part[1:3] != whole[1:3])]
+    fields = [part for part in (whole, *(part for part in inner if part[1:3] != whole[1:3])) if part.start < part.end]
     is_new = not block or any(part.key == key for part in block.fields) or (line["bullet"] and not is_deeper)
     if block and block.extent and not is_new and len(block.fields) < MOST_FIELDS:
         block.fields += fields

@@ -1,0 +1,144 @@
+"""What holds whichever judge chooses. The scripted judge here is sure of everything, and often wrong."""
+
+import pytest
+from oracle import Oracle, decide, function, pairs
+
+import elm
+from elm import Selector, Span, Waiting
+from elm._tools.dialects import parse_tools
+
+LOCK, UNLOCK = (function(name, ["door"], door="string") for name in ("lock_door", "unlock_door"))
+FRONT = {"door": "front"}
+
+
+def number(description="", **keywords):
+    return {"type": "number", "description": description, **keywords}
+
+
+@pytest.mark.parametrize("required", [[], ["value"]])
+@pytest.mark.parametrize(
+    ("schema", "text", "value", "reason"),
+    [
+        (number(minimum=1), "give back $0.50", 0.5, "0.5 breaks minimum 1"),
+        (number(maximum=100), "set it to 150", 150, "150 breaks maximum 100"),
+        ({"type": "integer"}, "take 2.5 of them", 2.5, "2.5 breaks type 'integer'"),
+        ({"type": "string", "maxLength": 3}, 'call it "longer"', "longer", "'longer' breaks maxLength 3"),
+        (number("Amount in US dollars"), "pay 5000 yen", 5000, "the amount is in yen, and the tool takes dollars"),
+        (number("The sum, in EUR"), "pay £20", 20, "the amount is in £, and the tool takes EUR"),
+    ],
+)
+def test_a_stated_value_that_cannot_fit_is_reported(required, schema, text, value, reason):
+    decision = decide([function("act", required, value=schema)], text, [("act", {"value": value})])
+    assert (decision.outcome, decision.missing, decision.reasons) == ("missing", ("value",), {"value": reason})
+
+
+@pytest.mark.parametrize(
+    ("description", "text"),
+    [
+        ("In CAD", "pay $20"),
+        ("In USD", "pay 20 bucks"),
+        ("In pounds sterling", "pay 20 quid"),
+        ("", "pay 20 yen"),
+        ("In EUR", "pay 20 to ALL"),
+    ],
+)
+def test_money_in_the_tools_own_currency_passes(description, text):
+    assert decide([function("pay", ["amount"], amount=number(description))], text, [("pay", {"amount": 20})]).calls
+
+
+def test_a_nested_value_is_named_precisely():
+    body = {"properties": {"title": {"type": "string"}, "size": {"type": "integer"}}, "required": ["title", "size"]}
+    decision = decide([function("make", ["body"], body=body)], "make 3", [("make", {"body": {"size": 3}})])
+    assert (decision.missing, decision.reasons) == (("body",), {"body.title": "not given"})
+
+
+@pytest.mark.parametrize(("text", "made"), [("lock the front door", 1), ("lock the front door, then unlock it", 2)])
+def test_one_verb_does_not_license_two_actions(text, made):
+    calls = [("lock_door", FRONT), ("unlock_door", FRONT)]
+    assert pairs(decide([LOCK, UNLOCK], text, calls).calls) == calls[:made]
+
+
+def test_a_part_that_waits_shows():
+    decision = decide([LOCK, UNLOCK], "lock the front and unlock", [("lock_door", FRONT), ("unlock_door", {})])
+    assert (pairs(decision.calls), decision.waiting) == ([("lock_door", FRONT)], (Waiting("unlock_door", ("door",)),))
+
+
+@pytest.mark.parametrize(("name", "outcome"), [("lock_door", "unsure"), ("get_door", "call")])
+def test_an_action_needs_all_of_the_request_read(name, outcome):
+    class Hasty(Oracle):
+        def unread(self, conversation, calls):
+            return [Span(conversation.latest, 6, 12)]
+
+    tool = elm.tool(function(name, ["door"], door="string"), threshold=0.1)
+    assert Selector([tool], judge=Hasty({"front but no": [(name, FRONT)]})).decide("front but no").outcome == outcome
+
+
+class Rated(Oracle):
+    def __init__(self, script, confidence):
+        super().__init__(script)
+        self.confidence = confidence
+
+    def check(self, conversation, calls, probability):
+        return self.confidence
+
+
+def test_the_more_a_tool_can_harm_the_more_confidence_it_needs():
+    def is_called(name, confidence):
+        judge = Rated({"go": [(name, {})]}, confidence)
+        return Selector([function(name)], judge=judge, threshold=0.5).decide("go").outcome == "call"
+
+    least = [min(n for n in range(50, 100) if is_called(name, n / 100)) for name in ("get_it", "add_it", "delete_it")]
+    assert 50 == least[0] < least[1] < least[2]
+
+
+@pytest.mark.parametrize(("threshold", "outcome"), [(None, "unsure"), (0, "missing")])
+def test_a_question_needs_confidence_too(threshold, outcome):
+    decision = Selector([LOCK], judge=Rated({"hm": [("lock_door", {})]}, 0.1), threshold=threshold).decide("hm")
+    assert (decision.outcome, decision.tool, decision.guess) == (outcome, "lock_door", ())
+
+
+@pytest.mark.parametrize(
+    ("definition", "effect"),
+    [
+        *(
+            ({"name": name}, "reads")
+            for name in ("get_order", "slack_list_users", "APP__MESSAGES_GET", "get_last_update")
+        ),
+        *(
+            ({"name": name}, "acts")
+            for name in ("check_in", "shopping_list_add", "get_or_create", "frobnicate", "mark_as_read")
+        ),
+        *(({"name": name}, "destroys") for name in ("drop_table", "send_money", "cart.remove", "find_and_replace")),
+        ({"name": "weather", "description": "Returns the forecast."}, "reads"),
+        ({"name": "todo_list", "description": "Adds an item."}, "acts"),
+        ({"name": "tidy", "description": "Deletes old files."}, "destroys"),
+        ({"name": "run_report", "annotations": {"readOnlyHint": True}}, "reads"),
+        ({"name": "get_token", "annotations": {"readOnlyHint": False}}, "destroys"),
+        ({"name": "add_note", "inputSchema": {}}, "destroys"),
+        ({"name": "add_note", "annotations": {"destructiveHint": False}}, "acts"),
+        ({"name": "clear_filter", "x-elm": {"destructive": False}}, "acts"),
+    ],
+    ids=str,
+)
+def test_a_tool_acts_unless_it_plainly_reads(definition, effect):
+    assert parse_tools([definition])[0].effect == effect
+
+
+@pytest.mark.parametrize(("operation", "effect"), [("list", "reads"), ("create", "acts"), ("delete", "destroys")])
+def test_an_operation_decides_what_a_call_does(operation, effect):
+    (tool,) = parse_tools([function("notes", ["operation"], operation={"enum": ["list", "create", "delete"]})])
+    assert tool.effect_of({"operation": operation}) == effect
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Schließ die Tür front ab",
+        "ne ferme pas la porte front",
+        "Закрой дверь front",
+        "lock the front door. " + "So it goes on. " * 200,
+    ],
+    ids=lambda text: text[:12],
+)
+def test_the_shipped_judge_does_not_act_on_what_it_cannot_read(text):
+    assert Selector([elm.tool(LOCK, threshold=0.001)]).decide(text, require=True).outcome != "call"
