@@ -8,18 +8,17 @@ import secrets
 import traceback
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from importlib.resources import files
 from typing import Any
 from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import HTMLResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from elm import ElmError, EmbeddedJudge, Generator, Judge, JudgeError, LimitError, RequestError, SchemaError, Selector
 from elm.handlers._chat import MODEL, Decider, completion, events, read_request
+from elm.handlers._playground import playground
 
 __all__ = ["create_app"]
 
@@ -28,9 +27,6 @@ EMBEDDED_AT_ONCE, REMOTE_AT_ONCE = 4, 32
 """Decisions under way in one worker; the rest queue. More embedded ones would only share the CPU and add memory."""
 STATUSES: dict[type[ElmError], int] = {SchemaError: 400, RequestError: 400, LimitError: 413, JudgeError: 502}
 CARD = {"id": MODEL, "object": "model", "created": 0, "owned_by": MODEL}
-PAGE_POLICY = (
-    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; connect-src 'self'; img-src data:"
-)
 WARM_UP = {"name": "weather", "parameters": {"properties": {"city": {"type": "string"}}}}
 
 logger = logging.getLogger("elm.server")
@@ -87,17 +83,13 @@ def create_app(
     async def health() -> dict[str, str]:
         return {"status": "ok"}
 
-    @app.get("/")
-    def playground() -> HTMLResponse:
-        page = files("elm.handlers").joinpath("playground.html").read_bytes()
-        return HTMLResponse(page, headers={"content-security-policy": PAGE_POLICY})
-
     @app.exception_handler(HTTPException)
     async def refuse(request: Request, error: HTTPException) -> Response:
         response = _failure(error.status_code, error.detail)
         response.headers.update(error.headers or {})
         return response
 
+    app.include_router(playground(chat, admit))  # Its handler must be one that never asks an upstream.
     app.include_router(api)
     return app
 
