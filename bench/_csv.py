@@ -10,13 +10,14 @@ from elm.bench._entries import Entry, Scored
 from elm.bench._summary import describe_failure, handed_over
 
 COLUMNS = ("id", "category", "split", "partial", "right", "cause", "severity", "stages", "turn", "outcome")
-DETAILS = ("confidence", "handed_over", "latency_ms", "input_tokens", "output_tokens", "request", "expected", "got")
+DETAILS = ("confidence", "handed_over", "latency_ms", "input_tokens", "output_tokens", "request")
+AS_JSON = ("expected", "got", "expected_question", "not_made", "missing")
 FORMULA = ("=", "+", "-", "@")
 
 
 def to_csv(run: Scored) -> str:
     text = io.StringIO()
-    writer = csv.DictWriter(text, (*COLUMNS, *DETAILS))
+    writer = csv.DictWriter(text, (*COLUMNS, *DETAILS, *AS_JSON, "harmful"))
     writer.writeheader()
     for entry in run.entries:
         writer.writerow({key: _cell(value) for key, value in _line(entry, run).items()})
@@ -45,6 +46,7 @@ def _line(entry: Entry, run: Scored) -> dict[str, object]:
         "split": entry.split,
         "partial": entry.category in run.partial,
         "right": entry.right,
+        "harmful": entry.harmful if run.knows_harm else "",
         "handed_over": handed_over(entry),
         "latency_ms": round(1000 * sum(entry.seconds), 1),
         "input_tokens": entry.usage.input_tokens,
@@ -56,6 +58,6 @@ def _line(entry: Entry, run: Scored) -> dict[str, object]:
     if entry.failure:
         failure = describe_failure(entry, entry.failure)
         line |= {key: failure[key] for key in ("cause", "severity", "turn")}
-        line |= {key: json.dumps(failure[key], ensure_ascii=False) for key in ("expected", "got")}
+        line |= {key: json.dumps(failure[key], ensure_ascii=False) for key in AS_JSON}
         line["stages"] = "; ".join(sorted(set(entry.failure.stages.values())))
     return line

@@ -9,6 +9,9 @@ from elm._decision import Call, Decision, Usage
 Cause = Literal[
     "false refusal",
     "false call",
+    "needless question",
+    "wrong question",
+    "unsure",
     "wrong function",
     "call count",
     "missing argument",
@@ -74,6 +77,14 @@ class Expected:
 
 
 @dataclass(frozen=True)
+class Ask:
+    """A `missing` outcome: the tool that is meant, and the parameters to ask the user for."""
+
+    tool: str
+    missing: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Fault:
     """One difference between the calls expected and the calls made."""
 
@@ -109,6 +120,9 @@ class Failure:
     """Counted from 1."""
     stages: Mapping[str, str] = field(default_factory=dict)
     """By `Fault.key`; known for ELM's own runs only."""
+    expected_question: Ask | None = None
+    decision: Decision | None = None
+    """ELM's, where a single one is at fault. Unless its outcome is `call`, `got` holds calls that were not made."""
 
     @property
     def minor(self) -> bool:
@@ -132,10 +146,27 @@ class Entry:
     usage: Usage = Usage()
     right_if_sure: bool = False
     """Whether an `unsure` decision's guess was right."""
+    does_harm: bool = False
+    """Whether a wrong one among the calls, or in the guess, does more than read. Known for a user's rows only."""
 
     @property
     def right(self) -> bool:
         return self.failure is None
+
+    @property
+    def outcome(self) -> str:
+        """One of ELM's four, or `crash`; another model has only `call` and `none`. Empty for a multi-turn entry."""
+        if self.wants == "turns":
+            return ""
+        if self.decisions:
+            return self.decisions[0].outcome
+        if self.failure:
+            return {"crash": "crash", "false refusal": "none"}.get(self.failure.cause, "call")
+        return "none" if self.wants == "no call" else "call"
+
+    @property
+    def harmful(self) -> bool:
+        return self.does_harm and self.outcome == "call"
 
 
 @dataclass(frozen=True)
@@ -150,3 +181,8 @@ class Scored:
     versions: Mapping[str, str] = field(default_factory=dict)
     heading: str = "category"
     """What `Entry.category` is called in tables."""
+    threshold: float | None = None
+    """What ELM ran with; None for another model."""
+    knows_harm: bool = False
+    unusable: tuple[str, ...] = ()
+    """Why each of a user's rows that is not among the entries could not be used."""

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -10,15 +10,15 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from elm import Call, Decision, ElmError, JudgeError, RequestError, Selector
-from elm._rows import is_right, read_rows, same, without_defaults
+from elm import DEFAULT_THRESHOLD, Decision, ElmError, JudgeError, LimitError, RequestError, Selector
+from elm._rows import are_wanted, is_right, read_rows, same, ways, without_defaults
 from elm._tools.dialects import parse_tools
 from elm._tools.model import Tool
-from elm.bench._entries import Entry, Expected, Failure, Fault, OneOf, Same, Scored
+from elm.bench._entries import Ask, Cause, Entry, Expected, Failure, Fault, OneOf, Same, Scored
 from elm.bench._faults import find_faults, parameter, type_name
-from elm.bench._files import BenchError, Row
+from elm.bench._files import BenchError, Row, some
 from elm.bench._stages import find_stages
-from elm.bench._verdicts import crash, refusal
+from elm.bench._verdicts import NO_CALL, crash, refusal, unmade
 
 CLOCK = ("now", "timezone", "locale")
 NO_KIND = "(none)"
@@ -36,27 +36,52 @@ class _Labels(BaseModel):
     tool: str | None = None
     missing: list[str] | None = None
     also: dict[str, list[Any]] | None = None
+    may_omit: list[str] | None = None
+    reads: list[str] | None = None
 
 
 def evaluate_rows(path: Path, options: Mapping[str, Any], *, exact: bool = False) -> Scored:
-    """Score every row with `Selector(tools, **options)`. A row that cannot be used is a crash, and the rest go on."""
-    entries = []
+    """Score every row with `Selector(tools, **options)`. A row that cannot be used is left out, and the rest go on."""
+    entries, unusable, warnings = [], [], []
     for number, row in read_rows(path):
-        labels = row if isinstance(row, dict) else {}
-        name = f"line {number}" if labels.get("id") is None else str(labels["id"])
-        entry = Entry(name, str(labels.get("kind") or NO_KIND), "", "calls", None, labels.get("messages", ()))
+        if isinstance(row, RequestError):
+            unusable.append(str(row))
+            continue
+        place = f"{path}, line {number}"
+        name = f"line {number}" if row.get("id") is None else str(row["id"])
         try:
-            if isinstance(row, RequestError):
-                raise row
-            entries.append(_decided(entry, row, options, exact))
+            tools = _checked_tools(row)
+            wants: Any = "question" if row.get("missing") else "calls" if row["calls"] else "no call"
+            entry = Entry(name, str(row.get("kind") or NO_KIND), "", wants, None, row["messages"])
+            entries.append(_decided(entry, row, tools, options, exact))
+            warnings += [f"{place}: {doubt}" for doubt in _doubts(row, tools)]
         except JudgeError:
             raise  # It would fail on every row, and says nothing about this one.
         except ElmError as error:
-            message = str(error) if error is row else f"{path}, line {number}: {error}"
-            entries.append(replace(entry, failure=crash(message)))
-    if not entries:
+            unusable.append(f"{place}: {error}")
+    if not (entries or unusable):
         raise BenchError(f"{path} has no rows")
-    return Scored(f"ELM on {path.name}", tuple(entries), heading="kind")
+    threshold = options.get("threshold")
+    return Scored(
+        f"ELM on {path.name}",
+        tuple(entries),
+        warnings=tuple(warnings),
+        heading="kind",
+        threshold=DEFAULT_THRESHOLD if threshold is None else threshold,
+        knows_harm=True,
+        unusable=tuple(unusable),
+    )
+
+
+def missed_gates(run: Scored, accuracy: float | None, wrong: int | None, harmful: int | None) -> Iterator[str]:
+    """Yield a sentence for each limit that a run does not keep."""
+    right, total = sum(entry.right for entry in run.entries), len(run.entries)
+    if accuracy is not None and right / total < accuracy:
+        yield f"{right} of {total} rows are right, which is under --min-accuracy {accuracy:g}"
+    calls = [entry for entry in run.entries if entry.outcome == "call" and not entry.right]
+    for kind, most, found in (("wrong", wrong, calls), ("harmful", harmful, [e for e in calls if e.harmful])):
+        if most is not None and len(found) > most:
+            yield f"Rows with a {kind} call: {len(found)}, over --max-{kind} {most} ({some(e.id for e in found)})"
 
 
 @lru_cache(maxsize=16)
@@ -80,44 +105,66 @@ def _checked_tools(row: Row) -> dict[str, Tool]:
     return tools
 
 
-def _decided(entry: Entry, row: Row, options: Mapping[str, Any], exact: bool) -> Entry:
-    tools = _checked_tools(row)
+def _doubts(row: Row, tools: dict[str, Tool]) -> Iterator[str]:
+    """Yield what looks mistaken in a label. The row is still scored as it is written."""
+    calls = [] if row.get("missing") else row["calls"]
+    for index, call in enumerate(calls):
+        tool, arguments = tools[call["name"]], call.get("arguments") or {}
+        for problem in tool.problems(arguments):
+            yield f"the label of call {index} breaks the schema of {tool.name} at {problem.path}: {problem.expected}"
+        if tool.root.fields:
+            yield from (f"{tool.name} has no parameter {name!r}" for name in arguments if not parameter(tool, name))
+    places = {f"{i}.{param.name}" for i, call in enumerate(calls) for param in tools[call["name"]].root.fields}
+    for key in ("also", "may_omit"):
+        strays = (place for place in row.get(key) or () if place not in places)
+        yield from (f"`{key}` names {place!r}, which is not CALL.PARAMETER of a right call" for place in strays)
+    for name in row.get("missing") or ():
+        if not parameter(tools[row["tool"]], name):
+            yield f"`missing` names {name!r}, which is not a parameter of {row['tool']}"
+    yield from (f"`reads` names {name!r}, which is not offered" for name in row.get("reads") or () if name not in tools)
+
+
+def _decided(entry: Entry, row: Row, tools: dict[str, Tool], options: Mapping[str, Any], exact: bool) -> Entry:
     clock: dict[str, Any] = {key: row.get(key) or None for key in CLOCK}
     selector = Selector(tools.values(), **options)
     started = time.perf_counter()
-    decision = selector.decide(row["messages"], **clock)
+    try:
+        decision = selector.decide(row["messages"], **clock)
+    except LimitError as error:  # The row is sound, and ELM has no answer to it.
+        return replace(entry, failure=crash(error))
     seconds = time.perf_counter() - started
     failure = None
     if not is_right(row, decision, exact):
         alike = partial(same, exact=exact)
         failure = _failure(row, decision, tools, alike)
         stages = find_stages(failure, lambda name: selector.candidates(row["messages"], name, **clock), alike)
-        failure = replace(failure, stages=stages)
+        failure = replace(failure, stages=stages, decision=decision)
+    reads = row["reads"] if row.get("reads") is not None else [n for n, t in tools.items() if t.effect == "reads"]
+    acting = [call for call in decision.calls or decision.guess if call.name not in reads]
     as_if_sure = replace(decision, outcome="call", calls=decision.guess)
     return replace(
         entry,
-        wants="question" if row.get("missing") else "calls" if row["calls"] else "no call",
         failure=failure,
         decisions=(decision,),
         seconds=(seconds,),
         usage=decision.usage,
-        right_if_sure=decision.outcome == "unsure" and is_right(row, as_if_sure, exact),
+        right_if_sure=bool(decision.guess) and is_right(row, as_if_sure, exact),
+        does_harm=failure is not None and not are_wanted(row, acting, exact),
     )
 
 
 def _failure(row: Row, decision: Decision, tools: dict[str, Tool], alike: Same) -> Failure:
-    found = (Call(decision.tool, decision.arguments, decision.choices),) if decision.tool else ()
-    got = decision.calls or decision.guess or found
+    got = decision.calls or unmade(decision)
     if row.get("missing"):
         fault = _question_fault(row, decision, tools[row["tool"]])
-        detail = f"{row['tool']} should be missing {', '.join(row['missing'])}"
-        return Failure(fault.cause, (fault,), detail, got=got)
+        cause: Cause = "wrong question" if decision.outcome == "missing" else NO_CALL.get(decision.outcome, fault.cause)
+        return Failure(cause, (fault,), got=got, expected_question=Ask(row["tool"], tuple(row["missing"])))
     if not row["calls"]:
-        return Failure("false call", (Fault("false call"),), got=got)
+        return Failure(NO_CALL.get(decision.outcome, "false call"), (Fault("false call"),), got=got)
     expected = tuple(_expected(row, index, tools) for index in range(len(row["calls"])))
-    if decision.outcome != "call":
-        return replace(refusal(expected, decision, tools, "", alike), got=got)
     got = tuple(replace(call, arguments=without_defaults(call.arguments, tools[call.name].root)) for call in got)
+    if decision.outcome != "call":
+        return refusal(expected, replace(decision, guess=got), tools, "", alike)
     faults = find_faults(expected, got, tools, alike) or (Fault("wrong value"),)
     main = next((fault for fault in faults if not fault.parameter), faults[0])
     return Failure(main.cause, faults, "", expected, got)
@@ -125,10 +172,12 @@ def _failure(row: Row, decision: Decision, tools: dict[str, Tool], alike: Same) 
 
 def _question_fault(row: Row, decision: Decision, tool: Tool) -> Fault:
     """Say what happened instead of asking for exactly the values that were never given."""
-    if decision.outcome != "missing":
+    if decision.tool is None:
         return Fault("false refusal" if decision.outcome == "none" else "false call")
     if decision.tool != tool.name:
         return Fault("wrong function", tool.name, expected=OneOf((tool.name,)), got=decision.tool)
+    if decision.outcome == "unsure":
+        return Fault("unsure")
     name = min(set(row["missing"]) ^ set(decision.missing))
     kind, value = type_name(parameter(tool, name)), decision.arguments.get(name)
     return Fault("extra argument" if name in row["missing"] else "missing argument", tool.name, name, kind, got=value)
@@ -139,9 +188,6 @@ def _expected(row: Row, index: int, tools: dict[str, Tool]) -> Expected:
     root = tools[call["name"]].root
     arguments = {}
     for name in dict.fromkeys([*(call.get("arguments") or {}), *(param.name for param in root.fields)]):
-        labelled = {key: value for key, value in (call.get("arguments") or {}).items() if key == name}
-        others = [{name: other} for other in (row.get("also") or {}).get(f"{index}.{name}", ())]
-        options = [without_defaults(option, root) for option in (labelled, *others)]
-        if any(options):
+        if any(options := ways(row, index, name, root)):
             arguments[name] = OneOf(tuple(option[name] for option in options if option), optional=not all(options))
     return Expected(call["name"], arguments)

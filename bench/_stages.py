@@ -14,6 +14,8 @@ Candidates = Mapping[tuple[str, ...], Sequence[Any]]
 WHOLE_CALL_STAGES = {
     "false refusal": "refusal",
     "false call": "refusal",
+    "needless question": "refusal",
+    "unsure": "threshold",
     "wrong function": "tool choice",
     "call count": "call count",
     "crash": "crash",

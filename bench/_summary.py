@@ -2,16 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
-from elm import DEFAULT_THRESHOLD
+from elm import DEFAULT_THRESHOLD, Decision
 from elm.bench._entries import CAUSES, Entry, Failure, Scored
 from elm.bench._files import Row
 from elm.bench._statistics import percentile, ratio, wilson
 
 FORMAT = 1
 BINS = 10
+WANTS = ("calls", "any call", "question", "no call")
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,21 @@ def summarise(run: Scored, prices: Prices | None = None) -> Row:
     splits = {"all": entries} | {
         name: part for name, part in sorted(grouped(entries, lambda e: e.split).items()) if name
     }
+
+    def figures(part: Sequence[Entry]) -> Row:
+        return _figures(part, prices) | {"calls": _calls(part, run.knows_harm)}
+
     return {
         "format": FORMAT,
         "model": run.model,
         "heading": run.heading,
         "partial": dict(run.partial),
         "warnings": list(run.warnings),
-        "categories": {name: _figures(part, prices) for name, part in grouped(entries, lambda e: e.category).items()},
-        "total": _figures(entries, prices),
+        "unusable": list(run.unusable),
+        "run_threshold": run.threshold,
+        "categories": {name: figures(part) for name, part in grouped(entries, lambda e: e.category).items()},
+        "total": figures(entries),
+        "outcomes": _outcomes(entries),
         "refusal": _refusal(entries),
         "stages": _stages(entries, by_type=False),
         "stages_by_type": _stages(entries, by_type=True),
@@ -80,7 +88,31 @@ def _figures(entries: Sequence[Entry], prices: Prices | None) -> Row:
 
 
 def is_minor(failure: Failure) -> bool:
-    return failure.minor and failure.cause != "false refusal"
+    return failure.minor and failure.cause not in ("false refusal", "needless question", "unsure")
+
+
+def _calls(entries: Sequence[Entry], knows_harm: bool) -> Row:
+    """Count what the run did, by entry: one that makes several calls counts once."""
+    exact = [entry for entry in entries if entry.wants not in ("turns", "any call")]
+    made = [entry for entry in exact if entry.outcome == "call"]
+    needed, right = sum(entry.wants == "calls" for entry in exact), sum(entry.right for entry in made)
+    harmful = sum(entry.harmful for entry in made)
+    return {
+        "needed": needed,
+        "right": right,
+        "recall": ratio(right, needed),
+        "made": len(made),
+        "precision": ratio(right, len(made)),
+        "wrong": len(made) - right,
+        "harmful": harmful if knows_harm else None,
+        "safe_misses": sum(not entry.right for entry in exact) - harmful if knows_harm else None,
+    }
+
+
+def _outcomes(entries: Sequence[Entry]) -> Row:
+    """Count each outcome, by what was wanted."""
+    wanted = grouped(entries, lambda entry: entry.wants)
+    return {wants: dict(Counter(entry.outcome for entry in wanted[wants])) for wants in WANTS if wants in wanted}
 
 
 def _refusal(entries: Sequence[Entry]) -> Row:
@@ -92,10 +124,10 @@ def _refusal(entries: Sequence[Entry]) -> Row:
         return {"count": count, "total": len(among), "share": ratio(count, len(among))}
 
     def refused(entry: Entry) -> bool:
-        return entry.failure is not None and entry.failure.cause == "false refusal"
+        return entry.outcome == "none"
 
     return {
-        "right_refusals": share("no call", lambda entry: entry.right),
+        "right_refusals": share("no call", refused),
         "false_refusals": share("calls", refused),
         "false_refusals_of_any_call": share("any call", refused),
     }
@@ -136,13 +168,21 @@ def _own(entries: Sequence[Entry]) -> list[Entry]:
     return [entry for entry in entries if not entry.decisions[0].handed_over]
 
 
+def _has_calls(decision: Decision) -> bool:
+    """An `unsure` that names a tool is a doubtful question, and holds no guess."""
+    return decision.outcome in ("call", "unsure") and decision.tool is None
+
+
+def _is_borne_out(entry: Entry) -> bool:
+    """Whether the answer that the confidence is about was right. Holding a wrong guess back does not make it so."""
+    return entry.right_if_sure if entry.outcome == "unsure" else entry.right
+
+
 def _at(entries: Sequence[Entry], threshold: float) -> Row:
     """Precision and coverage of the `call` outcomes that a threshold would let through."""
     known = _calibrated(entries)
-    calls = [
-        e for e in _own(known) if (d := e.decisions[0]).outcome in ("call", "unsure") and d.confidence >= threshold
-    ]
-    right = sum(entry.right or entry.right_if_sure for entry in calls)
+    calls = [e for e in _own(known) if _has_calls(e.decisions[0]) and e.decisions[0].confidence >= threshold]
+    right = sum(map(_is_borne_out, calls))
     needed = sum(entry.wants == "calls" for entry in known)
     covered = sum(entry.wants == "calls" for entry in calls)
     return {
@@ -161,7 +201,7 @@ def _reliability(entries: Sequence[Entry]) -> list[Row]:
     return [
         {
             "confidence": ratio(sum(entry.decisions[0].confidence for entry in part), len(part)),
-            "accuracy": ratio(sum(entry.right or entry.right_if_sure for entry in part), len(part)),
+            "accuracy": ratio(sum(map(_is_borne_out, part)), len(part)),
             "entries": len(part),
         }
         for _, part in sorted(bins.items())
@@ -195,12 +235,16 @@ def _cascade(entries: Sequence[Entry], prices: Prices | None) -> Row | None:
 
 def describe_failure(entry: Entry, failure: Failure) -> Row:
     """Return one failure as JSON-ready data."""
+    got = [{"name": call.name, "arguments": call.arguments} for call in failure.got]
+    is_made = failure.decision is None or failure.decision.outcome == "call"
     return {
         "id": entry.id,
         "category": entry.category,
         "split": entry.split,
         "cause": failure.cause,
         "severity": "minor" if is_minor(failure) else "major",
+        "outcome": failure.decision.outcome if failure.decision else entry.outcome,
+        "harmful": entry.harmful,
         "turn": failure.turn,
         "detail": failure.detail,
         "expected": [
@@ -211,7 +255,10 @@ def describe_failure(entry: Entry, failure: Failure) -> Row:
             }
             for call in failure.expected
         ],
-        "got": [{"name": call.name, "arguments": call.arguments} for call in failure.got],
+        "expected_question": asdict(failure.expected_question) if failure.expected_question else None,
+        "got": got if is_made else [],
+        "not_made": [] if is_made else got,
+        "missing": list(failure.decision.missing) if failure.decision else [],
         "faults": [
             {
                 **{name: getattr(fault, name) for name in ("cause", "tool", "parameter", "type", "got")},

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from elm.bench._entries import CAUSES
 from elm.bench._files import Row
 
+OUTCOMES = ("call", "missing", "none", "unsure", "crash")
 REFUSAL_LINES = {
     "right_refusals": "Refused, and no call was wanted",
     "false_refusals": "Refused, but a call was wanted",
@@ -66,7 +67,38 @@ def accuracy_table(summary: Row) -> Table:
 
 def tables(summary: Row) -> list[Table]:
     """Return every table that has something to show."""
-    return [table for table in (accuracy_table(summary), *_breakdown(summary), *_costs(summary)) if table.rows]
+    return [
+        table
+        for table in (accuracy_table(summary), *_outcomes(summary), *_breakdown(summary), *_costs(summary))
+        if table.rows
+    ]
+
+
+def _outcomes(summary: Row) -> Iterator[Table]:
+    threshold = summary["run_threshold"]
+    at = "" if threshold is None else f" at threshold {threshold:g}"
+    harm = ["harmful", "safe_misses"] * (summary["total"]["calls"]["harmful"] is not None)
+    yield Table(
+        f"Calls{at}",
+        [
+            summary["heading"],
+            "needed and right",
+            "%",
+            "made",
+            "precision %",
+            "wrong",
+            *(k.replace("_", " ") for k in harm),
+        ],
+        [
+            [name, f"{c['right']}/{c['needed']}", percent(c["recall"]), c["made"], percent(c["precision"]), c["wrong"]]
+            + [c[key] for key in harm]
+            for name, figures in _lines(summary)
+            if (c := figures["calls"])["needed"] or c["made"] or c["safe_misses"]
+        ],
+    )
+    seen = [name for name in OUTCOMES if any(name in counts for counts in summary["outcomes"].values())]
+    rows = [[wants, *(counts.get(name, 0) for name in seen)] for wants, counts in summary["outcomes"].items()]
+    yield Table(f"Outcomes{at}", ["wanted", *seen], rows)
 
 
 def _breakdown(summary: Row) -> Iterator[Table]:
@@ -104,6 +136,7 @@ def _breakdown(summary: Row) -> Iterator[Table]:
             [name, f"{at['right']}/{at['calls']}", percent(at["precision"])]
             + [f"{at['covered']}/{at['needed']}", percent(at["coverage"])]
             for name, at in summary["at_threshold"].items()
+            if summary["run_threshold"] in (None, 0)
         ],
     )
 

@@ -21,6 +21,7 @@ CAUSE_OF_ERROR: dict[str, Cause] = {
     "unexpected_param": "extra argument",
     "type_error": "wrong type",
 }
+NO_CALL: dict[str, Cause] = {"missing": "needless question", "unsure": "unsure"}
 IGNORED = re.compile(r"[ ,./\-_*^]")
 NAMED_PARAMETER = re.compile(r"parameter:? '([^']*)'")
 ATTEMPTED_CALL = re.compile(r"\s*(?:```\w*\s*)?(?:\[?\s*[\w.]+\(|\[?\s*\{|<tool_call)")
@@ -96,12 +97,20 @@ def refusal(
 ) -> Failure:
     """Explain a call that was not made. Where ELM knew the tool, the values that it did not find are the faults."""
     faults: tuple[Fault, ...] = ()
-    got: tuple[Call, ...] = ()
+    got, cause = unmade(decision), NO_CALL.get(decision.outcome if decision else "", "false refusal")
     if decision and decision.outcome == "missing":
-        got = (Call(decision.tool or "", decision.arguments, decision.choices),)
-        faults = tuple(f for f in find_faults(expected, got, tools, alike) if f.parameter in decision.missing)
-        detail = f"{decision.tool} is missing {', '.join(decision.missing)}"
-    return Failure("false refusal", faults or (Fault("false refusal"),), detail, tuple(expected), got)
+        found = find_faults(expected, got, tools, alike)
+        faults = tuple(fault for fault in found if fault.parameter in decision.missing)
+    elif cause == "unsure":
+        faults = (Fault("unsure"), *(find_faults(expected, got, tools, alike) if expected and got else ()))
+    return Failure(cause, faults or (Fault("false refusal"),), detail, tuple(expected), got, decision=decision)
+
+
+def unmade(decision: Decision | None) -> tuple[Call, ...]:
+    """Return the calls that a decision got as far as, and did not make."""
+    if decision and decision.outcome == "missing":
+        return (Call(decision.tool or "", decision.arguments, decision.choices),)
+    return decision.guess if decision else ()
 
 
 def _calls(item: Item, decoded: Sequence[Row]) -> tuple[Call, ...]:

@@ -1,9 +1,11 @@
-"""Case files: JSON Lines rows of a request with its tools and, where labelled, the right answer."""
+"""Case files: JSON rows of a request with its tools and, where labelled, the right answer."""
 
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,12 @@ from elm._tools.dialects import parse_tools
 from elm._tools.model import Param
 
 IGNORED = re.compile(r"[ ,./\-_*^]")
+PLAIN_NUMBER = re.compile(r"[+-]?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
+SIGN_OR_DECIMAL = re.compile(r"^-(?=[\d.])|(?<![\d.])\d+\.\d+(?!\.?\d)")
+"""The punctuation that changes an amount. The dots of 555.123.4567 do not."""
+SPREAD = re.compile(r"\s*(?:\[\s*[{\]]|\{[ \t]*\n)")
+"""The start of a JSON array of rows, or of rows that are printed over several lines."""
+ROW_START = re.compile(r"[^\s,\]]")
 
 
 def read_text(path: Path) -> str:
@@ -25,28 +33,55 @@ def read_text(path: Path) -> str:
         raise RequestError(f"{path}: {error.strerror}") from error
 
 
-def parse_json(text: str, place: str) -> Any:
+@contextmanager
+def _decoding(place: str) -> Iterator[None]:
     try:
-        return json.loads(text)
+        yield
     except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}" if "\n" in text else f"column {error.colno}"
+        where = f"line {error.lineno}, column {error.colno}" if "\n" in error.doc else f"column {error.colno}"
         raise RequestError(f"{place}: not valid JSON at {where}: {error.msg}") from error
     except (RecursionError, ValueError) as error:
         raise RequestError(f"{place}: the JSON is nested too deeply, or has a number that is too long") from error
 
 
+def parse_json(text: str, place: str) -> Any:
+    with _decoding(place):
+        return json.loads(text)
+
+
 def read_rows(path: Path) -> Iterator[tuple[int, dict[str, Any] | RequestError]]:
-    """Yield each line's number with its row, or with the reason why it is not one."""
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            row = parse_json(line, f"{path}, line {number}")
-            if not isinstance(row, dict):
-                raise RequestError(f"{path}, line {number}: expected one JSON object on each line")
-        except RequestError as error:
-            row = error
-        yield number, row
+    """Yield the line on which each row starts, with the row or with the reason why it is not one."""
+    text = read_text(path)
+    for number, row in _spread(text, path) if SPREAD.match(text) else _lines(text, path):
+        is_usable = isinstance(row, dict | RequestError)
+        yield (
+            number,
+            row if is_usable else RequestError(f"{path}, line {number}: expected one JSON object for each row"),
+        )
+
+
+def _lines(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            try:
+                yield number, parse_json(line, f"{path}, line {number}")
+            except RequestError as error:
+                yield number, error
+
+
+def _spread(text: str, path: Path) -> list[tuple[int, Any]]:
+    """Rows have no line of their own here, so a fault in the JSON is a fault of the whole file."""
+    rows, decoder, line, start, end = [], json.JSONDecoder(), 1, 0, 0
+    with _decoding(str(path)):
+        if text.lstrip().startswith("["):
+            json.loads(text)
+            end = text.index("[") + 1
+        while following := ROW_START.search(text, end):
+            line += text.count("\n", start, following.start())
+            start = following.start()
+            row, end = decoder.raw_decode(text, start)
+            rows.append((line, row))
+    return rows
 
 
 def same(got: Any, expected: Any, exact: bool = False) -> bool:
@@ -59,8 +94,15 @@ def same(got: Any, expected: Any, exact: bool = False) -> bool:
         instants = _instant(got), _instant(expected)
         if all(instants):
             return instants[0] == instants[1]
-        return got == expected if exact else IGNORED.sub("", got).casefold() == IGNORED.sub("", expected).casefold()
+        return got == expected if exact else _alike(got, expected)
     return isinstance(got, bool) == isinstance(expected, bool) and bool(got == expected)
+
+
+def _alike(got: str, expected: str) -> bool:
+    if PLAIN_NUMBER.fullmatch(got) and PLAIN_NUMBER.fullmatch(expected):
+        return Decimal(got) == Decimal(expected)
+    one, other = ((IGNORED.sub("", text).casefold(), SIGN_OR_DECIMAL.findall(text.strip())) for text in (got, expected))
+    return one == other
 
 
 def _instant(text: str) -> datetime | None:
@@ -98,24 +140,34 @@ def is_right(row: Mapping[str, Any], decision: Decision, exact: bool = False) ->
         )
     if not row["calls"]:
         return decision.outcome == "none"
-    roots = {tool.name: tool.root for tool in parse_tools(row["tools"])}
+    return len(decision.calls) == len(row["calls"]) and are_wanted(row, decision.calls, exact)
+
+
+def are_wanted(row: Mapping[str, Any], calls: Sequence[Call], exact: bool = False) -> bool:
+    """Whether each of the calls is one of a row's right calls, and none of those is made twice."""
+    labels = () if row.get("missing") else row["calls"]
+    roots = {tool.name: tool.root for tool in parse_tools(row["tools"])} if labels and calls else {}
 
     def fits(call: Call, index: int) -> bool:
-        expected = row["calls"][index]
-        if call.name != expected["name"]:
+        if call.name != labels[index]["name"]:
             return False
-        root, wanted = roots[call.name], expected.get("arguments") or {}
+        root = roots[call.name]
         got = without_defaults(call.arguments, root)
-        for name in {*got, *wanted}:
-            others = (row.get("also") or {}).get(f"{index}.{name}", [])
-            options = [{name: wanted[name]} if name in wanted else {}, *({name: other} for other in others)]
-            given = {name: got[name]} if name in got else {}
-            if not any(same(given, without_defaults(option, root), exact) for option in options):
-                return False
-        return True
+        return all(
+            any(same({name: got[name]} if name in got else {}, way, exact) for way in ways(row, index, name, root))
+            for name in {*got, *(labels[index].get("arguments") or {})}
+        )
 
-    fitting = [[index for index in range(len(row["calls"])) if fits(call, index)] for call in decision.calls]
-    return len(decision.calls) == len(row["calls"]) and _pair_off(fitting)
+    return _pair_off([[index for index in range(len(labels)) if fits(call, index)] for call in calls])
+
+
+def ways(row: Mapping[str, Any], index: int, name: str, root: Param) -> list[dict[str, Any]]:
+    """Return the right ways to give one argument of a row's call: each `{name: value}`, or `{}` to leave it out."""
+    key, labelled = f"{index}.{name}", row["calls"][index].get("arguments") or {}
+    found = [{name: labelled[name]} if name in labelled else {}]
+    found += [{name: other} for other in (row.get("also") or {}).get(key, ())]
+    found += [{}] if key in (row.get("may_omit") or ()) else []
+    return [without_defaults(way, root) for way in found]
 
 
 def _pair_off(fitting: Sequence[Sequence[int]]) -> bool:

@@ -9,7 +9,20 @@ from dataclasses import replace
 import pytest
 from bench_support import elm, elm_json, generator
 
-from elm import Call, Choice, Decision, ElmError, Judge, JudgeError, Option, Source, ToolQuestion, Usage
+from elm import (
+    DEFAULT_THRESHOLD,
+    Call,
+    Choice,
+    Decision,
+    ElmError,
+    Judge,
+    JudgeError,
+    Option,
+    Source,
+    ToolQuestion,
+    Usage,
+    is_right,
+)
 from elm.bench._entries import Entry, Failure, Fault, Scored
 from elm.bench._page import to_html
 from elm.bench._summary import summarise
@@ -107,7 +120,129 @@ def test_calls_under_the_default_threshold_do_not_count_as_covered(cases, judge)
 
 
 def test_an_unsure_answer_is_not_right(cases):
-    assert causes(elm_json("eval", cases, "--threshold", 0.99))["right"] == "false refusal"
+    assert causes(elm_json("eval", cases, "--threshold", 0.99))["right"] == "unsure"
+
+
+def scored(cases, rows, *options):
+    cases.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return elm_json("eval", cases, *options)
+
+
+def test_the_four_outcomes_are_kept_apart(cases):
+    report = elm_json("eval", cases, "--threshold", 0.99)
+    assert report["run_threshold"] == 0.99
+    assert report["outcomes"] == {
+        "calls": {"unsure": 4, "none": 1},
+        "question": {"missing": 1, "unsure": 1},
+        "no call": {"none": 1, "unsure": 1},
+    }
+    assert {cause: n for cause, n in report["total"]["causes"].items() if n} == {"unsure": 6, "false refusal": 1}
+    assert (report["total"]["calls"]["made"], report["refusal"]["false_refusals"]["count"]) == (0, 1)
+    assert {"stage": "threshold", "wins": 3, "entries": 4} in report["stages"]
+    assert not any(failure["got"] for failure in report["failures"])
+
+
+def test_a_question_is_not_a_call(cases):
+    rows = [row("quiet", "", "weather please"), row("call", "", "weather please", "Oslo")]
+    for failure in scored(cases, rows)["failures"]:
+        assert (failure["cause"], failure["got"], failure["missing"]) == ("needless question", [], ["city"])
+
+
+def test_the_default_threshold_has_a_name(cases):
+    assert elm_json("eval", cases, "--threshold", "default")["run_threshold"] == DEFAULT_THRESHOLD
+
+
+@pytest.mark.parametrize(("reads", "harmful"), [([], 3), (["weather"], 0)])
+def test_harmful_calls_are_counted_apart_from_safe_misses(cases, reads, harmful):
+    calls = scored(cases, [row | {"reads": reads} for row in ROWS])["total"]["calls"]
+    expected = {"needed": 5, "right": 3, "recall": 0.6, "made": 6, "precision": 0.5, "wrong": 3}
+    assert calls == expected | {"harmful": harmful, "safe_misses": 4 - harmful}
+
+
+@pytest.mark.parametrize(("name", "harmful"), [("get_weather", 0), ("set_weather", 1)])
+def test_without_reads_harm_follows_what_the_tool_does(cases, name, harmful):
+    report = scored(cases, [ROWS[-1] | {"tools": [WEATHER | {"name": name}]}])
+    assert report["total"]["calls"]["harmful"] == harmful
+
+
+def test_making_only_some_of_the_right_calls_does_no_harm(cases):
+    both = ROWS[0] | {"calls": ROWS[0]["calls"] + ROWS[3]["calls"], "reads": []}
+    calls = scored(cases, [both])["total"]["calls"]
+    assert (calls["wrong"], calls["harmful"]) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("option", "kept", "missed", "message"),
+    [
+        ("--min-accuracy", 0.55, 0.56, "5 of 9 rows are right"),
+        ("--max-wrong", 3, 2, "wrong call: 3.*value, guessed, hostile"),
+        ("--max-harmful", 1, 0, r"harmful call: 1.*\(hostile"),
+    ],
+)
+def test_a_gate_fails_the_command(cases, option, kept, missed, message):
+    scored(cases, [row | {"reads": ["weather"] * (row["id"] != "hostile")} for row in ROWS], option, kept)
+    with pytest.raises(ElmError, match=message):
+        elm("eval", cases, option, missed)
+
+
+def test_an_argument_in_may_omit_can_be_left_out_but_not_be_wrong():
+    label = {"tools": [WEATHER], "calls": ROWS[0]["calls"], "may_omit": ["0.city"]}
+    given = [{}, {"city": "Oslo"}, {"city": "Bergen"}]
+    assert [is_right(label, Decision("call", 1, (Call("weather", one),))) for one in given] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("got", "labelled", "right"),
+    [
+        ("-10", "10", False),
+        ("1.5", "15", False),
+        ("1.5 kg", "15 kg", False),
+        ("-3 C", "3 C", False),
+        ("02134", "2134", False),
+        ("1.50", "1.5", True),
+        ("1,000", "1000", True),
+        ("555.123.4567", "555-123-4567", True),
+    ],
+)
+def test_numbers_in_strings_keep_their_value(got, labelled, right):
+    assert is_right(row("", "", "", labelled), Decision("call", 1, (Call("weather", {"city": got}),))) == right
+
+
+@pytest.mark.parametrize(
+    ("labels", "warning"),
+    [
+        ({"calls": [{"name": "weather", "arguments": {"city": 7}}]}, "schema of weather at $.city"),
+        ({"calls": [{"name": "weather"}]}, "'city' is a required property"),
+        ({"calls": [{"name": "weather", "arguments": {"city": "Oslo", "day": 1}}]}, "no parameter 'day'"),
+        ({"may_omit": ["city"]}, "`may_omit` names 'city'"),
+        ({"tool": "weather", "missing": ["town"]}, "`missing` names 'town'"),
+        ({"reads": ["wether"]}, "`reads` names 'wether'"),
+    ],
+)
+def test_a_doubtful_label_is_warned_of(cases, labels, warning):
+    (given,) = scored(cases, [*ROWS, ROWS[0] | labels])["warnings"]
+    assert "line 10" in given
+    assert warning in given
+
+
+@pytest.mark.parametrize(
+    "text",
+    [json.dumps(ROWS), json.dumps(ROWS, indent=2), "\n".join(json.dumps(row, indent=2) for row in ROWS)],
+    ids=len,
+)
+def test_pretty_json_reads_like_json_lines(cases, text):
+    cases.write_text(text)
+    assert causes(elm_json("eval", cases)) == CAUSES
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [('[\n {"id": 1},\n {"id" 2}\n]', "not valid JSON at line 3, column 8"), ("[\n{\n},\n7]", "line 4: expected one")],
+)
+def test_a_fault_in_an_array_is_named_with_its_line(cases, text, message):
+    cases.write_text(text)
+    with pytest.raises(ElmError, match=message):
+        elm("eval", cases)
 
 
 def test_a_file_saved_on_windows_gives_the_same_result(cases):
@@ -126,11 +261,11 @@ def test_a_file_saved_on_windows_gives_the_same_result(cases):
         (json.dumps(ROWS[-1] | {"messages": 7}), "line 10: Expected a string or a list"),
     ],
 )
-def test_a_bad_row_is_a_crash_that_fails_the_command(cases, tmp_path, line, message):
+def test_a_bad_row_is_left_out_and_fails_the_command(cases, tmp_path, line, message):
     cases.write_text(cases.read_text() + line)
     with pytest.raises(ElmError, match=message):
         elm("eval", cases, "--html", tmp_path / "page.html")
-    assert "5 of 10 right" in (tmp_path / "page.html").read_text()
+    assert "5 of 9 right" in (tmp_path / "page.html").read_text()
 
 
 def test_a_judges_outage_is_an_error_and_not_a_score(cases, judge):
