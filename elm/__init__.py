@@ -3,7 +3,7 @@
 from elm._candidates.model import Candidate
 from elm._cascade.generator import Generator
 from elm._conversation.model import Conversation, Span, Turn
-from elm._decision import Call, Choice, Decision, Option, Source, Usage, Waiting
+from elm._decision import Call, Choice, Decision, Option, Source, Usage, Waiting, Weighed
 from elm._errors import ElmError, JudgeError, LimitError, RequestError, SchemaError
 from elm._http.endpoint import Connection
 from elm._judges.base import Judge, count_tokens
@@ -53,6 +53,7 @@ __all__ = [
     "Usage",
     "ValueQuestion",
     "Waiting",
+    "Weighed",
     "arun",
     "count_tokens",
     "is_right",

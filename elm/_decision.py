@@ -53,6 +53,15 @@ class Call:
 
 
 @dataclass(frozen=True)
+class Weighed:
+    """A whole answer to the request, as the search found it."""
+
+    calls: tuple[Call, ...]
+    """Without `choices`, and not checked against their schemas."""
+    probability: float
+
+
+@dataclass(frozen=True)
 class Waiting:
     """A part of the request that cannot be carried out yet."""
 
@@ -101,6 +110,10 @@ class Decision:
     """For `missing`: what is wrong at each dotted path, such as `{"body.title": "not given"}`."""
     waiting: tuple[Waiting, ...] = ()
     """What else the request asks for, beyond this decision."""
+    weighed: tuple[Weighed, ...] = field(default=(), compare=False, repr=False)
+    """The best whole answers that make a call, in the order in which they were ranked."""
+    max_threshold: float | None = field(default=None, compare=False, repr=False)
+    """For the selector's own calls or guess: the highest `threshold` at which it makes them."""
 
     @property
     def is_complete(self) -> bool:

@@ -25,7 +25,7 @@ from elm._planning.prerequisites import gives
 from elm._planning.resume import is_other_offer, resumed
 from elm._policy import PolicySource, read_policy
 from elm._stopping import stopped_by
-from elm._thresholds import DEFAULT_THRESHOLD, needed_to_ask, needed_to_call
+from elm._thresholds import DEFAULT_THRESHOLD, max_threshold, needed_to_ask, needed_to_call
 from elm._tools.binding import bound
 from elm._tools.dialects import parse_tools
 from elm._tools.model import Tool
@@ -145,7 +145,7 @@ class Selector:
         return {**self._entities, **entities} if isinstance(entities, Mapping) else entities or self._entities
 
     def _decision(self, conversation: Conversation, plan: Plan) -> Decision:
-        evidence: dict[str, Any] = {"tools": plan.tools, "usage": usage(conversation)}
+        evidence: dict[str, Any] = {"tools": plan.tools, "usage": usage(conversation), "weighed": plan.weighed}
         if not plan.calls:
             return Decision("none", plan.probability, **evidence)
         confidence, first = plan.probability, plan.calls[0]
@@ -156,6 +156,7 @@ class Selector:
             evidence |= {"arguments": first.call.arguments, "choices": first.call.choices, "reasons": first.reasons}
             return Decision("missing", confidence, tool=first.tool.name, missing=first.missing, **evidence)
         calls = tuple(planned.call for planned in plan.calls)
+        evidence["max_threshold"] = max_threshold(plan, self._policy)
         if confidence < needed_to_call(self.threshold, plan, self._policy):
             return Decision("unsure", confidence, guess=calls, **evidence)
         return Decision("call", confidence, calls, **evidence)

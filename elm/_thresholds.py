@@ -18,6 +18,18 @@ def needed_to_call(threshold: float, plan: Plan, policy: Policy) -> float:
     return max(_needed(threshold, plan, planned, policy) for planned in plan.calls) if threshold else 0
 
 
+def max_threshold(plan: Plan, policy: Policy) -> float:
+    """Return the highest threshold at which a plan's calls are made."""
+
+    def highest(planned: Planned) -> float:
+        least, most = (_needed(threshold, plan, planned, policy) for threshold in (0, 1))  # It is linear in between.
+        if plan.probability >= most:
+            return 1.0
+        return (plan.probability - least) / (most - least) if plan.probability > least else 0.0
+
+    return min(map(highest, plan.calls))
+
+
 def _needed(threshold: float, plan: Plan, planned: Planned, policy: Policy) -> float:
     effect = planned.sketch.effect
     if plan.is_withheld and effect != "reads":

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
@@ -77,6 +78,16 @@ def planned_call(sketch: PartialCall, conversation: Conversation) -> Planned:
         Choice(path, Option(value, 1.0, Source("app"), "bound")) for path, (_, value) in tool.bound.items()
     )
     return Planned(tool, Call(tool.name, arguments, choices), found, sketch)
+
+
+def sketched_call(sketch: PartialCall) -> Call:
+    """Build a sketch's call to be shown, without the cost of checking it."""
+    arguments = {}
+    for param in sketch.tool.root.fields:
+        with suppress(_Gap, LimitError):
+            arguments[param.name] = _build(param, (param.name,), sketch.values, needed=param.required)
+    given = {name: value for name, value in arguments.items() if value is not ABSENT}
+    return Call(sketch.tool.name, with_bound(sketch.tool, given))
 
 
 def _reason(param: Param, problem: Problem) -> tuple[str, str]:

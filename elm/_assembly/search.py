@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from elm._assembly.calls import Planned, planned_call
+from elm._assembly.calls import Planned, planned_call, sketched_call
 from elm._assembly.invariants import licensed, without_guesses
 from elm._assembly.partial import PartialAnswer
 from elm._conversation.model import Conversation
+from elm._decision import Weighed
 from elm._errors import MAX_CALLS, JudgeError, LimitError
 from elm._judges.base import Judge
 from elm._judges.questions import Answer, PartialCall, Question, ToolQuestion, ValueQuestion
@@ -39,6 +40,7 @@ class Plan:
     """Whether it acts on a request that the judge could not read whole."""
     waiting: tuple[Planned, ...] = ()
     """Once `calls` are those due now: the others that are still to be made."""
+    weighed: tuple[Weighed, ...] = ()
 
 
 def assemble(
@@ -62,11 +64,15 @@ def assemble(
     answers = search(judge, first, odds, most)
     # A request that may ask for nothing, and for which no call makes good sense, asks for nothing.
     if refusal > max(DOUBTFUL, answers[0].probability) and not require:
-        return Plan((), refusal, ranking)
+        return Plan((), refusal, ranking, weighed=_shown(answers))
     if weights := judge.weigh(conversation, tools, answers):
         weighed = (replace(answer, probability=weight) for answer, weight in zip(answers, weights, strict=True))
         answers = sorted(weighed, key=lambda answer: -answer.probability)
-    return _plan(answers[0], conversation, ranking)
+    return replace(_plan(answers[0], conversation, ranking), weighed=_shown(answers))
+
+
+def _shown(answers: Sequence[Answer]) -> tuple[Weighed, ...]:
+    return tuple(Weighed(tuple(map(sketched_call, a.calls)), round(float(a.probability), 4)) for a in answers)
 
 
 def search(judge: Judge, first: ToolQuestion, odds: Sequence[float], most: int = MAX_CALLS + 1) -> list[Answer]:

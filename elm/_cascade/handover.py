@@ -74,7 +74,7 @@ def hand_over(
     calls = tuple(_marked(tool, arguments, unsure.confidence) for tool, arguments in fresh)
     is_safe = not any(tool.destructive for tool, _ in fresh)  # Being valid is no reason to destroy anything.
     is_safe = is_safe and _are_users_own(generator, conversation, offered, {call.name for call in calls} - guessed)
-    decision = replace(unsure, handed_over=True, usage=usage(conversation))
+    decision = replace(unsure, handed_over=True, max_threshold=None, usage=usage(conversation))
     # Where the selector found a value missing, words are as likely to ask for it as to decline.
     if written == [] and not require and not unsure.tool:
         return replace(decision, outcome="none", guess=(), waiting=())
