@@ -89,8 +89,13 @@ def _loop(
         history.append({"role": "assistant", "content": None, "tool_calls": requests})  # type: ignore[dict-item]
         for call, request in zip(decision.calls, requests, strict=True):
             result = yield partial(execute, call)
-            text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
+            text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=_as_data)
             history.append({"role": "tool", "tool_call_id": request["id"], "content": text})
             made.append(call)
         decision = yield partial(decide, history)
     yield Run(history, decision, tuple(made))
+
+
+def _as_data(value: Any) -> Any:
+    """An SDK's object, such as an MCP result with its `isError`, keeps its fields."""
+    return value.model_dump(by_alias=True, exclude_none=True) if hasattr(value, "model_dump") else str(value)

@@ -88,13 +88,10 @@ def test_locale(prompt: str, given: str | None, expected: str) -> None:
     ("messages", "options", "message"),
     [
         ({"role": "user"}, {}, "Expected a string or a list of messages, not dict"),
-        (["hi"], {}, "messages[0]: expected an object whose role"),
+        (["hi"], {}, "messages[0]: expected an object with a role"),
         ([{"role": "robot"}], {}, "messages[0]: expected an object whose role"),
         ([{"role": "user", "content": 5}], {}, "messages[0].content: expected text"),
-        ([{"role": "user", "content": [{"type": "tool_result"}]}], {}, "messages[0].content: give calls and results"),
         ([{"role": "assistant", "tool_calls": [{"id": "1"}]}], {}, "messages[0].tool_calls"),
-        ([{"role": "assistant", "function_call": {"name": "f", "arguments": "{"}}], {}, "messages[0].tool_calls"),
-        ([{"role": "assistant", "function_call": {"name": "f", "arguments": "[1]"}}], {}, "messages[0].tool_calls"),
         ("hi", {"timezone": "Mars/Olympus"}, "timezone: 'Mars/Olympus'"),
         ("hi", {"timezone": "Europe"}, "timezone: 'Europe'"),
         ("hi", {"now": "noon"}, "now: 'noon'"),
@@ -118,7 +115,8 @@ def test_limits() -> None:
 
 KEY = st.sampled_from(["content", "tool_calls", "function_call", "function", "name", "arguments", "text", "type", "id"])
 JUNK = st.recursive(
-    st.sampled_from([None, 1, "", "a", "{}"]), lambda x: st.lists(x, max_size=2) | st.dictionaries(KEY, x, max_size=3)
+    st.sampled_from([None, 1, "", "a", "{}", "tool_use", "tool_result", "mcp_call", "resource"]),
+    lambda x: st.lists(x, max_size=2) | st.dictionaries(KEY, x, max_size=3),
 )
 
 

@@ -1,12 +1,12 @@
 """The calls that a conversation holds, and which of them failed."""
 
 import json
-import re
 from dataclasses import dataclass
+from typing import Any
 
 from elm._conversation.model import Conversation, Turn, per_conversation
-
-ERROR_TEXT = re.compile(r"\s*(?:\w*error\b|failed\b|exception\b)", re.IGNORECASE)
+from elm._english.results import FAILURE
+from elm._english.words import encodable
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def all_attempts(conversation: Conversation) -> list[Attempt]:
             waiting.setdefault(turn.call_id, []).append(number)
         elif turn.role == "tool" and waiting.get(turn.call_id):
             call = waiting[turn.call_id].pop(0)
-            found[call] = Attempt(conversation.turns[call], call, number, _error(turn.text))
+            found[call] = Attempt(conversation.turns[call], call, number, _error(turn))
     return list(found.values())
 
 
@@ -49,14 +49,22 @@ def failed_turns(conversation: Conversation) -> frozenset[int | None]:
     return frozenset(turn for failure in failures for turn in (failure.turn, failure.result))
 
 
-def _error(result: str) -> str:
+def _error(result: Turn) -> str:
     try:
-        data = json.loads(result)
+        data = json.loads(result.text)
     except (ValueError, RecursionError):
-        return result if ERROR_TEXT.match(result) else ""
-    if not isinstance(data, dict):
-        return ""
+        data = result.text
+    if isinstance(data, dict) and (error := _reported(data)):
+        return error
+    is_failure = result.is_error or (isinstance(data, str) and FAILURE.match(data))
+    return (result.text or "failed") if is_failure else ""
+
+
+def _reported(data: dict[str, Any]) -> str:
     error = data.get("error")
+    if not error and (data.get("isError") is True or data.get("is_error") is True):
+        parts = data["content"] if isinstance(data.get("content"), list) else ()
+        error = "\n".join(str(part["text"]) for part in parts if isinstance(part, dict) and "text" in part) or "failed"
     if not error and any(data.get(key) is False for key in ("ok", "success")):
         error = data.get("message") or "failed"
-    return str(error.get("message", error) if isinstance(error, dict) else error or "")
+    return encodable(str((error.get("message") or error) if isinstance(error, dict) and error else error or ""))

@@ -3,21 +3,21 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from elm._conversation.model import FROM_APP, Conversation, Role, Turn
+from elm._conversation.dialects import read_message
+from elm._conversation.model import FROM_APP, Conversation, Turn
+from elm._english.words import encodable
 from elm._errors import MAX_CHARACTERS, MAX_MESSAGES, LimitError, RequestError
 
 Messages = str | Sequence[Any]
 Entities = Mapping[str, Sequence[Any]]
 """For each kind of known thing: the things, as names or as objects of fields."""
 
-ROLES: dict[str, Role] = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
-ROLES |= {"tool": "tool", "function": "tool"}
 STATED_LOCALE = re.compile(r"(?i:\blocale\b)\W{0,3}(?:is )?([a-z]{2,3}[-_][A-Z]{2})\b")
-SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def parse_conversation(
@@ -38,7 +38,11 @@ def parse_conversation(
     turns = [Turn("system", listed_entities(entities), FROM_APP)] if entities else []
     callers: dict[str, str] = {}
     for position, message in enumerate(messages):
-        turns += _turns(message, position, callers)
+        for turn in read_message(message, position):
+            if turn.role == "call":
+                callers[turn.call_id] = turn.name
+            is_answer = turn.role == "tool" and turn.call_id and turn.call_id in callers
+            turns.append(replace(turn, name=callers[turn.call_id]) if is_answer else turn)
     size = sum(len(turn.text) for turn in turns)
     if size > MAX_CHARACTERS:
         raise LimitError(f"The conversation has {size:,} characters; the limit is {MAX_CHARACTERS:,}")
@@ -50,44 +54,9 @@ def listed_entities(entities: Entities) -> str:
     if not isinstance(entities, Mapping) or not all(isinstance(things, list | tuple) for things in entities.values()):
         raise RequestError('entities: expected a list for each kind, as in {"contacts": [{"name": "Jen", "id": "c7"}]}')
     try:
-        return SURROGATE.sub("\ufffd", json.dumps(dict(entities), ensure_ascii=False))
+        return encodable(json.dumps(dict(entities), ensure_ascii=False))
     except (TypeError, ValueError, RecursionError) as error:
         raise RequestError(f"entities: expected JSON data: {error}") from error
-
-
-def _turns(message: Any, position: int, callers: dict[str, str]) -> list[Turn]:
-    if hasattr(message, "model_dump"):  # The OpenAI SDK's replies go straight back into the history.
-        message = message.model_dump()
-    if not isinstance(message, Mapping) or str(message.get("role")) not in ROLES:
-        raise RequestError(f"messages[{position}]: expected an object whose role is one of {', '.join(ROLES)}")
-    role, text = ROLES[message["role"]], _text(message.get("content"), position)
-    if role == "tool":
-        call_id = str(message.get("tool_call_id") or "")
-        return [Turn(role, text, position, callers.get(call_id) or str(message.get("name") or ""), call_id=call_id)]
-    turns = [Turn(role, text, position)] if text or role == "user" else []
-    try:
-        legacy = [{"function": message["function_call"]}] if message.get("function_call") else []
-        for call in message.get("tool_calls") or legacy:
-            name, raw = call["function"]["name"], call["function"].get("arguments") or "{}"
-            arguments = {**((json.loads(raw) if isinstance(raw, str) else raw) or {})}
-            call_id = str(call.get("id") or "")
-            callers[call_id] = name
-            spelled = _text(name + " " + json.dumps(arguments, ensure_ascii=False), position)
-            turns.append(Turn("call", spelled, position, name, arguments, call_id))
-    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
-        raise RequestError(f"messages[{position}].tool_calls: expected a function's name and JSON arguments") from error
-    return turns
-
-
-def _text(content: Any, position: int) -> str:
-    if isinstance(content, list) and all(isinstance(part, Mapping) for part in content):
-        if any(part.get("type") in ("tool_use", "tool_result") for part in content):
-            raise RequestError(f"messages[{position}].content: give calls and results as OpenAI-style messages")
-        content = "\n".join(part["text"] for part in content if isinstance(part.get("text"), str))
-    if not isinstance(content, str | None):
-        raise RequestError(f"messages[{position}].content: expected text or a list of parts")
-    # JSON can carry half of an emoji, which no tokenizer or terminal accepts.
-    return SURROGATE.sub("\ufffd", content or "")
 
 
 def _clock(now: datetime | str | None, timezone: str | None) -> datetime:

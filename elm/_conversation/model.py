@@ -46,6 +46,8 @@ class Turn:
     """The tool that a call or a result belongs to."""
     arguments: Mapping[str, Any] = field(default_factory=dict)
     call_id: str = ""
+    is_error: bool = False
+    """Whether a result came marked as a failure."""
 
 
 @dataclass(frozen=True, eq=False)

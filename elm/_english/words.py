@@ -18,6 +18,12 @@ STOP_WORDS = frozenset(
     "a an and are as at be by can could do does for from i if in is it its me my of on or our please s that the "  # noqa: SIM905
     "their these this those to was we what which will with would you your".split()
 )
+SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def encodable(text: str) -> str:
+    """JSON can carry half of an emoji, which no tokenizer or terminal accepts. Replace it, and keep the length."""
+    return SURROGATE.sub("\ufffd", text)
 
 
 def spaced(name: str) -> str:
