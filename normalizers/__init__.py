@@ -16,7 +16,8 @@ from elm.normalizers._date_phrases import DatePhrase, find_dates
 from elm.normalizers._date_words import ORDINALS
 from elm.normalizers._formulas import write_formula, write_lambda
 from elm.normalizers._literals import parse_items, parse_literal, parse_pairs, parse_scalar, unescape
-from elm.normalizers._numbers import Number, find_numbers
+from elm.normalizers._numbers import find_numbers
+from elm.normalizers._numerals import Number
 from elm.normalizers._places import City, find_cities
 from elm.normalizers._quantities import LETTERS, Quantity, find_quantities
 from elm.normalizers._scan import find_brackets, find_identifiers, find_names, find_quotes, find_scalars, unquote

@@ -4,8 +4,11 @@ import re
 from fractions import Fraction
 from typing import NamedTuple
 
-from elm.normalizers._numbers import Number, and_part, find_numbers
-from elm.normalizers._units import Unit, dimension, read_unit
+from elm.normalizers._number_phrases import Phrases
+from elm.normalizers._number_words import PHRASE_END, mistyped
+from elm.normalizers._numbers import find_numbers
+from elm.normalizers._numerals import Number
+from elm.normalizers._units import Unit, dimension, read_mistyped_unit, read_unit
 
 
 class Quantity(NamedTuple):
@@ -28,19 +31,37 @@ class Quantity(NamedTuple):
 
 
 LETTERS = {"k": 10**3, "K": 10**3, "m": 10**6, "M": 10**6, "MM": 10**6, "b": 10**9, "B": 10**9, "T": 10**12}
-LESSER = {"year": "month", "month": "day", "week": "day", "day": "hour", "hour": "minute", "minute": "second"}
-LESSER |= {"foot": "inch", "stone": "pound", "pound": "ounce", "dollar": "cent"}
-LESSER |= {"kilometer": "meter", "meter": "centimeter", "kilogram": "gram"}
+# The units that add up in one quantity, the greatest first.
+LADDERS = [
+    "year month week day hour minute second millisecond",
+    "mile yard foot inch",
+    "stone pound ounce",
+    "kilometer meter centimeter millimeter",
+    "metric_ton kilogram gram",
+    "liter milliliter",
+    "gallon quart pint cup fluid_ounce",
+    "degree arcminute arcsecond",
+    "dollar cent",
+]
+LESSER = {unit: rungs[i + 1 :] for rungs in map(str.split, LADDERS) for i, unit in enumerate(rungs[:-1])}
+# The lesser unit that goes without saying, as in "18 pounds 99", with the least and the most that it can be.
+UNSAID = {"hour": ("minute", 0, 59), "minute": ("second", 0, 59), "foot": ("inch", 0, 59), "stone": ("pound", 0, 13)}
+UNSAID |= {"dollar": ("cent", 0, 99), "pound": ("ounce", 0, 15), "meter": ("centimeter", 10, 99)}
+UNSAID |= {"kilogram": ("gram", 100, 999)}
 PERIODS = {"hourly": "hour", "daily": "day", "nightly": "day", "weekly": "week", "fortnightly": "fortnight"}
 PERIODS |= {"biweekly": "fortnight", "monthly": "month", "quarterly": "quarter"}
 PERIODS |= {"yearly": "year", "annual": "year", "annually": "year"}
 
 CURRENCY = re.compile(r"(?:(?:\b[A-Z]{1,2})?[$€£₹]|\b(?:USD|EUR|GBP|CAD|AUD|CHF|INR|Rs\.?)|(¥|\bJPY)) ?\Z")
-LETTER = re.compile(r"( ?)(MM|[kKmMbBT])(?![\w/^²³])")
-GAP = re.compile(r"(?:[ -](?:more|extra|additional|full|whole|business|working|calendar|US)\b)?[ \u00a0-]?")
-SHARE_GAP = re.compile(r"(?: of)?(?: an?\b)?[ -]?")
+LETTER = re.compile(r"( {0,3})(MM|[kKmMbBT])(?![\w/^²³'’&]|[-.]\w)")
+GAP = re.compile(
+    r"(?:[ -](?:more|extra|additional|full|whole|business|working|calendar|US|odd)\b|-?ish\b)?(?:-|[ \u00a0]{0,4})"
+)
+SHARE_GAP = re.compile(r"(?: +of)?(?:[ -]+an?\b)?(?:-| {0,4})", re.I)
+MORE_WORDS = re.compile(r"(?: and)?(?: an?)? ([a-z]+)")
+BARE_UNIT = re.compile(r"\b(?:(?:the|this|last|past|next) )?(minute|hour|day|week|month|year|mile|cup) and \Z", re.I)
 NOT_INCHES = re.compile(r" in (?!(?:and|by|x|or|to|tall|long|wide|high|deep|in|of|into)\b)\w", re.I)
-BELOW_ZERO = re.compile(r" below(?: zero|(?=[.,!?]|$))")
+BELOW_ZERO = re.compile(r" below(?: zero|(?=[.,!?]|$))", re.I)
 OFTEN = re.compile(r"(?: times?|x)? (?:an?|per|each|every) (hour|day|week|month|year)\b", re.I | re.A)
 EVERY = re.compile(r"\b(?:every|each) \Z", re.I)
 IMPLIED = re.compile(
@@ -49,17 +70,18 @@ IMPLIED = re.compile(
     r"(?P<unit>second(?! \w)|minute|hour|day|week|fortnight|month|quarter|year|decade|century))\b",
     re.I | re.A,
 )
-JOINT = re.compile(r"|,? (?:and )?", re.I)
+JOINT = re.compile(r"|,? +(?:(?:and|&) +)?", re.I)
 ENUMERATION = re.compile(r", ?|(?P<closing>,? (?:and|or|to|by|&|vs\.?) | ?[-–x×] ?)", re.I)
-WORD_AFTER = re.compile(r" ?[A-Za-z%]|[:/]\d")
+CLOCK_OR_DATE = re.compile(r"[:/]\d| ?%")
 
 
 def find_quantities(text: str, *, decimal: str = ".") -> list[Quantity]:
     """Return every number of a text in order, with its unit where it has one."""
     found: list[Quantity] = []
+    phrases = Phrases(text, decimal)
     for number in find_numbers(text, decimal=decimal):
         if not found or number.core[0] >= found[-1].end:  # Else it is the 2 of "m/s^2".
-            quantity = _measured(text, number)
+            quantity = _measured(phrases, number)
             found.append(_continued(text, found[-1], quantity) if found else quantity)
             if found[-1].continues:
                 found[-2] = found[-2]._replace(number=found[-2].number._replace(weak=False))
@@ -69,23 +91,23 @@ def find_quantities(text: str, *, decimal: str = ".") -> list[Quantity]:
     if not implied:
         return found
     merged: list[Quantity] = []
-    for quantity in sorted(implied + found, key=lambda quantity: quantity.start):
+    for quantity in sorted(implied + found, key=lambda quantity: (quantity.start, -quantity.end)):
         if not merged or quantity.number.core[0] >= merged[-1].end:
             merged.append(quantity)
     return merged
 
 
-def _measured(text: str, number: Number) -> Quantity:
-    start, end, value = number.start, number.end, number.value
+def _measured(phrases: Phrases, number: Number) -> Quantity:
+    text, start, end, value = phrases.text, number.start, number.end, number.value
     if number.form == "ordinal":
         return Quantity(start, end, value, number)
     currency = CURRENCY.search(text, max(0, number.core[0] - 5), number.core[0])
-    letter = LETTER.match(text, end) if number.form == "digits" and not number.weak else None
-    if letter and letter[1] and not currency:
+    letter = None if number.weak else LETTER.match(text, end)
+    if letter and not currency and letter[1] and letter[2] not in ("kKmMB" if number.form == "digits" else "kKM"):
         letter = None
     if letter:
         stop, units = _unit_after(text, letter.end(), number)
-        if currency or (units and letter[2] != "m"):
+        if currency or (units and (letter[2] != "m" or dimension(units[0]) == "money")):
             scale = LETTERS[letter[2]]
             end, value, letter = letter.end(), value * scale, None
             number = number._replace(end=end, value=value, scale=scale)
@@ -97,9 +119,18 @@ def _measured(text: str, number: Number) -> Quantity:
         units = ()  # The 30 of "1h30m" is left to `_continued`; "a m" and "a second car" are no quantities.
     if not units and not number.weak and (often := OFTEN.match(text, end)):
         return Quantity(start, often.end(), value, number, (((often[1].lower(), -1),),))
+    if not units and number.form == "share" and (bare := BARE_UNIT.search(text, max(0, start - 18), start)):
+        return Quantity(bare.start(), end, 1 + value, number, read_unit(bare[1])[1])  # "the hour and a half"
+    if not units and not letter and (below := BELOW_ZERO.match(text, end)) and below[0].lower().endswith("zero"):
+        return Quantity(start, below.end(), -value, number)
     if not units:
         return Quantity(start, letter.end() if letter else end, value, number, letter=letter[2] if letter else "")
-    end, extra = and_part(text, stop)
+    part = phrases.and_part(stop)
+    if part and _unit_after(text, part.last.end, number._replace(form="share"))[1]:
+        part = None  # The half of "2 cups and a half teaspoon" has a unit of its own.
+    end, extra = (part.last.end, part.value * (-1 if value < 0 else 1)) if part else (stop, Fraction(0))
+    if (more := MORE_WORDS.match(text, end)) and (mistyped(more[1]) or more[0] == " and a bit"):
+        end, number = more.end(), number._replace(unclear=True)
     if below := BELOW_ZERO.match(text, end):
         end, value = below.end(), -value
     period = dimension(units[0]) == "time" and bool(EVERY.search(text, max(0, start - 6), start))
@@ -107,7 +138,8 @@ def _measured(text: str, number: Number) -> Quantity:
 
 
 def _unit_after(text: str, position: int, number: Number) -> tuple[int, tuple[Unit, ...]]:
-    gap = (SHARE_GAP if number.form == "share" else GAP).match(text, position)
+    is_share = number.form == "share" or (0 < number.value < 1 and text[number.end - 2 : number.end - 1] == "/")
+    gap = (SHARE_GAP if is_share or text.endswith("couple", 0, position) else GAP).match(text, position)
     start = gap.end() if gap else position
     mark = text[start : start + 1]
     if not mark or NOT_INCHES.match(text, position) or (mark in "$€£" and text[start + 1 : start + 2].isdigit()):
@@ -116,7 +148,9 @@ def _unit_after(text: str, position: int, number: Number) -> tuple[int, tuple[Un
     if mark in "'\"" and (start > position or number.form != "digits" or _closes_quote(text, start)):
         return position, ()
     end, units = read_unit(text, start)
-    if number.form != "digits" and end - start == 1:
+    if not units and not number.weak:
+        end, units = read_mistyped_unit(text, start)
+    if number.form != "digits" and end - start == 1 and mark not in "%p":
         return position, ()
     return (end, units) if units else (position, ())
 
@@ -127,22 +161,26 @@ def _closes_quote(text: str, position: int) -> bool:
 
 
 def _continued(text: str, previous: Quantity, quantity: Quantity) -> Quantity:
-    gap = text[previous.end : min(quantity.start, previous.end + 8)]
-    if not previous.units or not JOINT.fullmatch(gap) or quantity.value < 0:
+    """Return a quantity as the lesser part of the one before it, if that is what it is."""
+    gap, number = text[previous.end : min(quantity.start, previous.end + 12)], quantity.number
+    if not JOINT.fullmatch(gap) or quantity.value < 0 or number.form == "ordinal":
         return quantity
-    for unit in previous.units:
-        lesser = ((LESSER.get(unit[0][0], ""), 1),)
-        if len(unit) > 1 or unit[0][1] != 1 or not lesser[0][0]:
-            continue
-        # Alone, neither the m of "1h30m" nor the "in" of "2 in for" was taken for a unit.
-        end, units = read_unit(text, quantity.number.end + text.startswith(" ", quantity.number.end))
-        end, units = (quantity.end, quantity.units) if quantity.units or not units else (end, units)
-        is_bare = not units and len(gap) < 2 and quantity.number.form != "ordinal" and quantity.value < 60
-        is_bare = is_bare and unit[0][0] in ("hour", "minute", "foot", "stone") and not (gap and quantity.number.weak)
-        if lesser in units or (is_bare and (unit[0][0] == "foot" or not WORD_AFTER.match(text, quantity.end))):
-            number = quantity.number._replace(weak=False)
-            return Quantity(quantity.start, max(end, number.end), quantity.value, number, (lesser,), continues=True)
-    return quantity
+    names = [unit[0][0] for unit in previous.units if len(unit) == 1 and unit[0][1] == 1]
+    lesser = [name for greater in names for name in LESSER.get(greater, [])[: 2 if "," in gap else None]]
+    # Alone, neither the m of "1h30m" nor the "in" of "2 in for" was taken for a unit.
+    end, units = read_unit(text, number.end + text.startswith(" ", number.end))
+    if quantity.units or not units or (text[number.end : end] == " in" and "inch" not in lesser):
+        end, units = quantity.end, quantity.units
+    fitting = tuple(unit for name in lesser if (unit := ((name, 1),)) in units)
+    is_bare = not (units or gap.strip() or quantity.letter or (gap and number.weak) or CLOCK_OR_DATE.match(text, end))
+    if is_bare and previous.value.denominator == 1 and ("foot" in names or PHRASE_END.match(text, end)):
+        is_said_after = previous.end > previous.number.end  # "$5 10" is no five dollars ten.
+        unsaid = (UNSAID[name] for name in names if name in UNSAID and is_said_after)
+        fitting = tuple(((name, 1),) for name, least, most in unsaid if least <= quantity.value <= most)
+    if not fitting:
+        return quantity
+    number = number._replace(weak=False, form="words" if number.form == "spoken" else number.form, pieces=())
+    return Quantity(quantity.start, end, quantity.value, number, fitting, continues=True)
 
 
 def _borrowing(text: str, quantity: Quantity, later: Quantity) -> Quantity:

@@ -8,6 +8,9 @@ from itertools import combinations, product
 from threading import Lock
 from typing import Any
 
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
 Unit = tuple[tuple[str, int], ...]
 """Names with their powers: metres per second is `(("meter", 1), ("second", -1))`."""
 
@@ -15,16 +18,18 @@ Unit = tuple[tuple[str, int], ...]
 TABLE = {
     "length": "meter metre m, kilometer kilometre km kms k, centimeter centimetre cm, millimeter millimetre mm, "
     "micrometer micrometre micron µm μm um, nanometer nanometre nm, angstrom Å, inch inches in \" ″ '', "
-    "foot feet ft ' ′, yard yd yds, mile mi, nautical_mile nmi, light_year ly, parsec pc, astronomical_unit AU",
+    "foot feet ft ' ′, yard yd yds, mile mi, nautical_mile nmi nm NM, furlong, fathom, "
+    "decimeter decimetre dm, picometer picometre, light_year ly, parsec pc, astronomical_unit AU",
     "time": "second sec s, millisecond msec ms, microsecond µs μs, nanosecond ns, minute min m minuten minuto, "
     "hour hr h stunde stunden hora heure, day d night, week wk w, fortnight, month mo mth, quarter, year yr y, "
     "ten_years decade, century centuries",
     "mass": "gram gramme g, kilogram kilo kg kgs, milligram mg, microgram mcg µg μg, pound lb lbs, ounce oz, stone st, "
-    "metric_ton tonne ton",
+    "metric_ton metric_tonne tonne ton, short_ton, long_ton, carat",
     "length*2": "acre, hectare ha, square_foot sqft, square_meter sqm",
     "length*3": "liter litre l, milliliter millilitre ml cc, centiliter cl, deciliter dl, microliter µl μl, "
-    "gallon gal, quart qt, pint, cup, fluid_ounce floz fl_oz ounce oz, tablespoon tbsp, teaspoon tsp",
-    "length time*-1": "mile_per_hour mph, kilometer_per_hour kph kmh kmph, knot kt",
+    "gallon gal, quart qt, pint, cup, fluid_ounce floz fl_oz ounce oz, tablespoon tbsp tbs, teaspoon tsp, "
+    "imperial_gallon, imperial_pint",
+    "length time*-1": "mile_per_hour mph, kilometer_per_hour kph kmh kmph, knot kt kn",
     "temperature": "degC celsius centigrade c, degF fahrenheit f, kelvin K",
     "angle": "degree deg °, radian rad, arcminute arcmin, arcsecond arcsec",
     "time*-1": "hertz hz, kilohertz khz, megahertz mhz, gigahertz ghz",
@@ -42,10 +47,11 @@ TABLE = {
     "charge": "coulomb C, millicoulomb mC, microcoulomb µC μC uC, nanocoulomb nC",
     "amount": "mole mol, millimole mmol",
     "amount length*-3": "molar M, millimolar mM, micromolar µM μM uM",
-    "data": "byte, kilobyte kb, megabyte mb, gigabyte gb gig, terabyte tb, kibibyte kib, mebibyte mib, gibibyte gib",
+    "data": "byte, kilobyte kb, megabyte mb meg, gigabyte gb gig, terabyte tb, petabyte pb, "
+    "kibibyte kib, mebibyte mib, gibibyte gib, tebibyte tib, kilobit kbit, megabit mbit, gigabit gbit",
     "data time*-1": "kilobit_per_second kbps, megabit_per_second mbps, gigabit_per_second gbps",
     "money": "dollar usd buck euro eur pound gbp quid sterling cad aud nzd chf franc rupee inr peso yuan cny rmb "
-    "$ € £, cent pence penny pennies ¢, yen jpy",
+    "$ € £, cent pence penny pennies ¢ p paise paisa centavo centime c, yen jpy",
     "ratio": "percent per_cent pct % ％ percentage_point, basis_point bps bp",
 }
 ROWS = [(dimension, unit.split()) for dimension, units in TABLE.items() for unit in units.split(", ")]
@@ -61,11 +67,14 @@ for _, _names in ROWS:
 # People count 30 days to the month where pint counts 30.4375, and pint has no money.
 CUSTOMARY = {("month", "day"): 30, ("month", "week"): 4, ("year", "day"): 365, ("year", "week"): 52}
 CUSTOMARY |= {("quarter", "month"): 3, ("quarter", "day"): 90, ("quarter", "week"): 13, ("year", "quarter"): 4}
+CUSTOMARY |= {("year", "month"): 12, ("ten_years", "day"): 3650, ("ten_years", "week"): 520}
 CUSTOMARY |= {("dollar", "cent"): 100, ("percent", "basis_point"): 100}
 # Loading pint takes longer than a whole decision, so the commonest conversion of all does without it.
 CLOCK = {"millisecond": 1, "second": 1000, "minute": 60_000, "hour": 3_600_000, "day": 86_400_000, "week": 604_800_000}
-CUSTOMARY |= {(big, small): CLOCK[big] // CLOCK[small] for small, big in combinations(CLOCK, 2)} | {
-    ("year", "month"): 12
+CUSTOMARY |= {(big, small): CLOCK[big] // CLOCK[small] for small, big in combinations(CLOCK, 2)}
+CUSTOMARY |= {
+    (big, small): CUSTOMARY[big, "day"] * CLOCK["day"] // CLOCK[small]
+    for big, small in product(("month", "quarter", "year", "ten_years"), ("millisecond", "second", "minute", "hour"))
 }
 NOT_IN_PINT = {"quarter", "dollar", "cent", "yen", "percent", "basis_point"}
 ADDED_TO_PINT = ["square_meter = meter ** 2", "ten_years = 10 * year"]
@@ -75,7 +84,8 @@ _PINT_LOCK = Lock()
 ATOM = re.compile(
     r"(?:(?P<before>sq(?:uare|\.)?|cubic|cu\.?)[ -])?"
     r"(?:(?:[°º] ?|deg(?:rees?)? ?)(?P<scale>celsius|centigrade|fahrenheit|kelvin|[cfk])\b"
-    r"|(?P<name>(?:fl\.? oz|fluid ounces?|light[ -]years?|nautical miles?|metric tons?|basis points?|per cent"
+    r"|(?P<name>(?:fl\.? oz|fluid ounces?|light[ -]years?|nautical miles?"
+    r"|(?:metric|short|long) tons?|metric tonnes?|imperial (?:gallon|pint)s?|basis points?|per cent"
     r"|(?:kilo|mega)?watt[ -]hours?|astronomical units?|electron volts?|percentage points?|[a-zµμΩÀ-ÿ]{1,20})"
     r"(?![a-zÀ-ÿ_])|''|[°%％$€£¢'\"′″]))"
     r"(?P<after>(?:\^|\*\*)[23]|[²³]|(?<=[mst])[23](?!\w)| squared| cubed)?",
@@ -83,6 +93,12 @@ ATOM = re.compile(
 )
 # Consumption is quoted per 100 km, and that 100 is no number of the user's.
 PER = re.compile(r"(?: ?/ ?| per )(?:100 ?(?=km))?| an? (?=hour|second|minute|day|week|month|year)", re.I)
+LONG_WORD = re.compile(r"[a-z]{4,20}\b")
+_COMMON = "second minute hour day week month year meter metre kilometer kilometre centimeter centimetre mile gram "
+_COMMON += "kilogram pound ounce liter litre gallon dollar percent fahrenheit celsius megabyte gigabyte"
+MISTYPABLE = [name + ending for name in _COMMON.split() for ending in ("", "s")]
+LOOKALIKES = {"dads", "gallop", "gallops", "grass", "litter", "litters", "mere", "mills", "minuet", "minuets", "moth"}
+LOOKALIKES |= {"moths", "once", "pond", "ponds", "collars", "mill", "percept", "galleon", "galleons", "hors"}
 
 
 def read_unit(text: str, position: int = 0) -> tuple[int, tuple[Unit, ...]]:
@@ -95,6 +111,19 @@ def read_unit(text: str, position: int = 0) -> tuple[int, tuple[Unit, ...]]:
             end = stop
             factors.append(readings)
     return end, tuple(product(*factors))
+
+
+def read_mistyped_unit(text: str, position: int) -> tuple[int, tuple[Unit, ...]]:
+    """Read "minuts" and "huors": a unit's name with one letter dropped, doubled or out of place."""
+    word = LONG_WORD.match(text, position)
+    meant = _respelled(word[0]) if word and word[0] not in LOOKALIKES else ""
+    return (word.end(), read_unit(meant)[1]) if word and meant else (position, ())
+
+
+@lru_cache(maxsize=4096)
+def _respelled(word: str) -> str:
+    near = (name for name, _, _ in process.extract(word, MISTYPABLE, scorer=OSA.distance, score_cutoff=1))
+    return next((name for name in near if name[0] == word[0] and (len(name) > 6 or set(word) <= set(name))), "")
 
 
 def _atom(text: str, position: int, sign: int) -> tuple[int, list[tuple[str, int]]]:

@@ -27,7 +27,7 @@ quick = settings(max_examples=100, derandomize=True, deadline=None)
         ("-3, 3-5, 10 - 7, 10 minus 2, negative four", ["-3", "3", "5", "10", "7", "10", "2", "-4"]),
         ("two thousand and forty-one", ["2041"]),
         ("one hundred and two hundred", ["100", "200"]),
-        ("one two", ["1", "2"]),
+        ("one two", ["12"]),
         ("two point five million", ["2500000"]),
         ("half a million, two and a half, two thirds", ["500000", "5/2", "2/3"]),
         ("twenty-first, 3rd", ["21", "3"]),

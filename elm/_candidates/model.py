@@ -10,6 +10,8 @@ from elm._records.model import Record
 from elm._tools.model import Param, Tool
 from elm._values import convert
 from elm._values.breaches import breach, other_currency
+from elm._values.changes import change_for_level
+from elm._values.pieces import is_miscut
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,9 +79,12 @@ class Need:
         """Yield the value that a span gives, if any. One that the user has stated is yielded even if it cannot fit."""
         conversation, param = self.conversation, self.param
         is_stated = is_stated and conversation.turns[span.turn].role == "user"
+        if is_miscut(conversation, self.tool, param, span):
+            return
         found, problem = convert(param, conversation, span), ""
         if found is None and is_stated and (broken := breach(conversation, param, span)):
             found, problem = broken
         if found and found.value != "":
             problem = problem or other_currency(conversation, self.tool, param, span)
+            problem = problem or (change_for_level(conversation, self.tool, param, span) if is_stated else "")
             yield Candidate(found.value, found.conversion, span, rule=rule, problem=problem)

@@ -31,20 +31,13 @@ def stated_values(need: Need) -> Iterator[Candidate]:
     places = need.pointers.spans if need.pointers else sorted(spans(param, need.conversation), key=lambda s: -s.turn)
     found = [candidate for span in places for candidate in need.read(span, "mention", is_stated=True)]
     spelled = {spelling_key(value): value for value in listed(param) if isinstance(value, str) and spelling_key(value)}
-    # Where no other parameter could take a piece of "1 hour 20 min", the sum is the only reading.
-    is_alone = [slot for slot in need.tool.slots[:40] if slot.is_numeric and not slot.options] == [param]
-    sums = [
-        c.span
-        for c in found
-        if is_alone and c.span and c.conversion == "unit" and c.span.turn == need.conversation.latest
-    ]
     for candidate in found:
         if (
             isinstance(candidate.value, str)
             and spelled.get(spelling_key(candidate.value), candidate.value) != candidate.value
         ):
             yield replace(candidate, value=spelled[spelling_key(candidate.value)], conversion="format")
-        elif not any(candidate.span and whole != candidate.span and whole.holds(candidate.span) for whole in sums[:8]):
+        else:
             yield candidate
 
 

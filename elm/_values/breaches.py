@@ -8,6 +8,7 @@ from elm._tools.model import Param, Tool, problems
 from elm._tools.params import name_words, per_param
 from elm._tools.prose import MAX_PROSE
 from elm._values import convert
+from elm._values.numbers import why_unclear
 from elm._values.value import Value
 from elm.normalizers import find_currency
 
@@ -32,6 +33,9 @@ MONEY = re.compile(r"amount|price|cost|total|fee|value|sum|budget|limit|cents")
 
 def breach(conversation: Conversation, param: Param, span: Span) -> tuple[Value, str] | None:
     """Return what a span says where no valid value comes of it, and why it is not valid."""
+    numeric = next((member for member in (param, *param.alternatives) if member.is_numeric), None)
+    if numeric and (reason := why_unclear(numeric, conversation, span)):
+        return Value(conversation.text(span), "verbatim"), reason
     found = convert(loose, conversation, span) if (loose := _loosened(param)) else None
     broken = problems(param, found.value) if found else []
     return (found, f"{found.value!r} breaks {broken[0].expected}") if found and broken else None

@@ -68,6 +68,7 @@ RULES: list[tuple[str, str, Reader]] = [
     ),
     (r"number of|how many|count|quantity", r"both", _constant(2)),
     (r"", r"max(?:imum)?|full|all the way(?: up)?", lambda match, measure, now: measure.top),
+    (r"", r"half ?way", lambda match, measure, now: measure.top and measure.top / 2),
     (
         r"sides|vertices|edges",
         rf"({'|'.join(SHAPES)})(?:le|ular|al)?s?",

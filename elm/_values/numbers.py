@@ -6,16 +6,18 @@ from fractions import Fraction
 from typing import Any
 
 from elm._conversation.model import Conversation, Span, per_conversation
+from elm._english.amounts import SETTINGS
 from elm._tools.model import Param
 from elm._tools.params import per_param
 from elm._tools.prose import labels
+from elm._values.changes import is_lowering
 from elm._values.implied import Rule, find_implied, rules_for
 from elm._values.scan import decimal_mark, quantities, touched
-from elm._values.units import Measure, measure
+from elm._values.units import IS_MONEY, Measure, measure
 from elm._values.value import Value
 from elm.normalizers import LETTERS, Quantity, Unit, convert_unit, dimension, find_quantities, fold
 
-MAX_LENGTH = 80
+MAX_LENGTH = 200
 LONGEST_RACE = 50
 """A 10k is ten kilometres, but a car with 120k has done thousands."""
 PERCENT: Unit = (("percent", 1),)
@@ -23,17 +25,25 @@ BASIS_POINT: Unit = (("basis_point", 1),)
 # What a number is counted in where the schema names no unit.
 PLAIN_UNITS: dict[Unit, Unit] = {(("ten_years", 1),): (("year", 1),), (("century", 1),): (("year", 1),)}
 LETTER_IS_UNIT = {"M": re.compile(r"concentration|molar"), "K": re.compile(r"temp|kelvin"), "T": re.compile(r"magnet")}
-IS_MONEY = re.compile(r"price|cost|amount|budget|revenue|income|salary|invest|principal|loan|population|sales|profit")
+CENT: Unit = (("cent", 1),)
+DOLLAR: Unit = (("dollar", 1),)
+IS_LARGE = re.compile(rf"{IS_MONEY.pattern}|population|tokens|users|views|followers|impressions|rows|records|shares")
+IS_PLACE = re.compile(r"seat|\brow\b|gate|room|apartment|floor|\bid\b")
+IS_WEIGHT = re.compile(r"weigh|mass")
+# No quantity of one of these is ever meant for a parameter that measures another.
+DISTINCT = {"length", "mass", "time", "temperature", "data", "money"}
 STEP_AFTER = re.compile(r" (?:warmer|cooler|colder|hotter|higher|lower|up|down)\b", re.I)
-DIGIT_RUN = re.compile(r"\d+")
-# One number to a European, whatever the locale says: "€9,99", "100 000".
-CONTINENTAL = re.compile(r"-?[€£$]?(?:\d+(?:\.\d{3})*,\d{1,2}(?!\d|,)|\d{1,3}(?: \d{3})* 000(?!\d))")
+OUT_OF = re.compile(r"(\d+) ?/ ?(\d+)")
 # What makes a number negative from behind, and the parameters for which it does.
 NEGATIVE_AFTER = [
     (re.compile(r"[^|]*\b(?:lat|lon|lng|coord)"), re.compile(r" ?(?:°|degrees)? ?(?:[SW]|(?i:south|west))\b")),
     (re.compile(r".*\bnegative\b"), re.compile(r" ?B\.?C")),
 ]
 IS_YEAR = re.compile(r"[^|]*\byear\b")
+
+
+class _Unclear(Exception):
+    """A quantity is stated, but not so that one value follows."""
 
 
 @per_param
@@ -56,24 +66,40 @@ def _stated(conversation: Conversation, turn: int) -> tuple[Span, ...]:
 
 
 def _stated_spans(conversation: Conversation, turn: int) -> Iterator[Span]:
-    text, opening = conversation.turns[turn].text, 0
+    opening = 0
     for quantity in quantities(conversation, turn):
         if quantity.continues:
             yield Span(turn, opening, quantity.end)
         else:
             opening = quantity.start
         yield Span(turn, quantity.start, quantity.end)
-        start, end = quantity.number.core
-        if "/" in text[start:end]:  # A blood pressure of 120/80 is two numbers.
-            yield from (Span(turn, *run.span()) for run in DIGIT_RUN.finditer(text, start, end))
+        yield from (Span(turn, *piece) for piece in quantity.number.pieces)
 
 
 def convert_number(param: Param, conversation: Conversation, span: Span) -> Value | None:
     """Return the one number that a span gives, in the parameter's unit and on its scale."""
+    try:
+        return _read(param, conversation, span)
+    except _Unclear:
+        return None
+
+
+def why_unclear(param: Param, conversation: Conversation, span: Span) -> str:
+    """Return why a span that states a quantity gives no number, or nothing if it states none or gives one."""
+    try:
+        _read(param, conversation, span)
+    except _Unclear as unclear:
+        return f"{conversation.text(span)!r} {unclear}"
+    return ""
+
+
+def _read(param: Param, conversation: Conversation, span: Span) -> Value | None:
     if span.end - span.start > MAX_LENGTH:
         return None
     text, wanted = conversation.text(span), measure(param)
     parts = _parts(conversation, span, text)
+    if any(part.number.unclear for part in parts):
+        raise _Unclear("is not one clear number")
     firm = [part for part in parts if not part.number.weak]
     for start, end, value in find_implied(_rules(param), wanted, text, conversation.now):
         # "11 pm" and "March 2022" are read by a rule; in "max 5 results" the stated number wins.
@@ -89,9 +115,38 @@ def convert_number(param: Param, conversation: Conversation, span: Span) -> Valu
     said = conversation.turns[span.turn].text
     if any(mark.match(said, parts[0].number.end) and needs.match(wanted.words) for needs, mark in NEGATIVE_AFTER):
         return _typed(param, -abs(parts[0].value), "number")
+    if (mark := OUT_OF.fullmatch(text)) and int(mark[2]) == wanted.top:  # A rating of 4/5.
+        return _typed(param, Fraction(mark[1]), "number")
     is_step = wanted.is_step or bool(STEP_AFTER.match(said, parts[-1].end))
-    found = _measured(wanted, parts[0], is_step) if len(parts) == 1 else _summed(wanted, parts)
-    return _typed(param, *found, is_rounded=dimension(wanted.unit) != "time") if found else None
+    first = _settled(param, parts[0], f"{said[max(0, span.start - 200) : span.end + 200]} {param.tool_description}")
+    found = _measured(wanted, first, is_step) if len(parts) == 1 else _summed(wanted, parts)
+    if not found:
+        return None
+    value, conversion = found
+    is_said = conversation.turns[span.turn].role == "user"
+    if wanted.is_signed and is_said and value > 0 and is_lowering(said, parts[0].start, parts[-1].end):
+        value = -value
+    return _typed(param, value, conversion, is_rounded=dimension(wanted.unit) != "time")
+
+
+def _settled(param: Param, quantity: Quantity, around: str) -> Quantity:
+    """Return a quantity with one meaning for a parameter, where its words have several."""
+    wanted, number, units = measure(param), quantity.number, quantity.units
+    measures, said = dimension(wanted.unit), {dimension(unit) for unit in units}
+    is_money = "money" in said or measures == "money" or IS_MONEY.search(wanted.name)
+    has_two_parts = len(number.pieces) == 2 and len(number.figures) > 2
+    if has_two_parts and ((is_money and param.kind == "number") or (measures == "time" and not units)):
+        raise _Unclear(f"could be {number.figures} or {number.figures[:-2]}.{number.figures[-2:]}")
+    is_firm = not (quantity.borrowed or quantity.letter or number.weak) and quantity.end - number.end > 2
+    if is_firm and said and measures in DISTINCT - said - {"money"} and said <= DISTINCT:
+        raise _Unclear(f"is no {measures}")
+    rivals = [unit for unit in units if unit[0][0] in SETTINGS and dimension(unit) == measures]
+    if len(rivals) < 2 or wanted.unit in rivals:
+        return quantity
+    meant = [unit for unit in rivals if SETTINGS[unit[0][0]].search(f"{wanted.words} {around}")]
+    if len(meant) != 1:
+        raise _Unclear("could be in " + " or ".join(unit[0][0].replace("_", " ") + "s" for unit in rivals))
+    return quantity._replace(units=tuple(meant))
 
 
 def labelled(param: Param, text: str) -> Any:
@@ -110,12 +165,15 @@ def labelled(param: Param, text: str) -> Any:
 def _parts(conversation: Conversation, span: Span, text: str) -> list[Quantity]:
     """Return a span's quantities as the whole turn gives them, so that "5" in "5%" keeps its meaning."""
     parts = touched(conversation, span)
-    if len(parts) > 1 and CONTINENTAL.match(text):
-        return find_quantities(text, decimal=",")
+    if len(parts) == 1 and (span.start, span.end) in parts[0].number.pieces:
+        return [piece._replace(units=parts[0].units, borrowed=True) for piece in find_quantities(text)]
     if not parts and text.lower() in ("minute", "hour", "day", "week", "month", "year"):  # "a free hour"
         return find_quantities("a " + text)
     is_cut = any(part.number.core[0] < span.start or part.number.core[1] > span.end for part in parts)
-    if is_cut or (not parts and (text.isdecimal() or text.lower() in ("a", "an"))):
+    # A field of a result may end where it likes, but a person's number is read whole.
+    if (is_cut and conversation.turns[span.turn].role != "user") or (
+        not parts and (text.isdecimal() or text.lower() in ("a", "an"))
+    ):
         return find_quantities(text + " x" * text.isalpha(), decimal=decimal_mark(conversation, span.turn))
     if len(parts) == 1 and text.startswith(("-", "−")) and parts[0].value > 0 and parts[0].start <= span.start + 2:
         return [parts[0]._replace(value=-parts[0].value)]
@@ -126,10 +184,14 @@ def _measured(wanted: Measure, quantity: Quantity, is_step: bool) -> tuple[Fract
     value, units = quantity.value, quantity.units
     if BASIS_POINT in units and wanted.is_ratio and wanted.unit != BASIS_POINT:
         value, units = value / 100, (PERCENT,)
+    is_share = not units and quantity.number.form == "share"
+    if wanted.dial and (is_share or (PERCENT in units and not quantity.borrowed)):
+        share, (bottom, top) = value if is_share else value / 100, wanted.dial
+        return bottom + share * (top - bottom), "unit"
     if PERCENT in units and wanted.unit != BASIS_POINT:
         is_lent = quantity.borrowed and not (wanted.is_ratio and abs(value) <= 100)
         return (value, "number") if is_lent else (value * wanted.percent / 100, "percent")
-    if quantity.number.form == "share" and not units and wanted.percent == 100 and (wanted.is_ratio or wanted.top):
+    if is_share and wanted.percent == 100 and (wanted.is_ratio or wanted.top):
         return value * 100, "percent"
     if recurring := _recurring(wanted, quantity):
         return recurring, "unit"
@@ -140,12 +202,12 @@ def _measured(wanted: Measure, quantity: Quantity, is_step: bool) -> tuple[Fract
         return value / wanted.scale, "unit"
     # A rate such as "5 km a day" also gives a plain distance.
     for unit in (*units, *(unit[:1] for unit in units if len(unit) > 1)):
-        target = wanted.unit or PLAIN_UNITS.get(unit, ())
+        target = wanted.unit or (DOLLAR if unit == CENT and wanted.has_cents else PLAIN_UNITS.get(unit, ()))
         if unit == target:
             break
         if target and (converted := convert_unit(value, unit, target, step=is_step)) is not None:
             return converted, "unit"
-    if not units and wanted.unit == (("cent", 1),) and value.denominator > 1:
+    if not units and wanted.unit == CENT and value.denominator > 1:
         return value * 100, "unit"
     return value, "number"
 
@@ -168,21 +230,25 @@ def _is_scale(wanted: Measure, quantity: Quantity) -> bool:
     if wanted.unit and any(dimension(unit) == dimension(wanted.unit) for unit in quantity.units):
         return dimension(wanted.unit) == "length" and quantity.letter in "kK" and quantity.value > LONGEST_RACE
     if quantity.letter == "m":
-        return bool(IS_MONEY.search(wanted.words.partition("|")[0]))
+        return bool(IS_LARGE.search(wanted.name))
+    if quantity.letter in "bB":
+        return not IS_PLACE.search(wanted.name)
     as_unit = LETTER_IS_UNIT.get(quantity.letter.replace("k", "K"))
     return not (as_unit and as_unit.search(wanted.words))
 
 
 def _summed(wanted: Measure, parts: list[Quantity]) -> tuple[Fraction, str] | None:
     """Add up "5 ft 10 in": in the parameter's unit, else in the least unit named."""
-    least = parts[-1].units[0]
+    readings = parts[-1].units  # The 4 of "7 pounds 4" is ounces or pence.
+    measures = dimension(wanted.unit) or ("mass" if IS_WEIGHT.search(wanted.words) else "money")
+    least = next((unit for unit in readings if dimension(unit) == measures), readings[0])
     target = wanted.unit if dimension(wanted.unit) == dimension(least) else least
-    if target == (("cent", 1),) and not wanted.unit:
-        target = (("dollar", 1),)
+    if not wanted.unit and (target == CENT or dimension(target) == "angle"):
+        target = DOLLAR if target == CENT else (("degree", 1),)
     total = Fraction(0)
     for part in parts:
-        readings = (convert_unit(abs(part.value), unit, target) for unit in part.units)
-        value = next((reading for reading in readings if reading is not None), None)
+        values = (convert_unit(abs(part.value), unit, target) for unit in part.units)
+        value = next((value for value in values if value is not None), None)
         if value is None:
             return None
         total += value

@@ -86,5 +86,7 @@ def _scan(conversation: Conversation, turn: int) -> Iterator[tuple[int, int, str
             opening = quantity.start
         if not number.weak:
             yield number.start, number.end, "number"
+        if number.form == "digits" and "/" not in text[number.start : number.end]:
+            yield from ((start, end, "number") for start, end in number.pieces)
         if (quantity.start, quantity.end) != (number.start, number.end):
             yield quantity.start, quantity.end, "quantity"

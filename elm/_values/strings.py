@@ -24,6 +24,9 @@ IS_FORMULA = re.compile(r"\b(?:function|func|fn|f|equation|expression|expr|formu
 IS_MATHS = re.compile(
     r"math|integra|deriv|differentia|polynom|equation|formula|calcul|solve|root|plot|curve|limit", re.I
 )
+IS_CODE = re.compile(
+    r"(?i)\b(?:id|code|number|no|zip|postcode|pin|phone|extension|account|otp|room) \||\b(?:digits?|number|zip)\b"
+)
 COMMA_SEPARATED = re.compile(r"comma.(?:separated|delimited)|separated by (?:a )?commas?", re.I)
 PREFIX = re.compile(r"""(?i)\b(?:(?:start|begin)(?:s|n?ing)?|prefixed) with (?:an? |the )?['"`]?([#@])""")
 NO_PREFIX = re.compile(r"(?i)\b(?:or|never|not|may|can|if|optionally|unless)\b|n['’]t\b")
@@ -88,6 +91,8 @@ class Spelling:
     prefix: str = ""
     """A sign that every value starts with."""
     is_numeral: bool = False
+    is_code: bool = False
+    """An id, a phone number or the like, which may be all digits."""
     is_hex: bool = False
     """A colour, wanted as a hex code only."""
 
@@ -143,12 +148,19 @@ def _respelled(param: Param, text: str, following: str) -> Value | None:
         return Value(formula, "format")
     if wanted.comma and len(items := parse_items(text) or ()) > 1:
         return Value(wanted.comma.join(map(str, items)), "format")
-    if wanted.is_numeral and (number := next(find_numbers(text), None)) and number.form == "words" and not number.weak:
-        is_whole = (number.start, number.end, number.value.denominator) == (0, len(text), 1)
-        return Value(str(number.value), "number") if is_whole else None
+    if not offered and (figures := _figures(text, wanted)):
+        return Value(figures, "number")
     if offered:
         return Value(offered, "format")
     return Value(wanted.style(text), "format") if wanted.style and PLAIN_WORDS.fullmatch(text) else None
+
+
+def _figures(text: str, wanted: Spelling) -> str:
+    """Return the digits of a number in words where digits are wanted. A code may be said one digit at a time."""
+    number = next(find_numbers(text), None) if wanted.is_numeral or wanted.is_code else None
+    if not number or number.weak or number.unclear or (number.start, number.end) != (0, len(text)):
+        return ""
+    return number.figures or (str(number.value) if number.form == "words" and number.value.denominator == 1 else "")
 
 
 def _key(text: str) -> str:
@@ -176,6 +188,7 @@ def spelling(param: Param) -> Spelling:
         comma=comma,
         prefix=match[1] if (match := PREFIX.search(text)) and not NO_PREFIX.search(text) else "",
         is_hex=bool(HEX_ONLY.search(text)) and not re.search(r"\bnames?\b", text),
+        is_code=bool(IS_CODE.search(f"{name} | {text[:80]}") or re.search(r"\\d|0-9", param.schema.get("pattern", ""))),
         is_numeral=all(map(str.isdigit, samples)) if samples else bool(re.match(r"(?:num|number of|count)\b", name)),
     )
 

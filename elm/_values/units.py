@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from fractions import Fraction
 
+from elm._english.amounts import DIRECTION
 from elm._tools.model import Param
 from elm._tools.params import name_words, per_param
 from elm._tools.prose import MAX_PROSE, examples
@@ -47,6 +49,13 @@ RATE = re.compile(
     r"\b(?:rate|return|yield|probability|prob|p|chance|growth|interest|discount|tax|confidence|ratio)s?\b"
 )
 STEP = re.compile(r"\b(?:change|delta|difference|increase|decrease|increment|offset|rise|step|adjust\w*|diff)\b", re.I)
+IS_MONEY = re.compile(r"price|cost|amount|budget|revenue|income|salary|invest|principal|loan|sales|profit|fee\b|tip\b")
+# A setting on a scale of its own, of which a percentage is a share.
+DIAL = re.compile(r"\b(?:bri|brightness|volume|level|speed|position|intensity|power|dimmer|opacity|alpha|saturation)\b")
+FULL_BYTES = (127, 254, 255, 1023, 4095, 65535)
+SAYS_SIGNED = re.compile(r"\bsigned\b|(?<!non-)(?<!not be )(?<!never )(?<!non )\bnegative\b|\+/-|±")
+NAMES_CHANGE = re.compile(r"\b(?:delta|change|adjustment)\b")
+SAYS_LEVEL = re.compile(r"\b(?:absolute|new|target|desired)\b")
 PER = re.compile(r"\b(?:per|a|each|every) (hour|day|week|month|year|minute|second)\b|\b(daily|weekly|monthly)\b")
 ADVERBS = {"daily": "day", "weekly": "week", "monthly": "month"}
 YEARLY = re.compile(r"compound|interest|annual|year")
@@ -71,8 +80,20 @@ class Measure:
     """For a frequency, the time in which it counts events."""
     top: float | None
     """The greatest value that the schema or its description allows."""
+    dial: tuple[Fraction, Fraction] | None
+    """What 0% and 100% are, for a setting on a scale of its own."""
+    is_signed: bool
+    """A change that is negative for a decrease."""
+    is_level: bool
+    """The value to reach, which no change can give."""
+    has_cents: bool
+    """Money that can hold a fraction."""
     words: str
     """Name and description in lower case."""
+
+    @property
+    def name(self) -> str:
+        return self.words.partition(" |")[0]
 
 
 @per_param
@@ -85,16 +106,44 @@ def measure(param: Param) -> Measure:
     scale, unit, percent = SCALE.search(words), _unit(name, text), _percent(param, words, top)
     per = PER.search(words)
     period = per[1] or ADVERBS[per[2]] if per else "year" if YEARLY.search(words) else ""
+    bottom = param.schema.get("minimum", float(stated[1]) if stated else None)
+    is_ratio, is_step = bool(percent or RATE.search(name)), bool(STEP.search(f"{name} {text[:60]}"))
+    is_signed = _is_signed(param, words, bottom)
+    is_setter = bool(SAYS_LEVEL.search(words)) or param.tool_description.startswith(("Set ", "Sets "))
+    is_dial = top and not (is_ratio or unit) and (top in FULL_BYTES or DIAL.search(name))
     return Measure(
         unit=unit,
         scale=SCALES[scale[1] or scale[2]] if scale else 1,
         percent=percent or (100 if param.kind == "integer" or LEVEL.search(name) else 1),
-        is_ratio=bool(percent or RATE.search(name)),
-        is_step=bool(STEP.search(f"{name} {text[:60]}")),
+        is_ratio=is_ratio,
+        is_step=is_step,
         times_per=((period, 1),) if period and FREQUENCY.search(words) else (),
         top=top,
+        dial=_dial(bottom or 0, top, is_change=is_step or is_signed) if is_dial else None,
+        is_signed=is_signed,
+        is_level=is_setter
+        and not (is_step or is_signed or DIRECTION.search(f"{words} {param.tool_description[:200]}")),
+        has_cents=param.kind == "number" and bool(IS_MONEY.search(name)),
         words=words,
     )
+
+
+def _dial(bottom: float, top: float, *, is_change: bool) -> tuple[Fraction, Fraction] | None:
+    """Half of 1 to 10 is 5. From 0.25 to 4, or 50 to 200, a percentage is of the normal and not of the range."""
+    if not -1e9 < bottom <= 1 < top < 1e9 or bottom != int(bottom):
+        return None
+    return Fraction(0 if is_change else min(bottom, 0)), Fraction(top)
+
+
+def _is_signed(param: Param, words: str, bottom: float | None) -> bool:
+    name = words.partition("|")[0]
+    if bottom is not None and bottom >= 0:
+        return False
+    if SAYS_SIGNED.search(words) or bottom is not None:
+        return bool(STEP.search(words) or DIRECTION.search(words) or "relative" in words)
+    # A tool that only lowers takes the size of the change.
+    ways = {bool(cue["lowers"]) for cue in DIRECTION.finditer(f"{words} {param.tool_description[:200]}")}
+    return bool(NAMES_CHANGE.search(name)) and ways != {True} and not re.search(r"absolute|magnitude|positive", words)
 
 
 def _percent(param: Param, words: str, top: float | None) -> int:
