@@ -13,9 +13,10 @@ from elm.normalizers._codes import (
 )
 from elm.normalizers._date_formats import find_layouts, write_moment
 from elm.normalizers._date_phrases import DatePhrase, find_dates
-from elm.normalizers._date_words import ORDINALS
+from elm.normalizers._date_words import MONTH_NUMBERS, WEEKDAY_NUMBERS
 from elm.normalizers._formulas import write_formula, write_lambda
 from elm.normalizers._literals import parse_items, parse_literal, parse_pairs, parse_scalar, unescape
+from elm.normalizers._number_words import ORDINALS
 from elm.normalizers._numbers import find_numbers
 from elm.normalizers._numerals import Number
 from elm.normalizers._places import City, find_cities
@@ -60,4 +61,13 @@ __all__ = [
     "write_formula",
     "write_lambda",
 ]
-__all__ += ["DatePhrase", "When", "days_of", "find_dates", "find_layouts", "write_moment"]
+__all__ += [
+    "MONTH_NUMBERS",
+    "WEEKDAY_NUMBERS",
+    "DatePhrase",
+    "When",
+    "days_of",
+    "find_dates",
+    "find_layouts",
+    "write_moment",
+]

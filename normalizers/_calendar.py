@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Literal
 
+from elm.normalizers._holidays import Holiday, holiday_in
+
 Lean = Literal["past", "near", "future"]
+Edge = Literal["start", "middle", "end", "early", "late", "so far", "rest"]
 
 MONTHS = (
     "January",
@@ -34,17 +37,24 @@ class Length:
     months: int = 0
     days: int = 0
     seconds: float = 0
+    hops: int = 0
+    """How many of `weekdays` to move on: "three working days", "the Friday after"."""
+    weekdays: tuple[int, ...] = ()
 
     def __neg__(self) -> "Length":
-        return Length(-self.months, -self.days, -self.seconds)
+        return Length(-self.months, -self.days, -self.seconds, -self.hops, self.weekdays)
 
     def after(self, moment: datetime) -> datetime:
-        moved = datetime.combine(_add_months(moment.date(), self.months) + timedelta(self.days), moment.timetz())
+        day = _add_months(moment.date(), self.months) + timedelta(self.days)
+        step = timedelta(1 if self.hops > 0 else -1)
+        for _ in range(abs(self.hops)):
+            day = next(day + step * n for n in range(1, 8) if (day + step * n).weekday() in self.weekdays)
+        moved = datetime.combine(day, moment.timetz())
         return (moved.astimezone(UTC) + timedelta(seconds=self.seconds)).astimezone(moment.tzinfo)
 
     def isoformat(self) -> str:
         minutes, seconds = divmod(round(self.seconds), 60)
-        days = zip((*divmod(self.months, 12), self.days), "YMD", strict=True)
+        days = zip((*divmod(self.months, 12), self.days + self.hops), "YMD", strict=True)
         clock = zip((*divmod(minutes, 60), seconds), "HMS", strict=True)
         left, right = ("".join(f"{count}{unit}" for count, unit in half if count) for half in (days, clock))
         return f"P{left}T{right}" if right else f"P{left or 'T0S'}"
@@ -60,11 +70,18 @@ class When:
     weekday: int | None = None
     nth: int | None = None
     """Which such weekday of the month; -1 is the last."""
+    holiday: Holiday | None = None
+    week: int | None = None
+    """Which week of the month or year; -1 is the last, and 0 the one that holds the day."""
+    weekend: bool | None = None
+    """Only the weekend of that week."""
+    months: int | None = None
+    """How many months it lasts from `month`: 3 for "Q2"."""
     unit: str | None = None
     """A named period: `day`, `week`, `weekend`, `month`, `quarter` or `year`."""
     step: int | None = None
     """This (0), next (1) or last (-1) of the unit, weekday or month."""
-    edge: Literal["start", "end"] | None = None
+    edge: Edge | None = None
     shift: Length | None = None
     """Counted from the rest of the phrase, else from now."""
     refers: bool | None = None
@@ -79,11 +96,14 @@ class When:
     part: str | None = None
     """`morning`, `afternoon`, `evening` or `night`."""
     zone: tzinfo | None = None
+    unclear: bool | None = None
+    """Some of its words were not understood, or name no real day or time. It has no value."""
 
     @property
     def names_day(self) -> bool:
         """Whether the phrase has a day or period of its own, before any shift."""
-        return any(x is not None for x in (self.year, self.month, self.day, self.weekday, self.unit, self.window))
+        facts = (self.year, self.month, self.day, self.weekday, self.holiday, self.week, self.unit, self.window)
+        return any(fact is not None for fact in facts)
 
     @property
     def has_day(self) -> bool:
@@ -98,27 +118,53 @@ class When:
 def days_of(when: When, today: date, lean: Lean = "near") -> tuple[date, date]:
     """Return the first and last day that a phrase names, before its shift. Raises ValueError for 30 February."""
     first, last = _period(when, today, lean)
-    if when.weekday is not None and when.day is None and first != last:
-        matches = [
-            first + timedelta(n) for n in range((when.weekday - first.weekday()) % 7, (last - first).days + 1, 7)
-        ]
-        if not matches or (when.nth or 0) > len(matches):
+    if when.week is not None:
+        first, last = _week(when, when.week, first, last)
+    if when.weekday is not None and (when.week is not None or not (when.day or when.holiday)):
+        days = [first + timedelta(n) for n in range((when.weekday - first.weekday()) % 7, (last - first).days + 1, 7)]
+        nth = when.nth or 1
+        if abs(nth) > len(days):
             raise ValueError("no such weekday")
-        first = last = matches[-1 if when.nth == -1 else (when.nth or 1) - 1]
-    if when.edge == "end":
-        first = last = last - timedelta(2 if when.unit == "week" and first != last else 0)  # A week ends on Friday.
-    return (first, first) if when.edge == "start" else (first, last)
+        first = last = days[nth - (nth > 0)]
+    if when.edge is None or first == last:
+        return first, last
+    if when.unit == "week" and when.edge in ("middle", "end", "early", "late"):
+        last -= timedelta(2)  # A week ends on Friday.
+    third = timedelta((last - first).days // 3)
+    middle = first.replace(day=15) if 26 < (last - first).days < 31 else first + (last - first) // 2
+    edges = {"start": (first, first), "middle": (middle, middle), "end": (last, last), "rest": (today, last)}
+    return (edges | {"early": (first, first + third), "late": (last - third, last), "so far": (first, today)})[
+        when.edge
+    ]
+
+
+def _week(when: When, week: int, first: date, last: date) -> tuple[date, date]:
+    """A month's weeks count from its first day, and a year's as ISO 8601 does."""
+    if week == 0:
+        start = first - timedelta(first.weekday())
+    elif week < 0:
+        start = last - timedelta(6)
+    else:
+        start = (
+            date.fromisocalendar(first.year, week, 1) if (last - first).days > 360 else first + timedelta(7 * week - 7)
+        )
+    if start > last:
+        raise ValueError("no such week")
+    if when.weekend:
+        saturday = start + timedelta((5 - start.weekday()) % 7)
+        return saturday, saturday + timedelta(1)
+    return start, start + timedelta(6)
 
 
 def _period(when: When, today: date, lean: Lean) -> tuple[date, date]:
     step = when.step or 0
     monday = today - timedelta(today.weekday())
-    if when.month is not None:
-        return _in_month(when, when.month, today, lean)
+    if when.month or when.holiday:
+        return _yearly(when, today, lean)
     if when.day is not None:
         return (_day_of_month(when, when.day, today, lean),) * 2
-    if when.year is not None:
-        return date(when.year, 1, 1), date(when.year, 12, 31)
+    if when.year or when.week and not when.unit:
+        return _months(date(when.year or today.year, 1, 1), 12)
     if when.window is not None:
         other = _add_months(today, when.window.months) + timedelta(when.window.days, when.window.seconds)
         return min(today, other), max(today, other)
@@ -132,39 +178,50 @@ def _period(when: When, today: date, lean: Lean) -> tuple[date, date]:
         if step > 0:  # "Next Friday" is the Friday of next week.
             return (monday + timedelta(7 * step + when.weekday),) * 2
         if step < 0 or lean == "past":
-            return (today - timedelta((today.weekday() - when.weekday) % 7 or (0 if when.step == 0 else 7)),) * 2
+            back = (today.weekday() - when.weekday) % 7 or (0 if when.step == 0 else 7)
+            return (today - timedelta(back + 7 * (step == -2)),) * 2
         return (today + timedelta((when.weekday - today.weekday()) % 7),) * 2
     return (today + timedelta(step),) * 2
 
 
-def _in_month(when: When, month: int, today: date, lean: Lean) -> tuple[date, date]:
-    years = range(today.year - 4, today.year + 5)  # Wide enough to hold a 29 February.
+def _yearly(when: When, today: date, lean: Lean) -> tuple[date, date]:
+    """Choose the year of a month, a date or a holiday."""
+    step, reach = when.step or 0, 2 if when.holiday else 4  # Wide enough to hold a 29 February.
+    years = range(today.year - reach, today.year + reach + 1)
     if when.year is not None or when.unit == "year" or when.step == 0:
-        year = when.year or today.year + (when.step or 0)
-        years = range(year, year + 1)
-    periods = [
-        (date(year, month, when.day),) * 2
-        if when.day
-        else _months(date(year, month, 1), 1 + 2 * (when.unit == "quarter"))
-        for year in years
-        if (when.day or 1) <= calendar.monthrange(year, month)[1]
-    ]
-    if not periods:
+        year = when.year or today.year + step
+        years, step = range(year, year + 1), 0
+    periods = [period for year in years if (period := _in_year(when, year))]
+    if step < 0 or lean == "past" and not step:
+        fitting = [p for p in reversed(periods) if (p[1] < today if step else p[0] <= today)]
+    else:
+        earliest = today - RECENT if lean == "near" and not when.holiday else today
+        fitting = [p for p in periods if (p[0] > today if step else p[1] >= earliest)]
+    fitting = periods if len(years) == 1 else fitting[max(0, abs(step) - 1) :]
+    if not fitting:
         raise ValueError("no such day")
-    if when.step == -1 or lean == "past" and when.step != 1:
-        return next((p for p in reversed(periods) if (p[1] < today if when.step else p[0] <= today)), periods[0])
-    earliest = today - RECENT if lean == "near" else today
-    return next((p for p in periods if (p[0] > today if when.step else p[1] >= earliest)), periods[-1])
+    return fitting[0]
+
+
+def _in_year(when: When, year: int) -> tuple[date, date] | None:
+    if not when.month:
+        day = when.holiday and holiday_in(when.holiday, year)
+        return (day, day) if day else None
+    if not when.day:
+        return _months(date(year, when.month, 1), when.months or 1)
+    return (date(year, when.month, when.day),) * 2 if when.day <= calendar.monthrange(year, when.month)[1] else None
 
 
 def _day_of_month(when: When, day: int, today: date, lean: Lean) -> date:
     if when.unit == "month":
         return _add_months(today.replace(day=1), when.step or 0).replace(day=day)
     direction = -1 if lean == "past" else 1
-    for distance in range(3):
-        first, last = _months(_add_months(today.replace(day=1), direction * distance), 1)
-        if day <= last.day and (first.replace(day=day) - today).days * direction >= 0:
-            return first.replace(day=day)
+    months = [_months(_add_months(today.replace(day=1), direction * distance), 1) for distance in range(3)]
+    days = [first.replace(day=day) for first, last in months if day <= last.day]
+    days.sort(key=lambda found: (found - today).days * direction < 0)
+    for found in days:  # "Monday the 20th" is in a month whose 20th is a Monday.
+        if when.weekday in (None, found.weekday()):
+            return found
     raise ValueError("no such day")
 
 

@@ -6,11 +6,18 @@ from datetime import time
 from typing import Any
 
 from elm.normalizers import _date_words as words
-from elm.normalizers._calendar import When
-from elm.normalizers._date_atoms import NOT_A_COUNT, Atom, find_atoms, follows
+from elm.normalizers._calendar import Length, When
+from elm.normalizers._date_atoms import NOT_A_COUNT, Atom, follows
+from elm.normalizers._date_extents import RUNS_ON, whole_extent
+from elm.normalizers._date_scan import find_atoms
+from elm.normalizers._date_spelling import respell
 
-GLUE = re.compile(r"[.,]? ?\(?(?:(?:at|on|in|of|the|@|around|about|by|from|between|starting|for) ?){0,3}")
-YEAR_GLUE = re.compile(r"[.,]? ?(?:(?:of|in)(?: the year)? )?")
+GLUE = re.compile(
+    r"(?:'s|\)|[.,])? {0,3}\(?"
+    r"(?:(?:at|on|in|of|the|@|around|about|approximately|exactly|by|from|between|starting|for) ?){0,3}"
+)
+BESIDE = re.compile(r" (after|before) (?:the )?")
+YEAR_GLUE = re.compile(r"[-/]|[.,]? ?(?:(?:of|in)(?: the year)? )?")
 RANGE = re.compile(r" ?(?:-{1,2}|~|->) ?|,? (?:up )?(?:to|until|till?|'til|through|thru)(?: the)? ")
 LIST = re.compile(r",? (?:and|or|&)(?: the)? |, ?")
 HOUR_CUE = (
@@ -36,7 +43,8 @@ class DatePhrase:
 
 def find_dates(text: str, locale: str = "en_US") -> list[DatePhrase]:
     """Return the date, time and duration phrases of a text, in order, in linear time."""
-    folded = text.translate(words.FOLD)
+    respelled = respell(text.translate(words.FOLD), locale.partition("_")[0])
+    folded = respelled.text
     atoms = _read_numbers(folded, list(find_atoms(folded, locale)))
     groups: list[tuple[DatePhrase, bool]] = []
     for atom in atoms:
@@ -44,7 +52,7 @@ def find_dates(text: str, locale: str = "en_US") -> list[DatePhrase]:
             continue  # Part of a zone, such as the 2 of "UTC+2".
         phrase, weak = DatePhrase(atom.start, atom.end, atom.when, ((atom.start, atom.end),)), atom.weak
         if groups and (joined := _join(folded, *groups[-1], atom)):
-            phrase, weak = joined, groups.pop()[1] and weak and not (joined.when.month and joined.when.year)
+            phrase, weak = joined, groups.pop()[1] and weak and not _is_sure(joined.when)
         if (
             atom.when.clock is not None
             and (named := words.ZONE.match(folded, atom.end))
@@ -52,7 +60,42 @@ def find_dates(text: str, locale: str = "en_US") -> list[DatePhrase]:
         ):
             phrase = replace(phrase, end=named.end(), when=replace(phrase.when, zone=zone))
         groups.append((phrase, weak))
-    return _link(folded, groups)
+    return [
+        DatePhrase(
+            *respelled.original(p.start, p.end), p.when, tuple(respelled.original(*x) for x in p.parts), p.closes
+        )
+        for p in _whole(folded, _link(folded, groups))
+    ]
+
+
+def _is_sure(when: When) -> bool:
+    """Whether two doubtful atoms vouch for each other: "May 2024", "mid May", "the first Monday of the month"."""
+    period = when.month or when.year or when.unit
+    return bool(when.month and when.year or period and (when.edge or when.nth or when.week or when.unit))
+
+
+def _whole(folded: str, phrases: list[DatePhrase]) -> list[DatePhrase]:
+    """Mark the phrases that were read only in part, and widen them to all their words."""
+    found: list[DatePhrase] = []
+    for i, phrase in enumerate(phrases):
+        limits = found[-1].end if found else 0, phrases[i + 1].start if i + 1 < len(phrases) else len(folded)
+        start, end = whole_extent(folded, phrase.start, phrase.end, phrase.when, limits)
+        unclear = phrase.when.unclear or (start, end) != (phrase.start, phrase.end)
+        while found and _runs_on(folded[found[-1].end : start], found[-1].when, unclear):
+            start, unclear = found.pop().start, True
+        if unclear:
+            phrase = DatePhrase(
+                start, end, replace(phrase.when, unclear=True), ((start, end),), phrase.closes and bool(found)
+            )
+        found.append(phrase)
+    return found
+
+
+def _runs_on(gap: str, before: When, unclear: bool) -> bool:
+    """Whether two phrases are pieces of one that was not understood, as in "the last three days of March"."""
+    if before.length:
+        return False
+    return gap in (" of ", " of the ") or bool((before.unclear or unclear) and (not gap or RUNS_ON.fullmatch(gap)))
 
 
 def _gap(pattern: re.Pattern[str], folded: str, left: Atom | DatePhrase, right: Atom | DatePhrase) -> bool:
@@ -84,18 +127,46 @@ def _read_numbers(folded: str, atoms: list[Atom]) -> list[Atom]:
         before = atoms[i - 1] if i else Atom(0, 0, When())
         linked = _gap(RANGE, folded, before, atom) or _gap(LIST, folded, before, atom)
         in_year = i + 1 < len(atoms) and atoms[i + 1].when.year and _gap(YEAR_GLUE, folded, atom, atoms[i + 1])
+        timed = i + 1 < len(atoms) and _gap(GLUE, folded, atom, atoms[i + 1]) and _is_time(atoms[i + 1].when)
+        if _is_day_number(folded, before, atom, timed):
+            atoms[i] = replace(atom, when=When(day=atom.number), weak=False)
+            continue
         if not (_stands_alone(folded, atom) or in_year or folded[before.end : atom.start] == "-" and before.when.day):
             continue
         if linked and before.when.day and before.when.clock is None and not before.weak:
             atoms[i] = replace(atom, when=When(before.when.year, before.when.month, atom.number or None), weak=False)
         elif (
             (linked and before.when.clock is not None)
-            or (before.when.has_day and folded[before.end : atom.start] == " ")
+            or (_takes_hour(before) and folded[before.end : atom.start] == " ")
             or (atom.start == 0 and len(folded) < 16)
             or follows(folded, atom.start, HOUR_CUE)
         ):
             atoms[i] = _hour(folded, atom)
     return [atom for atom in atoms if atom.number is None or not atom.weak]
+
+
+def _takes_hour(atom: Atom) -> bool:
+    """Whether a number right after an atom is an hour, as in "sat 9", but not in "the first one"."""
+    return bool(atom.when.part) or atom.when.has_day and not (atom.weak and atom.when.day)
+
+
+def _is_time(when: When) -> bool:
+    return when.clock is not None and not when.has_day
+
+
+def _is_day_number(folded: str, before: Atom, atom: Atom, timed: bool) -> bool:
+    """Whether a bare number is a day of the month: "Friday 20", "Tuesday 3 at 2pm", "on the 27"."""
+    gap, number = folded[before.end : atom.start], atom.number or 0
+    if not (number and (timed or _stands_alone(folded, atom) or folded.startswith(" of ", atom.end))):
+        return False
+    if before.when.weekday is not None and gap in (" ", ", ", " the "):
+        ranged = RANGE.match(folded, atom.end)
+        return gap == " the " or not ranged and (timed or number > 12)
+    return (
+        folded[atom.start].isdigit()
+        and follows(folded, atom.start, "on the")
+        and not folded.startswith(" of ", atom.end)
+    )
 
 
 def _stands_alone(folded: str, atom: Atom) -> bool:
@@ -115,11 +186,27 @@ def _facts(when: When) -> dict[str, Any]:
 
 def _join(folded: str, phrase: DatePhrase, weak: bool, atom: Atom) -> DatePhrase | None:
     """Return the phrase extended by an atom, if they stand together and say different things."""
-    left, right = phrase.when, atom.when
+    left, right, gap = phrase.when, atom.when, folded[phrase.end : atom.start]
     glue = YEAR_GLUE if right.year and not right.month else GLUE
-    if not (_facts(left) and _facts(right) and _gap(glue, folded, phrase, atom)) or left.length or right.length:
+    if (side := BESIDE.fullmatch(gap)) and left.weekday is not None and right.names_day and not right.shift:
+        if _facts(left).keys() - {"weekday", "nth"}:
+            return None
+        hops = Length(hops=abs(left.nth or 1), weekdays=(left.weekday,))  # "The Friday after Christmas"
+        left = When(shift=hops if side[1] == "after" else -hops, refers=True)
+    elif not (_gap(glue, folded, phrase, atom) or left.edge and gap == "-"):
         return None
-    gap = folded[phrase.end : atom.start]
+    if not (_facts(left) and _facts(right)) or left.length or right.length:
+        return None
+    if (
+        atom.weak
+        and right.clock is not None
+        and gap.strip(", ")
+        or weak
+        and left.clock is not None
+        and gap != " "
+        and gap != " on "
+    ):
+        return None
     if "." in gap and not folded.endswith((*words.WEEKDAY_NUMBERS, *words.MONTH_NUMBERS), 0, phrase.end):
         return None
     if (
@@ -130,25 +217,46 @@ def _join(folded: str, phrase: DatePhrase, weak: bool, atom: Atom) -> DatePhrase
         and re.search("from|between|for|by|start", gap)
     ):
         return None
-    if right.day and right.month and not left.month and (left.weekday is not None or left.unit == "day"):
+    if (
+        right.day
+        and left.week is None
+        and left.unit in (None, "day")
+        and not left.month
+        and (left.weekday is not None or left.unit and right.month)
+    ):
         left = replace(left, unit=None, step=None)  # "Next Friday, June 30": the date says it all.
     if left.day and left.month and right.weekday is not None:
         right = replace(right, step=None)
     both = When(**(_facts(left) | _facts(right)))
+    if both.weekday is not None and both.shift and both.refers is None and not (both.unit or both.step or both.day):
+        both = _counted_weekday(both, both.shift)
     clashes = (
-        _facts(left).keys() & _facts(right).keys() - {"refers"},
+        _facts(left).keys() & _facts(right).keys() - {"refers", "unclear"},
         both.window,
-        both.unit == "day" and (both.month or both.year or both.day),
-        both.unit in ("week", "weekend") and both.day,
-        both.weekday is not None and both.month and not (both.day or both.nth),
-        both.year and not (both.month or both.edge),
+        both.unit == "day" and (both.month or both.year or both.day or both.holiday),
+        both.unit in ("week", "weekend") and (both.day or both.holiday),
+        both.day and not both.month and (both.unit in ("quarter", "year") or both.edge),
+        both.day and both.months or both.holiday and (both.month or both.day),
+        both.weekday is not None and both.month and not (both.day or both.nth or both.week),
+        both.year and not (both.month or both.edge or both.holiday or both.week or both.nth),
         left.is_instant and not left.refers or right.is_instant,
         left.names_day and right.shift and right.refers,
-        atom.weak and right.day and not right.month and not NOT_A_COUNT.match(folded, atom.end),
+        atom.weak
+        and right.day
+        and not right.month
+        and not (NOT_A_COUNT.match(folded, atom.end) or folded.startswith(" of ", atom.end)),
     )
     if any(clashes):
         return None
     return DatePhrase(phrase.start, atom.end, both, (*phrase.parts, (atom.start, atom.end)))
+
+
+def _counted_weekday(when: When, shift: Length) -> When:
+    """In "Friday in two weeks" the shift picks the week, and in "Friday, 2 days from now" the two must agree."""
+    if shift != Length(days=shift.days):
+        return replace(when, unclear=True)
+    weeks, days = divmod(shift.days, 7)
+    return replace(when, shift=None, unit="day" if days else "week", step=shift.days if days else weeks)
 
 
 def _link(folded: str, groups: list[tuple[DatePhrase, bool]]) -> list[DatePhrase]:
@@ -168,7 +276,7 @@ def _link(folded: str, groups: list[tuple[DatePhrase, bool]]) -> list[DatePhrase
         ):
             continue
         alike = _facts(left.when).keys() & _facts(right.when).keys()
-        if alike and (keep[i - 1] or keep[i] or ranged and not left.when.day):
+        if alike and (keep[i - 1] or keep[i] or ranged and not (left.when.day or left.when.clock)):
             keep[i - 1] = keep[i] = True
         lone = left.when.day if not left.when.month and left.when.weekday is None else None
         if lone and right.when.day and (listed or lone <= right.when.day):  # "the 3rd to the 7th of March"
@@ -176,5 +284,9 @@ def _link(folded: str, groups: list[tuple[DatePhrase, bool]]) -> list[DatePhrase
         if left.when.month and right.when.month and right.when.year and not left.when.year:
             wraps = ranged and left.when.month > right.when.month  # "Dec 28 to Jan 3, 2025"
             phrases[i - 1] = replace(left, when=replace(left.when, year=right.when.year - wraps))
+        shared = right.when.unit == ("year" if left.when.month else "month" if lone else "week")
+        if shared and alike & {"month", "day", "weekday"} and not (left.when.unit or left.when.year or left.when.step):
+            # "March and April of last year", "Monday to Wednesday next week"
+            phrases[i - 1] = replace(left, when=replace(left.when, unit=right.when.unit, step=right.when.step))
         phrases[i] = replace(right, closes=ranged and keep[i - 1])
     return [phrase for phrase, kept in zip(phrases, keep, strict=True) if kept]

@@ -4,11 +4,13 @@ import re
 import string
 import threading
 from collections.abc import Iterable
-from datetime import UTC, timedelta, timezone, tzinfo
+from datetime import UTC, date, timedelta, timezone, tzinfo
 from functools import cache, lru_cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from elm.normalizers._calendar import MONTHS, WEEKDAYS, Length, When
+from elm.normalizers._holidays import FIXED_DAYS, MOVING
+from elm.normalizers._number_words import CARDINALS, ORDINALS
 
 # Unlike `str.lower`, this keeps every offset.
 FOLD = str.maketrans(string.ascii_uppercase + "–—‑’\u00a0\u202f\t", string.ascii_lowercase + "---'   ")
@@ -22,60 +24,70 @@ def _compounds(tens: Iterable[tuple[str, int]], ones: list[str]) -> dict[str, in
     return {f"{ten}{gap}{one}": n + i for ten, n in tens for i, one in enumerate(ones[:9], 1) for gap in " -"}
 
 
-_ONES = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-_FIRSTS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth"
-ONES = f"{_ONES} seventeen eighteen nineteen".split()
-FIRSTS = f"{_FIRSTS} fifteenth sixteenth seventeenth eighteenth nineteenth twentieth".split()
-ORDINALS = {word: n for n, word in enumerate(FIRSTS, 1)}
-TENS = {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80, "ninety": 90}
-NUMBERS = {word: n for words in (ONES, FIRSTS) for n, word in enumerate(words, 1)} | TENS | {"thirtieth": 30}
+ONES = [{n: word for word, n in reversed(CARDINALS.items())}[n] for n in range(1, 20)]
+FIRSTS = [{n: word for word, n in reversed(ORDINALS.items())}[n] for n in range(1, 21)]
+TENS = {word: n for word, n in CARDINALS.items() if n >= 20}
+NUMBERS = CARDINALS | ORDINALS
 NUMBERS |= _compounds(TENS.items(), ONES) | _compounds(TENS.items(), FIRSTS)
 MONTH_NUMBERS = {name.lower()[:size]: n for n, name in enumerate(MONTHS, 1) for size in (3, 9)}
-MONTH_NUMBERS |= {"sept": 9, "febuary": 2}
+MONTH_NUMBERS |= {"sept": 9}
 WEEKDAY_NUMBERS = {name.lower()[:size]: n for n, name in enumerate(WEEKDAYS) for size in (3, 9)}
 WEEKDAY_NUMBERS |= {"tues": 1, "weds": 2, "wensday": 2, "thur": 3, "thurs": 3}
 STEPS = {"this": 0, "current": 0, "next": 1, "last": -1, "past": -1, "previous": -1, "prior": -1}
+PARTS = ("morning", "lunchtime", "afternoon", "evening", "night")
 COMING = ("this coming", "coming", "upcoming")
 DAYS_AHEAD = {"today": 0, "todays": 0, "2day": 0, "yesterday": -1, "yday": -1}
 DAYS_AHEAD |= dict.fromkeys(
-    ("tomorrow", "tomorow", "tommorow", "tommorrow", "tomorro", "tmrw", "tmr", "tmw", "2moro"), 1
+    ("tomorrow", "tomorrows", "tommorow", "tmrw", "tmrrw", "tomoz", "2morrow", "tmr", "tmw", "2moro"), 1
 )
 FIXED = {word: When(unit="day", step=step) for word, step in DAYS_AHEAD.items()} | {
     **dict.fromkeys(("tonight", "tonite"), When(unit="day", step=0, part="night")),
-    **{f"this {part}": When(unit="day", step=0, part=part) for part in ("morning", "afternoon", "evening")},
-    **dict.fromkeys(("now", "right now", "right away", "immediately", "asap"), When(shift=Length())),
+    **{f"this {part}": When(unit="day", step=0, part=part) for part in PARTS},
+    **dict.fromkeys(("now", "right now", "right away", "immediately", "asap", "just now"), When(shift=Length())),
+    **dict.fromkeys(("at the moment", "at this moment", "at present", "at this time"), When(shift=Length())),
+    **dict.fromkeys(("straight away", "as soon as possible", "this instant", "this minute"), When(shift=Length())),
+    **dict.fromkeys(("currently", "presently", "atm", "current time", "at once"), When(shift=Length())),
+    **dict.fromkeys(("current date", "current day", "this day"), When(unit="day", step=0)),
     **dict.fromkeys(("same day", "same date", "same time", "that day", "that date"), When(refers=True)),
-    **{f"that {part}": When(refers=True, part=part) for part in ("morning", "afternoon", "evening", "night")},
+    **{f"that {part}": When(refers=True, part=part) for part in PARTS},
     **dict.fromkeys(("next day", "following day"), When(shift=Length(days=1), refers=True)),
     **dict.fromkeys(("next morning", "following morning"), When(shift=Length(days=1), refers=True, part="morning")),
     "previous day": When(shift=Length(days=-1), refers=True),
     "following week": When(shift=Length(days=7), refers=True),
     "last night": When(unit="day", step=-1, part="night"),
-    "week after next": When(unit="week", step=2),
+    "last evening": When(unit="day", step=-1, part="evening"),
+    "night before last": When(unit="day", step=-2, part="night"),
+    "overmorrow": When(unit="day", step=2),
     "weekend": When(unit="weekend"),
     **dict.fromkeys(("end of day", "end of the day", "eod"), When(edge="end")),
-    **dict.fromkeys(("christmas", "christmas day", "xmas"), When(month=12, day=25)),
-    **dict.fromkeys(("christmas eve", "xmas eve"), When(month=12, day=24)),
-    **dict.fromkeys(("new year's eve", "new years eve", "nye"), When(month=12, day=31)),
-    **dict.fromkeys(("new year's day", "new years day", "new year's", "new years"), When(month=1, day=1)),
-    **dict.fromkeys(("valentine's day", "valentines day"), When(month=2, day=14)),
-    "boxing day": When(month=12, day=26),
-    "halloween": When(month=10, day=31),
-    "thanksgiving": When(month=11, weekday=3, nth=4),
+    **{f"eo{unit[0]}": When(unit=unit, edge="end") for unit in ("week", "month", "quarter", "year")},
+    **{f"{unit}{gap}end": When(unit=unit, edge="end") for unit in ("month", "quarter", "year") for gap in " -"},
+    **{
+        said: When(unit=unit, edge="so far")
+        for unit in ("week", "month", "quarter", "year")
+        for said in (f"{unit} to date", f"{unit}-to-date", f"{unit[0]}td")
+    },
 }
+HOLIDAYS = {name: day for names, day in FIXED_DAYS.items() for name in names.split("|")}
+WORKING = ("business ", "working ", "work ", "work", "week")
 UNITS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), Length(seconds=1)),
-    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), Length(seconds=60)),
+    **dict.fromkeys(("m", "mn", "min", "mins", "minute", "minutes"), Length(seconds=60)),
     **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), Length(seconds=3600)),
     **dict.fromkeys(("d", "day", "days", "night", "nights"), Length(days=1)),
     **dict.fromkeys(("w", "wk", "wks", "week", "weeks"), Length(days=7)),
     **dict.fromkeys(("fortnight", "fortnights"), Length(days=14)),
     **dict.fromkeys(("mo", "mos", "month", "months"), Length(months=1)),
+    **{f"{kind}day{s}": Length(hops=1, weekdays=(0, 1, 2, 3, 4)) for kind in WORKING for s in ("", "s")},
+    **dict.fromkeys(("quarters", "qtrs"), Length(months=3)),
+    **dict.fromkeys(("decade", "decades"), Length(months=120)),
     **dict.fromkeys(("yr", "yrs", "year", "years"), Length(months=12)),
 }
 AMOUNTS = {"a": 1.0, "an": 1.0, "a couple": 2, "a couple of": 2, "half": 0.5, "half a": 0.5, "half an": 0.5}
 AMOUNTS |= {"a half": 0.5, "quarter of an": 0.25, "a quarter of an": 0.25, "three quarters of an": 0.75}
-FRACTIONS = {"half": 0.5, "quarter": 0.25}
+AMOUNTS |= {"couple": 2, "couple of": 2, "a pair of": 2, "a dozen": 12, "a quarter": 0.25, "quarter": 0.25}
+AMOUNTS |= {n + of: size for n, size in (("1/2", 0.5), ("1/4", 0.25), ("3/4", 0.75)) for of in ("", " an", " of an")}
+FRACTIONS = {"half": 0.5, "quarter": 0.25, "three quarters": 0.75, "1/2": 0.5, "1/4": 0.25, "3/4": 0.75}
 # People write EST all year round, so a region's abbreviations all mean its wall clock.
 REGIONS = {
     "America/New_York": "et est edt eastern",
@@ -90,6 +102,15 @@ REGIONS = {
     "Asia/Singapore": "sgt",
     "Asia/Tokyo": "jst japan",
     "Asia/Seoul": "kst",
+    "Asia/Hong_Kong": "hkt",
+    "Europe/Moscow": "msk",
+    "Africa/Johannesburg": "sast",
+    "America/Anchorage": "akst akdt",
+    "America/Sao_Paulo": "brt",
+    "Pacific/Honolulu": "hst",
+    "Pacific/Auckland": "nzst nzdt",
+    "Australia/Perth": "awst",
+    "Australia/Adelaide": "acst acdt",
     "Australia/Sydney": "aest aedt",
 }
 ZONES = {word: zone for zone, words in REGIONS.items() for word in words.split()}
@@ -99,14 +120,23 @@ ORDINAL = rf"(?:\d\d?(?:st|nd|rd|th)|(?:(?:twenty|thirty)[ -])?{either(FIRSTS)}|
 MONTH = either(MONTH_NUMBERS)
 WEEKDAY = either(WEEKDAY_NUMBERS)
 STEP = either([*STEPS, *COMING, "this past"])
+HOLIDAY = either(
+    re.sub(r"\b(st|jr) ", r"\1\\.? ", name).replace("s", "'?s'?").replace("-", "[ -]") for name in (*HOLIDAYS, *MOVING)
+)
 HOUR = rf"(?:\d\d?|{either(ONES[:12])})"
-MERIDIEM = r"(?:[ap]\.m\b\.?|[ap] ?m\b)"
-_AMOUNT = rf"\d{{1,5}}(?:[.,]\d\d?)?|{CARDINAL}|{either(AMOUNTS)}"
-_AND_A = "(?: and a (half|quarter))?"
+MERIDIEM = r"(?:[ap]\. ?m\b\.?|[ap] ?m\b)"
+OH = rf"(?:oh|o|zero)[ -]{either(ONES[:9])}"
+TWO_DIGITS = rf"(?:{OH}|{either(TENS)}(?:[ -]{either(ONES[:9])})?|{either(ONES[9:])})"
+"""The minutes of a spoken time, or the end of a spoken year."""
+YEAR = rf"(?:(?:nineteen|twenty)[ -]{TWO_DIGITS}|(?:two thousand|nineteen hundred)(?:(?: and)? {CARDINAL})?)"
+_HUNDREDS = rf"(?:a|{either(ONES[:9])}) hundred(?:(?: and)? {CARDINAL})?"
+_AMOUNT = rf"{either(AMOUNTS)}(?![a-z]{{3}})|\d{{1,5}}(?:[.,]\d\d?)?|{_HUNDREDS}|{CARDINAL}"
+_AND_A = rf"(?:(?: and(?: a| one)?|(?= \d/)) ({either(FRACTIONS)}))?"
 # A one-letter unit needs digits before it, or "am" and "as" would be durations.
-LENGTH_PART = rf"({_AMOUNT}){_AND_A}(?:(?<=\d)|[ -](?=\w\w))({either(UNITS)})(?![a-z]){_AND_A}"
+LENGTH_PART = rf"({_AMOUNT}){_AND_A}(?: more)?(?:(?<=\d)|[ -](?=\w\w))({either(UNITS)})(?![a-z]){_AND_A}"
 ZONE = re.compile(
-    r" ?\(?(?:(?:utc|gmt|z)(?: ?(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>[0-5]\d))?)?"
+    r" ?\(?(?:(?:utc|gmt|z|(?=\+\d\d:?\d\d)|(?<=:\d\d:\d\d )(?=-\d{4}))"
+    r"(?: ?(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>[0-5]\d))?)?"
     rf"|(?P<region>{either(ZONES)})(?: standard| daylight)?(?: time)?"
     r"|(?:in )?(?P<city>[a-z]{3,15}(?: [a-z]{3,15})?) time|[a-z]{4,10}/(?P<name>[a-z_]{3,20}))\b\)?"
 )
@@ -116,17 +146,36 @@ DATEPARSER = threading.Lock()
 
 def number(text: str) -> int:
     """Return a cardinal or ordinal that one of the patterns above matched."""
+    if spoken := re.fullmatch(r"(\w+) (hundred|thousand)(?: and)? ?(.*)", text):
+        return NUMBERS.get(spoken[1], 1) * (100 if spoken[2] == "hundred" else 1000) + number(spoken[3] or "0")
+    text = re.sub(r"^(?:oh|o|zero)[ -]", "", text)
     return NUMBERS[text] if text in NUMBERS else int(text.rstrip("stndrh"))
 
 
+def step(word: str | None) -> int | None:
+    return STEPS.get((word or "").removeprefix("this "))
+
+
+def year(text: str) -> int:
+    """Return a year of four digits, of two, or spoken."""
+    if text.isdecimal():
+        return int(text) + (0 if len(text) == 4 else 1900 if int(text) > 68 else 2000)  # POSIX's pivot.
+    if re.search("hundred|thousand", text):
+        return number(text)
+    century, rest = re.split("[ -]", text, maxsplit=1)
+    return number(century) * 100 + number(rest)
+
+
 def length(text: str) -> Length:
-    months = days = seconds = 0.0
+    months = days = seconds = hops = 0.0
     for amount, before, name, after in re.findall(LENGTH_PART, text):
-        count = AMOUNTS.get(amount) or NUMBERS.get(amount) or float(amount.replace(",", "."))
+        count = AMOUNTS.get(amount) or (float(amount.replace(",", ".")) if amount[0].isdigit() else number(amount))
         count += FRACTIONS.get(before or after, 0)
         unit = UNITS[name]
         months, days, seconds = months + count * unit.months, days + count * unit.days, seconds + count * unit.seconds
-    return Length(int(months), int(days + months % 1 * 30), seconds + days % 1 * 86400)
+        hops += count * unit.hops
+    weekdays = UNITS["workday"].weekdays if hops else ()
+    return Length(int(months), int(days + months % 1 * 30), seconds + days % 1 * 86400, int(hops), weekdays)
 
 
 def zone(match: re.Match[str]) -> tzinfo | None:
@@ -148,19 +197,17 @@ def _cities() -> dict[str, str]:
 
 
 @lru_cache(maxsize=1024)
-def foreign_month(word: str, language: str) -> int | None:
-    """Return the month that a word names in the user's language or a common one."""
-    import dateparser  # Slow to import, and English never needs it.
-    from dateparser.data.languages_info import language_order
+def written_date(text: str, order: str) -> date | None:
+    """Return the date that dateparser reads in a day, a year and a month's name in a common language."""
+    import dateparser  # Slow to import, and most dates do not need it.
 
-    languages = [
-        code for code in dict.fromkeys((language, "es", "fr", "de", "pt", "it", "nl")) if code in language_order
-    ]
     with DATEPARSER:
         found = dateparser.parse(
-            f"15 {word} 2001", languages=languages, settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
+            text,
+            languages=["en", "es", "fr", "de", "pt", "it", "nl"],
+            settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"], "DATE_ORDER": order},
         )
-    return found.month if found else None
+    return found.date() if found else None
 
 
 @lru_cache(maxsize=256)

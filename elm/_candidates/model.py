@@ -11,6 +11,7 @@ from elm._tools.model import Param, Tool
 from elm._values import convert
 from elm._values.breaches import breach, other_currency
 from elm._values.changes import change_for_level
+from elm._values.dates.convert import unread_temporal
 from elm._values.pieces import is_miscut
 
 
@@ -82,7 +83,11 @@ class Need:
         if is_miscut(conversation, self.tool, param, span):
             return
         found, problem = convert(param, conversation, span), ""
-        if found is None and is_stated and (broken := breach(conversation, param, span)):
+        if (
+            found is None
+            and is_stated
+            and (broken := breach(conversation, param, span) or unread_temporal(param, conversation, span))
+        ):
             found, problem = broken
         if found and found.value != "":
             problem = problem or other_currency(conversation, self.tool, param, span)

@@ -6,11 +6,8 @@ from datetime import datetime
 from fractions import Fraction
 
 from elm._values.units import Measure
-from elm.normalizers import convert_unit
+from elm.normalizers import MONTH_NUMBERS, WEEKDAY_NUMBERS, convert_unit
 
-MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october"]
-MONTHS += ["november", "december"]
-WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 SHAPES = {"triang": 3, "square": 4, "quadrilateral": 4, "rectang": 4, "pentagon": 5, "hexagon": 6, "heptagon": 7}
 SHAPES |= {"octagon": 8, "nonagon": 9, "decagon": 10, "dodecagon": 12}
 SHIFTS = {"this": 0, "current": 0, "last": -1, "previous": -1, "next": 1}
@@ -21,12 +18,12 @@ Reader = Callable[[re.Match[str], Measure, datetime], float | Fraction | None]
 def _month(match: re.Match[str], measure: Measure, now: datetime) -> int:
     if match["shift"]:
         return (now.month - 1 + SHIFTS[match["shift"].lower()]) % 12 + 1
-    return [month[:3] for month in MONTHS].index(match[0][:3].lower()) + 1
+    return MONTH_NUMBERS[match[0].lower()]
 
 
 def _weekday(match: re.Match[str], measure: Measure, now: datetime) -> int:
     """Count from the day that the description numbers, else from Monday as 1."""
-    day = WEEKDAYS.index(match[1].lower())
+    day = WEEKDAY_NUMBERS[match[1].lower()]
     stated = re.search(r"\b([01])\b[^\d,]{1,12}?\b(mon|sun)|\b(mon|sun)[^\d,]{1,12}\b([01])\b", measure.words)
     if not stated:
         return day + 1
@@ -76,10 +73,14 @@ RULES: list[tuple[str, str, Reader]] = [
     ),
     (
         r"^[^|]*\bmonth\b",
-        "|".join(f"{month[:3]}(?:{month[3:]})?" for month in MONTHS) + rf"|sept|(?P<shift>{'|'.join(SHIFTS)}) month",
+        rf"{'|'.join(MONTH_NUMBERS)}|(?P<shift>{'|'.join(SHIFTS)}) month",
         _month,
     ),
-    (r"weekday|day of (?:the )?week", rf"({'|'.join(WEEKDAYS)})s?", _weekday),
+    (
+        r"weekday|day of (?:the )?week",
+        rf"({'|'.join(day for day in WEEKDAY_NUMBERS if day.endswith('day'))})s?",
+        _weekday,
+    ),
     (
         r"^[^|]*\b(?:year|season)\b(?<!per year)",
         rf"({'|'.join(SHIFTS)}) (?:year|season)",

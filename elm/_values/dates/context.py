@@ -16,8 +16,9 @@ NEIGHBOURS = 8
 """How many phrases and turns away a missing day, time or year is looked for."""
 DEPTH = 3
 """How long a chain of phrases that complete one another may be."""
-PART_HOURS = {"morning": 9, "afternoon": 15, "evening": 19, "night": 21}
+PART_HOURS = {"morning": 9, "lunchtime": 12, "afternoon": 15, "evening": 19, "night": 21}
 END_OF_DAY = time(23, 59, 59)
+PART_ENDS = {"morning": time(12), "lunchtime": time(14), "afternoon": time(18)}
 TODAY_IS = re.compile(
     r"(?:\btoday(?:'?s date)?(?: is|:|,|)"
     r"|\bcurrent (?:date|time|datetime)(?: ?(?:and|/|&) ?time)?(?: is|:| is:)"
@@ -26,7 +27,8 @@ TODAY_IS = re.compile(
 )
 PAST = re.compile(
     r"\b(?:did|was|were|had|spent|won|went|took|ate|ran|got|paid|bought|slept|woke|forgot|born|since|ago|yesterday"
-    r"|histor\w+|last (?:night|week|month|year)|(?:happen|occurr|creat|updat|post|publish|fil|weigh|play|receiv)ed)\b"
+    r"|histor\w+|last (?:night|week|month|year)(?! of)"
+    r"|(?:happen|occurr|creat|updat|post|publish|fil|weigh|play|receiv)ed)\b"
 )
 FUTURE = re.compile(
     r"\b(?:book|reserve|reservation|schedule|reschedule|remind|reminder|flights?|fly|hotels?|will|plan|planning|move"
@@ -112,7 +114,13 @@ class Timeline:
         for place in self._spoken():
             when = self.when(place)
             said = self.turns[place.turn].text[max(0, self.phrase(place).start - 40) : self.phrase(place).start + 5]
-            if when.year and when.month and when.day and (TODAY_IS.search(said[:-5]) or said[-5:].lower() == "today"):
+            if (
+                when.year
+                and when.month
+                and when.day
+                and not when.unclear
+                and (TODAY_IS.search(said[:-5]) or said[-5:].lower() == "today")
+            ):
                 clock = when.clock or self.clock.time()
                 return datetime.combine(date(when.year, when.month, when.day), clock, when.zone or self.clock.tzinfo)
         return None
@@ -179,6 +187,8 @@ class Timeline:
 
     def _read(self, place: Place, role: Role, hint: Lean | None, depth: int) -> Reading | None:
         when = self.when(place)
+        if when.unclear:
+            return None
         if when.length or when.refers and not when.names_day:
             return self._read_reference(place, role, hint, depth)
         opener = self._opener(place, role)
@@ -197,10 +207,11 @@ class Timeline:
             clock = clock or self._borrowed_time(place, role, depth)
         else:
             days = (self._borrowed_day(place, start, clock, hint, depth),) * 2
+        until = END_OF_DAY if clock is None else clock
         if clock is None and when.part:
-            clock = time(PART_HOURS[when.part])
+            clock, until = time(PART_HOURS[when.part]), PART_ENDS.get(when.part, END_OF_DAY)
         first = datetime.combine(days[0], time() if clock is None else clock, zone)
-        last = datetime.combine(days[1], END_OF_DAY if clock is None else clock, zone)
+        last = datetime.combine(days[1], until, zone)
         if when.shift:
             first, last = when.shift.after(first), when.shift.after(last)
         if when.edge == "end" and clock is None:
@@ -240,10 +251,10 @@ class Timeline:
         self, place: Place, start: Reading | None, hint: Lean | None, clock: time | None
     ) -> tuple[date, date]:
         when, today, lean = self.when(place), self.now.date(), self._lean(place, hint)
-        open_ended = when.year is None and when.step is None and when.unit in (None, "quarter") and when.names_day
+        open_ended = when.year is None and when.step is None and when.unit is None and when.names_day
         if open_ended and start:
             today, lean = start.first.date(), "future"
-        elif open_ended and when.month:
+        elif open_ended and (when.month or when.holiday):
             when = replace(when, year=self.stated_year(place))
         elif open_ended and when.day and (dated := self._dated(place)):
             first = days_of(
@@ -267,7 +278,11 @@ class Timeline:
             return start.first.date() + timedelta(clock is not None and clock <= start.first.time())
         past = self._lean(place, hint) == "past"
         for other in self._near(place):
-            if not self.when(other).has_day or not (found := self.read(other, "", hint, depth - 1)):
+            known = self.when(other)
+            found = self.read(other, "", hint, depth - 1) if known.has_day else None
+            if not found and other.turn == place.turn and (known.unclear or known.names_day and depth == DEPTH):
+                raise ValueError("its day is not understood")
+            if not found:
                 continue
             day = found.first.date()
             if other.turn != place.turn and day < self.now.date() and not (past or self.is_change(place)):
@@ -321,12 +336,15 @@ class Timeline:
     def _time_of_day(self, place: Place, start: Reading | None, depth: int) -> time | None:
         """Return a phrase's own time, with a.m. or p.m. settled."""
         when = self.when(place)
+        if when.unclear:
+            raise ValueError("its time is not understood")
         if when.clock is None or not when.vague:
             return when.clock
         early = when.clock.replace(hour=when.clock.hour % 12)
         late = early.replace(hour=early.hour + 12)
         if when.part:
-            return early if when.part == "morning" or when.part == "night" and early.hour < 5 else late
+            mornings = {"morning": range(12), "lunchtime": (11,), "night": range(5)}
+            return early if early.hour in mornings.get(when.part, ()) else late
         partner = self.partner(place)
         begins = start.first.time() if start and start.timed and not when.has_day else None
         if partner and partner.index < place.index and not self.when(partner).has_day and not self.is_change(place):

@@ -2,25 +2,27 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from elm._conversation.model import Conversation, Span
 from elm._tools.model import Param
-from elm._values.dates.context import Place, Reading, Timeline, timeline
+from elm._values.dates.context import END_OF_DAY, Place, Reading, Timeline, timeline
 from elm._values.dates.shape import DATE, LOCAL, Shape, choose_layout, shape_of
 from elm._values.value import Value
 from elm.normalizers._calendar import When
 from elm.normalizers._date_formats import has_day, has_time, write_moment
+from elm.normalizers._date_phrases import DatePhrase
 from elm.normalizers._date_words import is_day_first
 
 LONGEST = 120
 """No date or range takes more characters."""
 FILLER = re.compile(
     r"(?:[\W_]|\b(?:at|on|in|of|the|by|for|from|to|until|till?|through|thru|between|and|since|before|after|around|about"
-    r"|starting|ending|within|during|this|date|time|is|year|month|s)\b)*",
+    r"|starting|ending|within|during|this|date|time|is|year|month|s|a|sharp|approximately|exactly|el|le|am|um|il|à|las?)\b)*",
     re.I,
 )
 """What a span may hold besides its phrases."""
+LIMIT = re.compile(r"\b(?:until|till?|by|before|after|end(?:s|ing)?|back|return\w*|out)(?: at| on)?(?: the)? \Z")
 TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.Z+-]+")
 ISO_DURATION = re.compile(r"P(?=T?\d)(?:\d+[YMWD])*(?:T(?:[\d.]+[HMS])+)?")
 
@@ -54,12 +56,27 @@ def convert_temporal(param: Param, conversation: Conversation, span: Span) -> Va
     places = line.under(span)
     value = _convert(shape, line, places, span) if places and _is_covered(line, places, span) else None
     if value is None and (not shape.stated and param.kind == "string" or _is_ready(shape, text)):
+        if not all(_is_whole(line.phrase(place), span) for place in places if not shape.stated):
+            return None
         value = text  # With no layout, a tool may well take "the 2019 season" or "latest".
     if value is None:
         return None
     if param.kind in ("integer", "number"):
         return Value(int(value), "number" if value == text else "date")
     return Value(value, "verbatim" if value == text else "date")
+
+
+def unread_temporal(param: Param, conversation: Conversation, span: Span) -> tuple[Value, str] | None:
+    """Return the phrase under a span and why it has no value, if it was not understood or names no real day."""
+    if not is_temporal(param) or span.end - span.start > LONGEST:
+        return None
+    line = timeline(conversation)
+    for place in line.under(span):
+        phrase = line.phrase(place)
+        if phrase.when.unclear or (phrase.when.names_day or phrase.when.clock is not None) and not line.read(place):
+            said = conversation.text(Span(span.turn, phrase.start, phrase.end))
+            return Value(said, "verbatim"), f"{said!r} is not understood as a date or time"
+    return None
 
 
 def _is_covered(line: Timeline, places: list[Place], span: Span) -> bool:
@@ -69,6 +86,10 @@ def _is_covered(line: Timeline, places: list[Place], span: Span) -> bool:
             return False
         position = phrase.end
     return FILLER.fullmatch(text[position : span.end]) is not None
+
+
+def _is_whole(phrase: DatePhrase, span: Span) -> bool:
+    return not phrase.when.unclear or span.start <= phrase.start and phrase.end <= span.end
 
 
 def _is_ready(shape: Shape, text: str) -> bool:
@@ -81,6 +102,8 @@ def _is_ready(shape: Shape, text: str) -> bool:
 
 def _convert(shape: Shape, line: Timeline, places: list[Place], span: Span) -> str | None:
     said = line.turns[span.turn].text[span.start : span.end]
+    if any(line.when(place).unclear for place in places):
+        return None
     if shape.layouts == ("P",):
         length = line.when(places[0]).length or line.when(places[0]).shift
         return length.isoformat() if length and len(places) == 1 and "-" not in length.isoformat() else None
@@ -101,11 +124,8 @@ def _choose(line: Timeline, places: list[Place], role: str) -> Place:
     lengths = [place for place in places if line.when(place).length]
     if lengths and len(places) == 2:  # "11pm for 90 minutes"
         return lengths[0] if role == "end" else first if last in lengths else last
-    following = line.phrases(last.turn)[last.index + 1 : last.index + 2]
-    if role == "end" and following and following[0].when.length and not line.phrase(last).closes:
-        stay = Place(last.turn, last.index + 1)  # The "July 15" of "July 15 for 5 days" is no end.
-        if line.turns[last.turn].text[line.phrase(last).end : following[0].start].strip(", ") == "for":
-            return stay
+    if role == "end" and (stay := _length_of(line, last)):
+        return stay
     partner = line.partner(last)
     opener = min(first, partner or first, key=lambda place: place.index)
     if line.is_change(last) and line.before(opener).endswith("from "):
@@ -113,6 +133,21 @@ def _choose(line: Timeline, places: list[Place], role: str) -> Place:
     if partner and role:
         return max(last, partner, key=lambda p: p.index * (1 if role == "end" else -1))
     return last if role == "end" else first
+
+
+def _length_of(line: Timeline, place: Place) -> Place | None:
+    """Return the length that makes a phrase a start: "July 15 for 5 days", "a 45 minute call at 3pm"."""
+    phrase, text = line.phrase(place), line.turns[place.turn].text
+    if line.partner(place) or phrase.when.length or LIMIT.search(line.before(place, 20)):
+        return None
+    others = [(i, p) for i, p in enumerate(line.phrases(place.turn)[: place.index + 3]) if i != place.index]
+    for i, other in reversed(others[-4:]):
+        if length := other.when.length:
+            joined = i == place.index + 1 and text[phrase.end : other.start].strip(", ") == "for"
+            fitting = phrase.when.clock is not None if length.seconds else phrase.when.names_day
+            if joined and (fitting or len(others) > 1) or fitting and len(others) == 1:
+                return Place(place.turn, i)
+    return None
 
 
 def _is_absolute(shape: Shape, line: Timeline, place: Place) -> bool:
@@ -138,6 +173,8 @@ def _write(shape: Shape, line: Timeline, place: Place, role: str) -> str | None:
     if not _suffices(when, reading, layout, dated):
         return None
     moment = reading.last if role == "end" else reading.first
+    if role == "end" and shape.exclusive and moment.time() == END_OF_DAY and has_time(layout):
+        moment += timedelta(seconds=1)
     if layout == LOCAL and when.zone is not None and not shape.stated:
         layout += "Z"
     if not shape.stated and not reading.timed:
@@ -157,7 +194,7 @@ def _suffices(when: When, reading: Reading, layout: str, dated: bool) -> bool:
         )
     if layout in ("M", "D", "YYYY"):
         own = {"M": when.month, "D": when.day, "YYYY": when.year}[layout]
-        return bool(own or when.unit or when.shift or when.weekday is not None)
+        return bool(own or when.unit or when.holiday or when.shift or when.weekday is not None)
     return dated or has_time(layout)
 
 

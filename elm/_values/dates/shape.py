@@ -49,10 +49,12 @@ PARTS = {
 """Numeric parameters that hold one field of a moment, with the wording that tells them from durations."""
 ROLES: dict[Role, re.Pattern[str]] = {
     "end": re.compile(
-        r"\b(?:end|ending|until|till|check ?out|drop ?off|return|last|latest|max|before|finish|stop)\b"
+        r"\b(?:end|ending|until|till|check ?out|drop ?off|return|last|latest|max|before|finish|stop|lte?)\b"
         r"|^to\b|\bto$|^end"
     ),
-    "start": re.compile(r"\b(?:start|starting|begin|beginning|from|since|check ?in|first|earliest|min|after)\b|^start"),
+    "start": re.compile(
+        r"\b(?:start|starting|begin|beginning|from|since|check ?in|first|earliest|min|after|gte?)\b|^start"
+    ),
 }
 PAST = re.compile(
     r"\b(?:since|birth\w*|dob|born|histor\w+|past|created|updated|modified|published|occurred|happened)\b"
@@ -78,6 +80,8 @@ class Shape:
     offered: Mapping[When, str]
     """Words that the description quotes as values, such as 'today', by their meaning."""
     utc: bool
+    exclusive: bool
+    """As an end, it is the first moment after the range."""
     joiner: str
     """What stands between the two ends, where one value holds a whole range."""
 
@@ -108,6 +112,7 @@ def shape_of(param: Param, day_first: bool = False) -> Shape | None:
         lean="past" if PAST.search(f"{name} {prose}") and not re.search(r"\bnot\b|epoch|1970", prose) else None,
         offered={} if numeric or "format" in param.schema or "pattern" in param.schema else _offered(param),
         utc=bool(re.search(r"\bin utc\b|\(utc\)|\butc (?:time|date)|, utc\b", prose)),
+        exclusive=bool(re.search(r"\bexclusive\b|\bnot includ|\bnon-inclusive", prose)),
         joiner=joined[2] if joined else "",
     )
 
@@ -203,7 +208,9 @@ def _role(param: Param, name: str, prose: str) -> Role:
     if param.name in ("1", "2"):
         return "start" if param.name == "1" else "end"
     opening = re.match(r"(?:the |an? |optional )*(\w+(?:[ -](?:in|out|off))?)", prose)
-    for text in (name, _spaced(opening[1]) if opening else ""):
+    # The `dateTime` of an `end` object is an end.
+    parent = _spaced(param.path[-2]) if len(param.path) > 1 else ""
+    for text in (name, _spaced(opening[1]) if opening else "", parent):
         for role, pattern in ROLES.items():
             if pattern.search(text):
                 return role

@@ -1,0 +1,175 @@
+"""Rules for the atoms that name times of day and lengths of time."""
+
+import re
+from datetime import time
+
+from elm.normalizers import _date_words as words
+from elm.normalizers._calendar import Length, When
+from elm.normalizers._date_atoms import UNCLEAR, Atom, Match, Rules, after, alone, atom, uncounted
+from elm.normalizers._date_words import CARDINAL, HOUR, MERIDIEM, OH, STEP, TWO_DIGITS, WEEKDAY, either, number
+
+LENGTH = rf"(?P<length>{words.LENGTH_PART}(?:(?:,? and |,? )?{words.LENGTH_PART}){{0,3}})"
+DIRECTIONS = {"ago": -1, "from now": 1, "hence": 1, "later": 1, "after": 1, "from": 1, "earlier": -1, "sooner": -1}
+DIRECTIONS |= {"back": -1, "from today": 1, "before": -1, "prior to": -1}
+FROM_NOW = ("ago", "back", "from now", "from today", "hence")
+BACKWARD = ("to", "till", "til", "before", "of")
+NAMED_HOURS = {"noon": 12, "midday": 12, "mid-day": 12, "mid day": 12, "midnight": 0}
+ANNOUNCED = r"at|@|until|till?"
+
+
+def _length(match: Match, locale: str) -> Atom:
+    length, way = words.length(match["length"]), match["way"]
+    if way == "back" and after(match, "push|move|it|that|by"):
+        return atom(match, When(shift=length, refers=True))
+    if way in ("from", "from today") and ("night" in match[0] or after(match, "for")):
+        return Atom(match.start(), match.end("length"), When(length=length))
+    if way:
+        shift = length if DIRECTIONS[way] > 0 else -length
+        return atom(match, When(shift=shift, refers=way not in FROM_NOW or None))
+    if after(match, "(?:in|within|after)(?: about| around| exactly| like| another)?"):
+        return atom(match, When(shift=length))
+    if after(match, r"(?:forward|up|earlier)(?: by)?"):
+        return atom(match, When(shift=-length, refers=True))
+    if after(match, r"(?:back|later|out)(?: by)?|by|(?:push|delay|postpone|extend) (?:it|that)"):
+        return atom(match, When(shift=length, refers=True))
+    return atom(match, When(length=length), weak=match[0] == "a second")
+
+
+def _one_unit(match: Match, locale: str) -> Atom:
+    unit = words.UNITS[match["unit"]]
+    part = "night" if match["unit"] == "night" else None
+    return atom(match, When(shift=unit if match["way"] == "after" else -unit, refers=True, part=part))
+
+
+def _window(match: Match, locale: str) -> Atom:
+    length = words.length(match["length"])
+    return atom(match, When(window=-length if words.step(match["step"]) == -1 else length))
+
+
+def _a_week_on(match: Match, locale: str) -> Atom | None:
+    """Read "a week on Friday", but not "for a week on Friday"."""
+    return (
+        None
+        if after(match, "for|in|once|twice|times|days")
+        else atom(match, When(shift=words.length(match[0]), refers=True))
+    )
+
+
+def _day_week(match: Match, locale: str) -> Atom | None:
+    """Read "Friday week"."""
+    cued = after(match, rf"{WEEKDAY}|today|tomorrow") and uncounted(match)
+    return atom(match, When(shift=words.UNITS[match[0]], refers=False)) if cued else None
+
+
+def _clock(match: Match, locale: str) -> Atom:
+    found = match.groupdict()
+    said, mark = found["h"], re.sub(r"^.*?(?:ish|clock)", "", found.get("mark") or "").strip()
+    hour = NAMED_HOURS[said] if said in NAMED_HOURS else number(said)
+    minute = number(found.get("m") or "0")
+    if found.get("n"):
+        minute = {"half": 30, "quarter": 15}.get(found["n"]) or number(found["n"])
+    if hour > 24 or minute > 59 or hour == 24 and minute or mark[:1] == "a" and hour > 12:
+        return atom(match, UNCLEAR, weak=not (mark or after(match, ANNOUNCED)))
+    if mark[:1] in ("a", "p") and hour <= 12:
+        hour = hour % 12 + 12 * (mark[0] == "p")
+    vague = 1 <= hour <= 12 and not (mark or said in NAMED_HOURS or re.match(r"0|oh? |zero", said))
+    minutes = hour * 60 + (-minute if found.get("way") in BACKWARD else minute)
+    clock = time(minutes // 60 % 24, minutes % 60, int(found.get("s") or 0))
+    return atom(match, When(clock=clock, vague=vague or None))
+
+
+def _around_hour(match: Match, locale: str) -> Atom | None:
+    """Read "25 to 8" and "ten past noon". Where the minutes could be an hour, "10 to 6" may be a range."""
+    said, way = match["n"], match["way"]
+    if not (match["mark"] or match["h"] in NAMED_HOURS or uncounted(match) or way == "past"):
+        return None
+    if way == "past" or said in ("half", "quarter") or match["unit"] and way != "of":
+        return _clock(match, locale)
+    minutes, hour = number(said), NAMED_HOURS.get(match["h"]) or (12 if "mid" in match["h"] else number(match["h"]))
+    if after(match, "from|between") or minutes > 30 or hour > 12:
+        return None
+    following = match.string[match.end("h") : match.end("h") + 18]
+    cued = after(match, r"at|@|by|it'?s|it is|(?:alarm|reminder|wake.?up call) for|at about|at around")
+    timed = bool(match["mark"] or match["h"] in NAMED_HOURS or re.match(" in the | tonight| at night", following))
+    if minutes % 5:
+        sure = minutes > 12 and (cued or timed) or cued and minutes >= hour
+    elif minutes > 12:
+        sure = cued or timed or said[0].isalpha() or alone(match) or after(match, rf"for|{WEEKDAY}|today|tomorrow")
+    else:
+        backwards = minutes > hour and re.match(r" ?a\.?m| in the morning", following)
+        sure = cued or bool(backwards) or said.isalpha() and match["h"].isalpha() or way == "after"
+    return _clock(match, locale) if sure and (way != "of" or cued) else None
+
+
+def _cued_clock(match: Match, locale: str) -> Atom | None:
+    """Forms that are also decimals, years or counts need a cue ("at 7.30", "at 1900") or a day beside them."""
+    spoken = match[0][-1].isalpha() and match["h"][0].isalpha()
+    found = _clock(match, locale)
+    if found.when.unclear or not uncounted(match):
+        return None
+    if after(match, ANNOUNCED + "|for|by|around|about|from|to" * spoken + "|(?:alarm|reminder) for"):
+        is_year = re.match("19|20|nineteen|twenty", match[0]) and not after(match, "at|@|(?:alarm|reminder) for")
+        return None if is_year and "." not in match[0] else found
+    if re.fullmatch(r"(?:1[5-9]|2[01])\d\d|\d+ ?(?:[hap]|hrs|hours)|(?:nineteen|twenty)\b.*", match[0]):
+        return None
+    return atom(match, found.when, weak=not (spoken and alone(match)))
+
+
+def _hours_and_minutes(match: Match, locale: str) -> Atom | None:
+    """Read "9h15", which is a length in "in 1h30"."""
+    length = Length(seconds=int(match["h"]) * 3600 + int(match["m"]) * 60)
+    if after(match, "in|within"):
+        return atom(match, When(shift=length))
+    lasts = after(match, "lasts?|lasting|takes?|took") or int(match["h"]) < 5 and after(match, "for|of")
+    return atom(match, When(length=length)) if lasts else _clock(match, locale)
+
+
+def _uncounted_clock(match: Match, locale: str) -> Atom | None:
+    return _clock(match, locale) if uncounted(match) else None
+
+
+def _part(match: Match, locale: str) -> Atom | None:
+    part = {"a": "morning", "p": "afternoon"}[match["half"]] if match["half"] else match["part"].replace(" ", "")
+    cued = after(match, "in the|at")
+    return atom(match, When(part=part), weak=not cued) if cued or not match["half"] else None
+
+
+_MARK = rf"(?:[ -]?ish)?(?: o'? ?clock)? ?{MERIDIEM}"
+_NAMED = either(NAMED_HOURS)
+_SPOKEN = rf"(?P<h>{OH}|{CARDINAL}|\d\d?)[ -](?P<m>{TWO_DIGITS})"
+DIGIT_RULES: Rules = (
+    (
+        r"(?P<h>\d\d?) ?:(?:(?<= :) )?(?P<m>\d\d)(?::(?P<s>[0-5]\d)(?:\.\d{1,9})?)?"
+        rf"(?P<mark>{_MARK}| ?(?:hrs|hours|uhr|h)|[ap])?(?!:\d)",
+        _clock,
+    ),
+    (rf"(?P<h>\d\d?)[.h ]?(?P<m>[0-5]\d)(?P<mark>{_MARK}| ?uhr)", _clock),
+    (r"(?P<h>\d\d?) ?(?P<mark>h) ?(?P<m>[0-5]\d)", _hours_and_minutes),
+    (r"(?:(?<=at )|(?<=@ ))(?P<h>\d\d?) (?P<m>[0-5]\d)", _cued_clock),
+    (r"(?P<h>\d\d?)\.(?P<m>[0-5]\d)", _cued_clock),
+    (r"(?P<h>\d\d?)(?P<m>[0-5]\d)(?P<mark> ?(?:hrs|hours|h))?", _cued_clock),
+    (r"(?P<h>\d\d?)(?P<mark>h|a|p)", _cued_clock),
+)
+COMMON_RULES: Rules = (
+    (rf"(?:12(?::00)? ?|twelve )?(?:o'? ?clock )?(?P<h>{_NAMED})", _clock),
+    (rf"(?P<h>{HOUR})(?P<mark>{_MARK}| ?uhr| ?o'? ?clock)", _clock),
+    (rf"(?P<h>{HOUR})[ -]?ish", _uncounted_clock),
+    (
+        rf"(?:a (?=quarter))?(?P<n>half|quarter|{CARDINAL}|\d\d?)(?P<unit> ?(?:minutes?|mins?|mn))?[ -]"
+        rf"(?P<way>past|after|{either(BACKWARD)})[ -](?P<h>{_NAMED}|{HOUR})(?P<mark>{_MARK}| ?o'? ?clock)?"
+        rf"(?![:.]\d|[ -]{TWO_DIGITS}\b| {words.MONTH}\b)",
+        _around_hour,
+    ),
+    (rf"{_SPOKEN}(?P<mark>{_MARK}|(?= in the (?:morning|afternoon|evening)| tonight| at night))", _clock),
+    (rf"{_SPOKEN}", _cued_clock),
+    (rf"(?:a|{HOUR}) (?:weeks?|fortnight)(?= on {WEEKDAY}| today| tomorrow)", _a_week_on),
+    (rf"{LENGTH}(?:'?s?'? time)?(?: (?P<way>{either(DIRECTIONS)}))?", _length),
+)
+WORD_RULES: Rules = (
+    (rf"(?P<step>{STEP}) {LENGTH}", _window),
+    (r"(?P<unit>day|night|week|month|year) (?P<way>after|before)", _one_unit),
+    (r"week|fortnight", _day_week),
+    (rf"(?P<h>{OH}|{CARDINAL}) (?P<mark>hundred(?: hours)?)", _cued_clock),
+    (rf"(?P<n>half) (?P<h>{HOUR})(?P<mark>{_MARK})?", _uncounted_clock),
+    (rf"(?:(?:early|late) )?(?P<part>{either(words.PARTS)}|lunch time)|(?P<half>[ap])\.?m\b\.?", _part),
+)

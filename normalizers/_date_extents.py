@@ -1,0 +1,82 @@
+"""Finds the words around a phrase that belong to it and were not understood, so that no part of it gives a value."""
+
+import re
+
+from elm.normalizers import _date_words as words
+from elm.normalizers._calendar import When
+from elm.normalizers._date_atoms import NOT_A_COUNT
+from elm.normalizers._date_spelling import mistyped
+from elm.normalizers._date_words import MERIDIEM, MONTH, ORDINAL, WEEKDAY, either
+from elm.normalizers._number_words import CARDINALS, ORDINALS
+
+REACH = 48
+SPELLED = either([*CARDINALS, *ORDINALS, "hundred", "thousand", "oh"])
+NUMBER = rf"(?:\d+(?:st|nd|rd|th)?|{SPELLED})"
+UNIT = r"(?:minute|min|hour|day|weekday|night|week|weekend|fortnight|month|quarter|year)s?"
+SEASON = r"(?:spring|summer|autumn|fall|winter)"
+GAP = r"(?:,? |[-/.](?! ))"
+BRIDGE = rf"(?:{GAP}(?:{NUMBER}|of|the|at|on|in|past|{UNIT}|{MERIDIEM}))"
+"""What may stand between a mistyped word and the rest of its phrase."""
+
+
+def _before(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w)(?:{pattern})\Z")
+
+
+# What the phrase must be, and the words that then make it mean something else.
+BEFORE = (
+    ("any", _before(rf"(?:few|several|some|many|{NUMBER}) (?:\w+ )?{UNIT} (?:before|after|prior to) (?:the )?")),
+    ("day", _before(rf"(?:few|several) {UNIT} from |(?:weekend (?:before|after)|eve of) (?:the )?")),
+    ("weekday", _before(rf"(?:{ORDINAL}|next) ")),
+    (
+        "period",
+        _before(
+            rf"(?:{ORDINAL}|\d+(?:st|nd|rd|th)|last|final) (?:\w+ )?(?:{UNIT}|half|part|{WEEKDAY}) (?:of|in) (?:the )?"
+        ),
+    ),
+    ("period", _before(rf"(?:\d+(?:st|nd|rd|th)|{SEASON}) (?:of )?|\d+[-/.]")),
+    ("spelled", _before(rf"(?:{either(words.TENS)}|hundred|thousand|oh|point)(?: and)?[ -]")),
+    ("clock", _before(rf"(?:{NUMBER}|half|quarter|minutes) past |(?:half|quarter|minutes) (?:to|till?|after|before) ")),
+    ("length", _before(rf"\d+[,/-]|{NUMBER} (?:and |or |to )")),
+)
+AFTER = (
+    ("day", re.compile(r" (?:after next|before last)\b(?! \w)| of (?:every|each) (?:other )?month\b")),
+    ("any", re.compile(r" ?(?:[ap]\.m\b\.?|pm\b)| and a (?:half|quarter|bit)\b")),
+    ("open", re.compile(rf"(?:[-/:]\d+|\.\d+)+\w*|(?:[ -]{NUMBER})+(?: ?{MERIDIEM}|\b(?={NOT_A_COUNT.pattern}))")),
+    ("open", re.compile(rf"(?:(?<=ty)-|(?:(?<= oh)| oh) )[a-z]+|[ -][a-z]+ {MERIDIEM}(?! i\b)(?<! i am)")),
+    ("shift", re.compile(rf" (?:and )?{NUMBER}\b(?={NOT_A_COUNT.pattern})")),
+)
+OPEN = _before(rf"{MONTH}|{SPELLED}|\d\d?(?:st|nd|rd|th)?")
+WORDS_BEFORE = re.compile(rf"(?<![\w'])(?=(?P<word>[a-z]{{3,12}})(?P<bridge>(?: to)?{BRIDGE}{{0,6}}){GAP}\Z)")
+WORDS_AFTER = re.compile(rf"(?P<bridge>{BRIDGE}{{0,6}}){GAP}(?P<word>[a-z]{{3,12}})(?![\w'])")
+RUNS_ON = re.compile(rf"{BRIDGE}{{0,6}}{GAP}")
+"""What may stand between an unread phrase and another piece of the same mention."""
+
+
+def _is_slip(match: re.Match[str]) -> bool:
+    """A short word with a letter of its own may be a name ("Marcy"), unless a number follows it ("Marcy 5")."""
+    word, meant = match["word"], mistyped(match["word"])
+    return bool(meant and (len(meant) > 5 or set(word) <= set(meant) or re.search(r"\d", match["bridge"])))
+
+
+def whole_extent(folded: str, start: int, end: int, when: When, limits: tuple[int, int]) -> tuple[int, int]:
+    """Return a phrase's extent with the unread words that belong to it. `limits` are where its neighbours lie."""
+    left, right = max(limits[0], start - REACH), min(limits[1], end + REACH)
+    is_open = bool(OPEN.search(folded, start, end)) and ":" not in folded[end - 3 : end]
+    kinds = {
+        "any": not when.length,
+        "day": when.names_day,
+        "weekday": bool(re.match(WEEKDAY, folded[start:end])) and not when.day,
+        "period": when.names_day and not (when.day or when.holiday or when.unit == "day" or when.weekday is not None),
+        "spelled": bool(re.match(rf"{SPELLED}\b", folded[start:end])),
+        "clock": when.clock is not None,
+        "length": bool(when.length or when.shift and not when.names_day),
+        "shift": bool(when.shift and when.shift.seconds and folded[end - 1] in "rs"),
+        "open": is_open and not (when.year and when.day and when.clock is None),
+    }
+    starts = [m.start() for kind, rule in BEFORE if kinds[kind] and (m := rule.search(folded, left, start))]
+    starts += [m.start() for m in WORDS_BEFORE.finditer(folded, left, start) if _is_slip(m)]
+    ends = [m.end() for kind, rule in AFTER if kinds[kind] and (m := rule.match(folded, end)) and m.end() <= right]
+    if (following := WORDS_AFTER.match(folded, end)) and following.end() <= right and _is_slip(following):
+        ends.append(following.end())
+    return min(starts, default=start), max(ends, default=end)
