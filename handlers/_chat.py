@@ -1,23 +1,41 @@
-"""OpenAI's chat completions protocol: a request in, a decision, a reply out."""
+"""OpenAI's chat completions protocol. Other protocols' requests are converted to this one's."""
 
 import json
-import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, Literal
 
-from cachetools import LRUCache
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from elm import Decision, Generator, Judge, RequestError, Selector
+from elm import Decision, RequestError
 
 MODEL = "elm"
-CACHED_SETS = 64
-CACHED_CHARACTERS = 8_000_000
-"""Tool sets are kept parsed up to this many, and this much JSON together."""
-FORCED_THRESHOLD = 1e-9
-"""The caller demands a call. Unlike 0, this leaves destructive tools and those with their own threshold guarded."""
+IGNORED = frozenset(
+    {"model", "temperature", "top_p", "top_k", "min_p", "seed", "stop", "max_tokens", "max_completion_tokens"}
+    | {"frequency_penalty", "presence_penalty", "reasoning_effort", "verbosity", "service_tier", "store", "metadata"}
+    | {"user", "safety_identifier", "prompt_cache_key", "prompt_cache_options", "prompt_cache_retention"}
+)
+"""Fields that only steer writing or book-keeping. What any other would have changed, ELM cannot know."""
+
+Json = dict[str, Any]
+Written = list[tuple[str, Any]]
+"""The name and arguments of each call in another model's reply."""
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """One of the server's APIs."""
+
+    name: str
+    as_chat: Callable[[Json], Json]
+    reply: Callable[[Decision, Json], Json]
+    """The answer to a request."""
+    events: Callable[[Json, Json], Iterator[str]]
+    """That answer, and the request, as server-sent events."""
+    written: Callable[[list[Json]], Written | None]
+    """The calls in an upstream's reply, or in the events of its stream; None if the reply is not whole."""
 
 
 class Settings(BaseModel):
@@ -52,13 +70,21 @@ class ChatRequest(BaseModel):
     elm: Settings = Settings()
 
 
-def read_request(body: bytes) -> ChatRequest:
+def read_json(body: bytes) -> Json:
     try:
         data = json.loads(body, parse_constant=_no_constant)
     except (ValueError, RecursionError) as error:
         raise RequestError(f"The body is not JSON that can be read: {error}") from error
     if not isinstance(data, dict):
         raise RequestError("The body must be a JSON object")
+    return data
+
+
+def _no_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a JSON number")
+
+
+def read_request(data: Json) -> ChatRequest:
     if data.get("functions"):
         raise RequestError("functions: give them as `tools`")
     try:
@@ -68,79 +94,18 @@ def read_request(body: bytes) -> ChatRequest:
         raise RequestError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
 
 
-def _no_constant(name: str) -> None:
-    raise ValueError(f"{name} is not a JSON number")
+def check_whole(data: Json, request: ChatRequest) -> None:
+    """Raise if a request holds anything that ELM would pass over and a language model might not."""
+    for name, value in data.items():
+        if value and name not in IGNORED and name not in ChatRequest.model_fields:
+            raise RequestError(f"{name}: ELM cannot honour this field")
+    for position, message in enumerate(request.messages):
+        parts = message.get("content") if isinstance(message, dict) else None
+        if isinstance(parts, list) and not all(isinstance(part, dict) and "text" in part for part in parts):
+            raise RequestError(f"messages[{position}].content: ELM reads only text")
 
 
-class Decider:
-    """Decides requests that bring their own tools. Threads may share it."""
-
-    def __init__(self, judge: Judge, threshold: float | None, generator: Generator | None = None) -> None:
-        self._judge = judge
-        self._generator = generator
-        self._threshold = threshold
-        self._selectors: LRUCache[tuple[str, float | None], tuple[Selector, int]] = LRUCache(
-            CACHED_CHARACTERS, getsizeof=lambda entry: entry[1]
-        )
-        self._lock = threading.Lock()
-
-    def decide(self, request: ChatRequest) -> Decision:
-        tools, settings = request.tools or [], request.elm
-        threshold = self._threshold if settings.threshold is None else settings.threshold
-        selector = self._selector(tools, threshold)  # Every tool is checked, whichever of them may be chosen.
-        names, require = _read_choice(request.tool_choice, [_name(tool) for tool in tools])
-        if require and settings.threshold is None and threshold is None:
-            threshold = FORCED_THRESHOLD
-        if require or len(names) < len(tools):
-            selector = self._selector([tool for tool in tools if _name(tool) in names], threshold)
-        return selector.decide(
-            request.messages,
-            now=settings.now,
-            timezone=settings.timezone,
-            locale=settings.locale,
-            require=require,
-            parallel=request.parallel_tool_calls is not False,
-        )
-
-    def _selector(self, tools: list[dict[str, Any]], threshold: float | None) -> Selector:
-        try:
-            text = json.dumps(tools)
-        except RecursionError as error:
-            raise RequestError("tools: nested too deeply") from error
-        with self._lock:
-            entry = self._selectors.get((text, threshold))
-        if entry is None:
-            size = min(max(len(text), CACHED_CHARACTERS // CACHED_SETS), CACHED_CHARACTERS)
-            entry = Selector(tools, judge=self._judge, threshold=threshold, generator=self._generator), size
-            with self._lock:
-                self._selectors[text, threshold] = entry
-        return entry[0]
-
-
-def _name(tool: Any) -> str | None:
-    inner = tool.get("function") if isinstance(tool, dict) else None
-    name = (tool | inner if isinstance(inner, dict) else tool).get("name") if isinstance(tool, dict) else None
-    return name if isinstance(name, str) else None
-
-
-def _read_choice(choice: Any, offered: list[str | None]) -> tuple[set[str | None], bool]:
-    """Return the names that `tool_choice` allows, and whether one of them must be chosen."""
-    mode, names = "auto" if choice is None else choice, offered
-    match choice:
-        case {"type": "function"}:
-            mode, names = "required", [_name(choice)]
-        case {"type": "allowed_tools", "allowed_tools": {"mode": mode, "tools": [*allowed]}}:
-            names = [_name(tool) for tool in allowed]
-    if mode not in ("auto", "none", "required"):
-        raise RequestError("tool_choice: expected 'auto', 'none', 'required', a function or allowed_tools")
-    if unknown := set(names) - set(offered):
-        raise RequestError(f"tool_choice: there is no tool named {unknown.pop()!r}")
-    if mode == "required" and not names:
-        raise RequestError("tool_choice: a call is required, but there are no tools")
-    return set() if mode == "none" else set(names), mode == "required"
-
-
-def _content(decision: Decision) -> str | None:
+def sentence(decision: Decision) -> str | None:
     """Return a fixed sentence where there is no call, since clients take an empty reply for a failure."""
     return {
         "call": None,
@@ -150,8 +115,8 @@ def _content(decision: Decision) -> str | None:
     }[decision.outcome]
 
 
-def completion(decision: Decision) -> dict[str, Any]:
-    message: dict[str, Any] = {"role": "assistant", "content": _content(decision)}
+def _completion(decision: Decision, request: Json) -> Json:
+    message: dict[str, Any] = {"role": "assistant", "content": sentence(decision)}
     if decision.calls:
         message["tool_calls"] = decision.to_tool_calls()
     read, written = decision.usage.input_tokens, decision.usage.output_tokens
@@ -166,7 +131,7 @@ def completion(decision: Decision) -> dict[str, Any]:
     }
 
 
-def events(reply: dict[str, Any], *, include_usage: bool) -> Iterator[str]:
+def _events(reply: Json, request: Json) -> Iterator[str]:
     """Yield a finished completion as server-sent chunks."""
     head = {key: reply[key] for key in ("id", "created", "model")} | {"object": "chat.completion.chunk"}
     (choice,) = reply["choices"]
@@ -177,8 +142,28 @@ def events(reply: dict[str, Any], *, include_usage: bool) -> Iterator[str]:
     chunks.append(
         {"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}], "elm": reply["elm"]}
     )
-    if include_usage:
+    if (request.get("stream_options") or {}).get("include_usage"):
         chunks.append({"choices": [], "usage": reply["usage"]})
     for chunk in chunks:
         yield f"data: {json.dumps(head | chunk)}\n\n"
     yield "data: [DONE]\n\n"
+
+
+def _written(chunks: list[Json]) -> Written | None:
+    calls: list[Json] = []
+    latest: dict[int, Json] = {}
+    ending = None
+    for choice in (choice for chunk in chunks for choice in chunk.get("choices") or ()):
+        ending = choice.get("finish_reason") or ending
+        for position, part in enumerate((choice.get("message") or choice.get("delta") or {}).get("tool_calls") or ()):
+            index, function = part.get("index", position), part.get("function") or {}
+            # Some servers give every call the index 0, and tell them apart by id.
+            if index not in latest or (part.get("id") or latest[index]["id"]) != latest[index]["id"]:
+                latest[index] = {"id": part.get("id"), "name": "", "arguments": ""}
+                calls.append(latest[index])
+            latest[index]["name"] = function.get("name") or latest[index]["name"]
+            latest[index]["arguments"] += function.get("arguments") or ""
+    return [(call["name"], call["arguments"]) for call in calls] if ending in ("stop", "tool_calls") else None
+
+
+CHAT = Protocol("chat", lambda data: data, _completion, _events, _written)

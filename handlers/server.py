@@ -1,35 +1,38 @@
 """The OpenAI-compatible HTTP server and its playground. Needs the `server` extra."""
 
 import asyncio
-import ipaddress
-import json
-import logging
 import secrets
-import traceback
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Coroutine, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from elm import ElmError, EmbeddedJudge, Generator, Judge, JudgeError, LimitError, RequestError, SchemaError, Selector
-from elm.handlers._chat import MODEL, Decider, completion, events, read_request
+from elm import EmbeddedJudge, Generator, Judge, Selector
+from elm.handlers._chains import Chains
+from elm.handlers._chat import CHAT, MODEL, Protocol
+from elm.handlers._decider import Decider, Queue
+from elm.handlers._gateway import Front, Gateway, failure
 from elm.handlers._playground import playground
+from elm.handlers._responses import RESPONSES
+from elm.handlers._upstream import names_loopback
 
-__all__ = ["create_app"]
+__all__ = ["Gateway", "create_app"]
 
 MAX_BODY = 16 * 2**20
+STALL_SECONDS = 30
 EMBEDDED_AT_ONCE, REMOTE_AT_ONCE = 4, 32
 """Decisions under way in one worker; the rest queue. More embedded ones would only share the CPU and add memory."""
-STATUSES: dict[type[ElmError], int] = {SchemaError: 400, RequestError: 400, LimitError: 413, JudgeError: 502}
+GONE = 499
+"""The status of a request whose client has left, as nginx has it. Nobody reads it."""
 CARD = {"id": MODEL, "object": "model", "created": 0, "owned_by": MODEL}
 WARM_UP = {"name": "weather", "parameters": {"properties": {"city": {"type": "string"}}}}
-
-logger = logging.getLogger("elm.server")
 
 
 def create_app(
@@ -38,19 +41,23 @@ def create_app(
     threshold: float | None = None,
     generator: Generator | None = None,
     api_key: str | None = None,
+    policy: Mapping[str, Any] | None = None,
+    gateway: Gateway | None = None,
+    state: Path | None = None,
 ) -> FastAPI:
     """Return the ASGI app. Without a key, its API answers only requests that are addressed to loopback."""
     chosen = judge or EmbeddedJudge()
-    decider = Decider(chosen, threshold, generator)
-    turns = asyncio.Semaphore(
-        EMBEDDED_AT_ONCE if isinstance(chosen, EmbeddedJudge) and not generator else REMOTE_AT_ONCE
-    )
+    Selector([], judge=chosen, policy=policy)  # A bad policy stops the start.
+    decider, chains = Decider(chosen, threshold, generator, policy), Chains(state)
+    queue = Queue(EMBEDDED_AT_ONCE if isinstance(chosen, EmbeddedJudge) and not generator else REMOTE_AT_ONCE)
+    front, alone = (Front(decider, queue, chains, behind, api_key) for behind in (gateway, None))
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         if isinstance(chosen, EmbeddedJudge):  # A damaged model stops the start, and a healthy server is a ready one.
             await Selector([WARM_UP], judge=chosen).adecide("weather in Oslo", require=True)
         yield
+        await front.close()
 
     async def admit(request: Request) -> None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
@@ -59,21 +66,45 @@ def create_app(
                 401, "Send the server's key as 'Authorization: Bearer KEY'", {"www-authenticate": "Bearer"}
             )
         # A web page can point its own host name at loopback, so the address alone proves nothing.
-        if not api_key and not _names_loopback(request.headers.get("host", "")):
+        if not api_key and not names_loopback(f"//{request.headers.get('host', '')}"):
             raise HTTPException(403, "With no key set, this server answers only to localhost")
+        # Any page may post to localhost. It could not read the reply, but it would spend the upstream's key.
+        if not api_key and gateway and not names_loopback(request.headers.get("origin", "//localhost")):
+            raise HTTPException(403, "With no key set, this server answers only pages on localhost")
+
+    async def own_decision(request: Request) -> Response:
+        return await _answer(alone, CHAT, request)
+
+    async def other(request: Request) -> Response:
+        """Embeddings, files and the rest: the app has one base URL for all of them."""
+        body = await _body(request)
+        passing = front.pass_through(request, body, "route")
+        return await (_while_connected(request, passing) if isinstance(body, bytes) else passing)
 
     app = FastAPI(title="ELM", lifespan=lifespan, openapi_url=None)
     api = APIRouter(prefix="/v1", dependencies=[Depends(admit)])
 
     @api.post("/chat/completions")
     async def chat(request: Request) -> Response:
-        body = await _body(request)
-        async with turns:
-            return await run_in_threadpool(_answer, decider, body)
+        return await _answer(front, CHAT, request)
+
+    @api.post("/responses")
+    async def responses(request: Request) -> Response:
+        return await _answer(front, RESPONSES, request)
+
+    @api.api_route("/responses/{name}", methods=["GET", "DELETE"])
+    async def stored(request: Request, name: str) -> Response:
+        kept = (await run_in_threadpool(chains.find, name) or {}).get("response")
+        if kept is None:
+            return await other(request)
+        if request.method == "GET":
+            return JSONResponse(kept)
+        await run_in_threadpool(chains.forget, kept)
+        return JSONResponse({"id": name, "object": "response", "deleted": True})
 
     @api.get("/models")
-    async def models() -> dict[str, Any]:
-        return {"object": "list", "data": [CARD]}
+    async def models(request: Request) -> Response:
+        return await other(request) if gateway else JSONResponse({"object": "list", "data": [CARD]})
 
     @api.get(f"/models/{MODEL}")
     async def model() -> dict[str, Any]:
@@ -83,56 +114,66 @@ def create_app(
     async def health() -> dict[str, str]:
         return {"status": "ok"}
 
+    @app.get("/metrics", dependencies=[Depends(admit)])
+    def metrics() -> Response:
+        return Response(front.metrics.page(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
     @app.exception_handler(HTTPException)
     async def refuse(request: Request, error: HTTPException) -> Response:
-        response = _failure(error.status_code, error.detail)
+        response = failure(error.status_code, error.detail)
         response.headers.update(error.headers or {})
         return response
 
-    app.include_router(playground(chat, admit))  # Its handler must be one that never asks an upstream.
+    app.include_router(playground(own_decision, admit))
     app.include_router(api)
+    if gateway:
+        methods = ["GET", "POST", "PUT", "PATCH", "DELETE"]
+        app.add_api_route("/v1/{route:path}", other, methods=methods, dependencies=[Depends(admit)])
     return app
 
 
-def _names_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        name = urlsplit(f"//{host}").hostname or ""
-        return name == "localhost" or ipaddress.ip_address(name).is_loopback
-    return False
+async def _answer(front: Front, protocol: Protocol, request: Request) -> Response:
+    body = await _body(request)
+    if isinstance(body, bytes):
+        return await _while_connected(request, front.answer(protocol, request, body))
+    if not front.upstream:
+        raise HTTPException(413, f"The body is larger than the limit of {MAX_BODY // 2**20} MiB")
+    return await front.pass_through(request, body, "limit")
 
 
-async def _body(request: Request) -> bytes:
-    body = bytearray()
-    try:
-        async for part in request.stream():
-            body += part
-            if len(body) > MAX_BODY:
-                raise HTTPException(413, f"The body is larger than the limit of {MAX_BODY // 2**20} MiB")
-    except ClientDisconnect as error:
-        raise HTTPException(400, "The body ended early") from error
+async def _body(request: Request) -> bytes | AsyncIterator[bytes]:
+    """Return the body; or its stream, if it is too large to hold."""
+    parts, body = _parts(request), bytearray()
+
+    async def whole() -> AsyncIterator[bytes]:
+        yield bytes(body)
+        async for part in parts:
+            yield part
+
+    async for part in parts:
+        body += part
+        if len(body) > MAX_BODY:
+            return whole()
     return bytes(body)
 
 
-def _answer(decider: Decider, body: bytes) -> Response:
+async def _parts(request: Request) -> AsyncIterator[bytes]:
+    stream = request.stream()
     try:
-        request = read_request(body)
-        decision = decider.decide(request)
-    except ElmError as error:
-        status = next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 500)
-        return _failure(status, str(error), type(error).__name__)
-    except Exception as error:
-        # An exception's message may quote the chat, so only its type and place are logged.
-        logger.error("%s while deciding\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
-        return _failure(500, "ELM failed on this request; the server's log says where")
-    reply = completion(decision)
-    headers = {"x-elm-outcome": decision.outcome, "x-elm-confidence": f"{decision.confidence:.4f}"}
-    if request.stream:
-        usage = bool(request.stream_options and request.stream_options.include_usage)
-        return Response("".join(events(reply, include_usage=usage)), headers=headers, media_type="text/event-stream")
-    return Response(json.dumps(reply), headers=headers, media_type="application/json")
+        while part := await asyncio.wait_for(anext(stream), STALL_SECONDS):
+            yield part
+    except ClientDisconnect as error:
+        raise HTTPException(400, "The body ended early") from error
+    except TimeoutError as error:
+        raise HTTPException(408, f"The body stalled for {STALL_SECONDS} s", {"connection": "close"}) from error
 
 
-def _failure(status: int, message: str, code: str | None = None) -> Response:
-    kind = "invalid_request_error" if status < 500 else "server_error"
-    error = {"message": message[:2_000], "type": kind, "param": None, "code": code}
-    return Response(json.dumps({"error": error}), status, media_type="application/json")
+async def _while_connected(request: Request, work: Coroutine[Any, Any, Response]) -> Response:
+    """Once the body has been read, all that can still be received is that the client has gone."""
+    working, leaving = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
+    try:
+        await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+        return working.result() if working.done() else Response(status_code=GONE)
+    finally:
+        working.cancel()
+        leaving.cancel()

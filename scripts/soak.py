@@ -1,21 +1,31 @@
 """Loads `elm serve` with concurrent clients, and fails on any error, changed answer or growth in memory.
 
-python scripts/soak.py [--clients 16] [--seconds 60] [--workers 1] [--model DIR]
+python scripts/soak.py [--clients 16] [--seconds 60] [--gateway] [--workers 1] [--model DIR]
+
+With --gateway, a model that answers at once stands behind the server, and the cost of passing a request on is timed.
 """
 
 import argparse
 import asyncio
 import itertools
+import json
+import multiprocessing
 import statistics
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 import httpx
 import psutil
 from _serving import elm_serve
+from prometheus_client.parser import text_string_to_metric_families
 
+CHAT = "/v1/chat/completions"
+TIMED = 100
 GROWTH = 1.05
 """The most that resident memory may grow from the middle of the run to its end."""
 REQUESTS = (
@@ -50,9 +60,57 @@ def body(number: int) -> dict[str, Any]:
     return {"model": "elm", "messages": [{"role": "user", "content": text}], "tools": tools, "elm": clock}
 
 
+class Model(BaseHTTPRequestHandler):
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
+    def do_POST(self) -> None:
+        self.rfile.read(int(self.headers["Content-Length"]))
+        reply = json.dumps({"choices": [{"message": {"content": "Hello."}, "finish_reason": "stop"}]}).encode()
+        self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(reply), reply))
+
+
+class ModelServer(ThreadingHTTPServer):
+    request_queue_size = 256
+
+
+@contextmanager
+def upstream() -> Iterator[str]:
+    """Yield the address of a model in a process of its own."""
+    with ModelServer(("127.0.0.1", 0), Model) as server:
+        process = multiprocessing.get_context("fork").Process(target=server.serve_forever)
+        process.start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            process.terminate()
+
+
+def time_passing_on(gateway: str, direct: str) -> None:
+    """Send the same request both ways in turn, and take off what the gateway says that it spent deciding."""
+    request = body(0) | {"messages": [{"role": "user", "content": "thanks, that's all"}]}
+    with httpx.Client(trust_env=False) as http:
+
+        def seconds(url: str) -> float:
+            return http.post(url + CHAT, json=request).raise_for_status().elapsed.total_seconds()
+
+        def deciding() -> float:
+            families = text_string_to_metric_families(http.get(f"{gateway}/metrics").text)
+            return sum(s.value for family in families for s in family.samples if s.name == "elm_decision_seconds_sum")
+
+        plain, added = [], []
+        for _ in range(TIMED):
+            plain.append(seconds(direct))
+            before, through = deciding(), seconds(gateway)
+            added.append(through - (deciding() - before) - plain[-1])
+    cuts = [cut * 1000 for cut in statistics.quantiles(added, n=20)]
+    print(f"A direct request takes {statistics.median(plain) * 1000:.1f} ms")
+    print(f"Passing it on adds, beyond the decision: median {cuts[9]:.1f} ms, 95th percentile {cuts[18]:.1f} ms")
+
+
 async def soak(url: str, pid: int, clients: int, seconds: float) -> bool:
     numbers, server = itertools.count(), psutil.Process(pid)
     errors: Counter[str] = Counter()
+    reasons: Counter[str] = Counter()
     answers: dict[str, Any] = {}
     latencies: list[float] = []
     memory: list[float] = []
@@ -63,12 +121,17 @@ async def soak(url: str, pid: int, clients: int, seconds: float) -> bool:
             while (started := time.monotonic()) < deadline:
                 request = body(number := next(numbers))
                 try:
-                    decision = (await http.post("/v1/chat/completions", json=request)).raise_for_status().json()["elm"]
+                    reply = (await http.post(CHAT, json=request)).raise_for_status()
                 except httpx.HTTPError as error:
                     errors[f"{type(error).__name__}: {error}".splitlines()[0]] += 1
                     continue
                 latencies.append(time.monotonic() - started)
-                del decision["usage"]
+                reasons[reply.headers["x-elm-reason"]] += 1
+                if reply.headers["x-elm-reason"] == "error":
+                    errors["ELM failed, and passed the request on"] += 1
+                if reply.headers["x-elm-answered-by"] != "elm":
+                    continue
+                decision = reply.json()["elm"] | {"usage": None}
                 if number % 2 == 0 and answers.setdefault(request["messages"][0]["content"], decision) != decision:
                     errors["The same request got another answer"] += 1
 
@@ -80,6 +143,7 @@ async def soak(url: str, pid: int, clients: int, seconds: float) -> bool:
     await asyncio.gather(watch(), *(client() for _ in range(clients)))
     middle, end = (statistics.median(memory[start : start + 4]) for start in (8, 16))
     print(f"{clients} clients for {seconds:g} s: {len(latencies)} answers, {errors.total()} errors")
+    print("Reasons: " + ", ".join(f"{count} {reason}" for reason, count in reasons.most_common()))
     for message, count in errors.most_common():
         print(f"  {count} x {message}")
     if len(latencies) > 1:
@@ -95,8 +159,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0], epilog="Other options go to `elm serve`.")
     parser.add_argument("--clients", type=int, default=16)
     parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--gateway", action="store_true")
     options, rest = parser.parse_known_args()
-    with elm_serve(*rest) as (url, pid):
+    with ExitStack() as stack:
+        model = stack.enter_context(upstream()) if options.gateway else None
+        url, pid = stack.enter_context(elm_serve(*rest, *(["--upstream", f"{model}/v1"] if model else [])))
+        if model:
+            time_passing_on(url, model)
         passed = asyncio.run(soak(url, pid, options.clients, options.seconds))
     print("Passed" if passed else "Failed")
     sys.exit(not passed)

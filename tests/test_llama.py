@@ -12,12 +12,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
+import openai
 import pytest
 from remote_support import ALARM, OSLO, REQUEST, WEATHER, Local
+from serving import ScriptedJudge, serving
 from typer.testing import CliRunner
 
 from elm import Connection, Generator, JudgeError, LogprobsJudge, Selector, SystemOneJudge
 from elm._cli import app
+from elm.handlers.server import Gateway
 
 FOLDER = Path(os.environ.get("ELM_LLAMA", ""))
 pytestmark = [
@@ -99,6 +102,24 @@ def test_llama_cpp_takes_a_hand_over_with_a_history_of_calls(llama):
     generator = Generator(f"{llama}/v1", "smollm2", extra={"max_tokens": 12}, connection=PATIENT)
     decision = Selector([WEATHER], judge=Local(OSLO, city=0.4), generator=generator).decide(messages)
     assert decision.handed_over and decision.usage.output_tokens > 0
+
+
+def test_llama_cpp_stands_behind_the_gateway(llama, tmp_path):
+    judge, tool = ScriptedJudge({"alarm at 7": [("alarm", {"hour": 7})]}), {"type": "function", **ALARM}
+    with serving(judge, gateway=Gateway(f"{llama}/v1", budget=30, record=tmp_path / "rows")) as url:
+        client = openai.OpenAI(base_url=f"{url}/v1", api_key="unused", max_retries=0)
+        assert client.models.list().data[0].id != "elm"
+        asked = [{"role": "user", "content": "Say only the word hello."}]
+        chat = {"model": "smollm2", "messages": asked, "tools": [{"type": "function", "function": ALARM}]}
+        chunks = list(client.chat.completions.create(**chat, temperature=0, max_tokens=80, stream=True))
+        assert len(chunks) > 2 and chunks[0].model != "elm"
+        options = {"model": "smollm2", "tools": [tool], "temperature": 0, "max_output_tokens": 80}
+        first = client.responses.create(input="alarm at 7", **options)
+        result = {"type": "function_call_output", "call_id": first.output[0].call_id, "output": "set"}
+        *_, last = client.responses.create(input=[result], previous_response_id=first.id, stream=True, **options)
+        assert first.model == "elm" and last.response.model != "elm"
+    whole = (chunks[-1].choices[0].finish_reason == "stop") + (last.response.status == "completed")
+    assert len((tmp_path / "rows").read_text().splitlines()) == whole > 0
 
 
 def test_the_speed_command_times_llama_cpp_writing_to_a_schema(llama):

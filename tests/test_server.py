@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 from elm import ElmError, JudgeError, Selector
 from elm._cli import _serve, app
-from elm.handlers._chat import CACHED_SETS
+from elm.handlers._decider import CACHED_SETS
 from elm.handlers.server import MAX_BODY
 
 

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from elm._cli import _bench
+from elm._cli._calibrate import calibrate
 from elm._cli._decide import decide
 from elm._cli._eval import evaluate
 from elm._cli._serve import serve
@@ -21,6 +22,7 @@ app.command()(decide)
 app.command("eval")(evaluate)
 app.command()(serve)
 app.command()(train)
+app.command()(calibrate)
 app.add_typer(_bench.app, name="bench")
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from elm._calibration import request_digest, trained_on
 from elm._errors import ElmError, RequestError
 from elm._judges.embedded.folder import read_manifest, write_manifest
 from elm._judges.embedded.inputs import Typesetter
@@ -42,6 +43,8 @@ def fine_tune(path: Path, out: Path, start: Path | None, minutes: float, report:
         if json.dumps(row["messages"]) not in held_keys
     ]
     facts = {"base": before.identity, "rows": len(items), "data_sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
+    taught = (request_digest(row) for row in rows if json.dumps(row["messages"]) not in held_keys)
+    facts["trained_on"] = sorted({*trained_on(before), *taught})  # `elm calibrate` leaves these out.
     with workshop(out, facts) as folder:
         report(f"Before: {_count_right(before, held)} of {len(held)} held-back rows right")
         for name in ("tokenizer.json", "chooser.npz"):

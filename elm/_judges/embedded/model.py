@@ -70,10 +70,12 @@ class Model(Judge):
         return tuple(sorted(kept, key=lambda tool: -scene.strength(tool)))
 
     def rank(self, conversation: Conversation, tools: tuple[Tool, ...]) -> tuple[Tool, ...]:
-        """The shortlist comes first, and the rest follow by word embeddings."""
-        request = conversation.but(conversation.turns[: conversation.latest + 1])
-        first, similar = self.shortlist(request, tools), self.scene(request).similarity
-        return tuple(dict.fromkeys([*first, *sorted(tools, key=lambda tool: (-similar[tool], tool.name))]))
+        """By word embeddings alone. A request often names no tool, so the prompt and the calls so far count too."""
+        words, turns = self._index(tools), conversation.turns
+        prompt = words.match(" ".join(turn.text[:1000] for turn in turns if turn.role == "system"))
+        called = words.match(" ".join(turn.name for turn in turns if turn.role == "call"))
+        scores = words.scores(conversation) + 0.3 * prompt + 0.5 * called
+        return tuple(words.tools[position] for position in np.argsort(-scores, kind="stable"))
 
     def candidates(self, conversation: Conversation, tool: Tool, param: Param) -> Sequence[Candidate]:
         evidence = self.scene(conversation).evidence(tool).get(param.path)

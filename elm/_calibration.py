@@ -1,0 +1,168 @@
+"""Finds the confidence above which each tool's calls have been shown to be right often enough."""
+
+import hashlib
+import json
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from elm._conversation.messages import parse_conversation
+from elm._errors import ElmError, JudgeError, RequestError
+from elm._judges.base import Judge
+from elm._judges.embedded.judge import EmbeddedJudge
+from elm._policy import Policy
+from elm._rows import is_right, read_rows
+from elm._selector import Selector
+
+FEWEST_CALLS = 5
+"""A tool with fewer calls than this is not vouched for by the others."""
+
+Row = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What ELM would do with one row if no threshold held it back."""
+
+    wanted: frozenset[str]
+    called: frozenset[str]
+    confidence: float
+    is_right: bool
+    destroys: bool = False
+
+
+@dataclass(frozen=True)
+class Bound:
+    """The claim that, with this certainty, at least this share of calls is right."""
+
+    precision: float
+    certainty: float
+
+    @property
+    def fewest(self) -> int:
+        """The calls that it takes, if none is wrong."""
+        return math.ceil(math.log(1 - self.certainty) / math.log(self.precision))
+
+    def holds(self, calls: int, wrong: int) -> bool:
+        """Clopper and Pearson's exact one-sided test: would a worse judge rarely get so few wrong?"""
+        if calls - wrong < calls * self.precision:
+            return False
+        chance, term = 0.0, calls * math.log(self.precision)
+        for k in range(wrong + 1):
+            chance += math.exp(term)
+            term += math.log((calls - k) / (k + 1) * (1 - self.precision) / self.precision)
+        return chance <= 1 - self.certainty
+
+    def threshold(self, trials: Iterable[Trial]) -> float | None:
+        """Return the lowest confidence from which the claim holds."""
+        ordered = sorted(trials, key=lambda trial: -trial.confidence)
+        found, wrong = None, 0
+        for calls, trial in enumerate(ordered, 1):
+            wrong += not trial.is_right
+            is_tied = calls < len(ordered) and ordered[calls].confidence == trial.confidence
+            # Ending on a right call keeps out a tail of wrong ones, which those above could otherwise carry.
+            if trial.is_right and not is_tied and self.holds(calls, wrong):
+                found = trial.confidence
+        return found
+
+
+def request_digest(row: Row) -> str:
+    """Return what a model folder keeps of a row that it was trained on. The steps of one request share it."""
+    said = [turn.text for turn in parse_conversation(row["messages"]).turns if turn.role == "user"]
+    return hashlib.sha256(json.dumps(said).encode()).hexdigest()[:12]
+
+
+def trained_on(judge: Judge) -> frozenset[str]:
+    if not isinstance(judge, EmbeddedJudge):
+        return frozenset()
+    return frozenset(json.loads((judge.folder / "model.json").read_bytes()).get("trained_on", ()))
+
+
+def unseen_rows(path: Path, judge: Judge) -> tuple[dict[int, Row], int, int]:
+    """Return the rows that are evidence, by line; how many were trained on; and how many repeat an earlier one."""
+    kept: dict[int, Row] = {}
+    trained, seen, total, excluded = trained_on(judge), set(), 0, 0
+    for number, row in read_rows(path):
+        if isinstance(row, RequestError):
+            raise row
+        total += 1
+        try:
+            if not (isinstance(row.get("calls"), list) or row.get("missing")):
+                raise RequestError("the row has no label: give `calls` (empty for a refusal), or `tool` and `missing`")
+            said = tuple(
+                turn.text for turn in parse_conversation(row.get("messages", 0)).turns if turn.role != "system"
+            )
+        except ElmError as error:
+            raise RequestError(f"{path}, line {number}: {error}") from error
+        if request_digest(row) in trained:
+            excluded += 1
+        elif said not in seen:
+            seen.add(said)
+            kept[number] = row
+    return kept, excluded, total - excluded - len(kept)
+
+
+def _trier(judge: Judge, policy: Policy) -> Callable[[Row], Trial]:
+    """Return a function that decides a row under the policy's settings, but not its thresholds."""
+
+    @lru_cache(maxsize=16)
+    def selector(definitions: str) -> Selector:
+        tools = Selector(json.loads(definitions), judge=judge).tools
+        lifted = {tool.name: {**policy.tools.get(tool.name, {}), "threshold": 0} for tool in tools}
+        return Selector(tools, judge=judge, policy=asdict(replace(policy, tools=lifted, calibrated={})))
+
+    def tried(row: Row) -> Trial:
+        own = selector(json.dumps(row.get("tools")))
+        clock: dict[str, Any] = {key: row.get(key) or None for key in ("now", "timezone", "locale")}
+        decision = own.decide(row["messages"], parallel=row.get("parallel") is not False, **clock)
+        called = frozenset(call.name for call in decision.calls if decision.is_complete)
+        try:
+            wanted = frozenset(call["name"] for call in row.get("calls") or ())
+            right = is_right({**row, "tools": own.tools}, decision)
+        except (LookupError, TypeError, AttributeError) as error:
+            raise RequestError("calls: expected a `name` and `arguments` for each") from error
+        destroys = any(tool.destructive for tool in own.tools if tool.name in called)
+        return Trial(wanted, called, math.floor(decision.confidence * 1e4) / 1e4, right, destroys)
+
+    return tried
+
+
+def tried_rows(path: Path, rows: Iterable[tuple[int, Row]], judge: Judge, policy: Policy) -> list[Trial]:
+    tried, trials = _trier(judge, policy), []
+    for number, row in rows:
+        try:
+            trials.append(tried(row))
+        except JudgeError:
+            raise
+        except ElmError as error:
+            raise RequestError(f"{path}, line {number}: {error}") from error
+    return trials
+
+
+def calibrated(policy: Policy, trials: Sequence[Trial], bound: Bound, judge: Judge) -> Policy:
+    """Return the policy with new thresholds. Tools with too few calls of their own are tested together."""
+    names = sorted({name for trial in trials for name in trial.wanted | trial.called})
+    calls = {name: [trial for trial in trials if name in trial.called] for name in names}
+    own = {name: bound.threshold(calls[name]) for name in names}
+    rest = {name for name in names if own[name] is None and FEWEST_CALLS <= len(calls[name]) < bound.fewest}
+    rest -= {name for name in rest if all(trial.destroys for trial in calls[name])}
+    shared = bound.threshold(trial for trial in trials if trial.called & rest)
+    dropped = ("threshold", "evidence")
+    tools = {name: {k: v for k, v in given.items() if k not in dropped} for name, given in policy.tools.items()}
+    for name in names:
+        threshold = shared if name in rest else own[name]
+        above = [trial.is_right for trial in calls[name] if trial.confidence >= (threshold or 0)]
+        if name in rest and (len(above) < FEWEST_CALLS or sum(above) < bound.precision * len(above)):
+            threshold, above = None, [trial.is_right for trial in calls[name]]
+        evidence: dict[str, Any] = {"calls": len(above), "right": sum(above)}
+        found = {} if threshold is None else {"threshold": threshold}
+        evidence |= {"bound": "shared" if name in rest else "own"} if found else {}
+        tools[name] = tools.get(name, {}) | found | {"evidence": evidence}
+    return replace(policy, tools=tools, calibrated={"judge": judge.identity, **asdict(bound), "rows": len(trials)})
+
+
+def is_answered(trial: Trial, policy: Policy) -> bool:
+    return bool(trial.called) and all(trial.confidence >= (policy.threshold(name) or 0) for name in trial.called)
