@@ -9,8 +9,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 KINDS = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 """Not `mimetypes`, which on Windows may call a script plain text; a browser then refuses it."""
 HEADERS = {
-    "content-security-policy": "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
-    "connect-src 'self'; img-src data:",
+    "content-security-policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
     "cache-control": "no-cache",
 }
 
