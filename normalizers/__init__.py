@@ -15,6 +15,7 @@ from elm.normalizers._date_formats import find_layouts, write_moment
 from elm.normalizers._date_phrases import DatePhrase, find_dates
 from elm.normalizers._date_words import MONTH_NUMBERS, WEEKDAY_NUMBERS
 from elm.normalizers._formulas import write_formula, write_lambda
+from elm.normalizers._lists import Listing, cells, find_codes, find_lists
 from elm.normalizers._literals import parse_items, parse_literal, parse_pairs, parse_scalar, unescape
 from elm.normalizers._number_words import ORDINALS
 from elm.normalizers._numbers import find_numbers
@@ -30,17 +31,21 @@ __all__ = [
     "ORDINALS",
     "City",
     "Entry",
+    "Listing",
     "Number",
     "Quantity",
     "Unit",
+    "cells",
     "convert_unit",
     "dimension",
     "find_brackets",
     "find_cities",
+    "find_codes",
     "find_country",
     "find_currency",
     "find_identifiers",
     "find_language",
+    "find_lists",
     "find_names",
     "find_nationality",
     "find_numbers",

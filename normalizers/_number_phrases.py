@@ -191,9 +191,10 @@ class Phrases:
 
     def counts_nothing(self, position: int) -> bool:
         """Whether no noun follows a position, other than money."""
-        return bool(PHRASE_END.match(self.text, position)) or self._unit(position)[1] == "money"
+        return bool(PHRASE_END.match(self.text, position)) or self.unit(position)[1] == "money"
 
-    def _unit(self, position: int) -> tuple[int, str]:
+    def unit(self, position: int) -> tuple[int, str]:
+        """Return the end and the dimension of the unit that follows a position."""
         end, units = read_unit(self.text, position + self.text.startswith((" ", "-"), position))
         return end, dimension(units[0]) if units else ""
 
@@ -237,7 +238,7 @@ class Phrases:
             return None
         last, figures = groups[-1][1], "".join(group[2] for group in groups)
         if len(groups) == 2 and not PHRASE_END.match(self.text, last.end):
-            end, measures = self._unit(last.end)
+            end, measures = self.unit(last.end)
             is_size = measures and not PHRASE_END.match(self.text, end)
             is_decimal = self.after(last).word == "point"
             if HYPHENATED.match(self.text, last.end) or is_size or (len(figures) < 3 and not is_decimal):
@@ -288,8 +289,8 @@ class Phrases:
         if not term.kind.startswith("ordinal") or term.word in ("first", "second") or count >= divisor:
             return None
         # "A third of it" is a share, but "a third person" and "the one hundredth" are places in a row.
-        is_share = PHRASE_END.match(self.text, term.end) or self._unit(term.end)[1] not in ("", "time")
-        is_share = is_share or (count == 1 and first.kind == "small") or (is_expected and self._unit(term.end)[1])
+        is_share = PHRASE_END.match(self.text, term.end) or self.unit(term.end)[1] not in ("", "time")
+        is_share = is_share or (count == 1 and first.kind == "small") or (is_expected and self.unit(term.end)[1])
         is_place = DEFINITE.search(self.text, max(0, first.start - 8), first.start) or (count > 1 and divisor > 10)
         return Reading(term, count / divisor) if is_share and not is_place else None
 

@@ -51,13 +51,14 @@ PHRASE_END = re.compile(
     r"|or|out|per|please|pls|so|thanks|that|the|then|this|to|today|tomorrow|tonight|too|using|via|with|yesterday)\b)",
     re.I,
 )
-MISTYPABLE = (*CARDINALS, *POWERS, "dozen", "point", "half", "quarter", "quarters", "thirds")
+MISTYPABLE = (*CARDINALS, *POWERS, "dozen", "grand", "point", "half", "quarter", "quarters", "thirds")
 LOOKALIKES = frozenset(
-    """aero bullion calf dive dozer eights elven en even fife fight file fine fire fives flour for fore fort forte forth
-    forts foul fours fur give hale hall halo halt height hero hive hour jive joint light line live might mighty mine
-    mullion ne net nice night nines ninja nite none on ones our paint pillion pine pint points pour print quarte quartet
-    right seen sevens sever sight sine sis sour tee teen tens tent thee there thirsty threw tight to too tour tow tree
-    twos vine weight weighty wine your zeros""".split()  # noqa: SIM905
+    """aero brand bullion calf dive dozer eights elven en even fife fight file fine fire fives flour for fore fort
+    forte forth forts foul fours fur give gland grad gran grande grant grind hale hall halo halt height hero hive
+    hour jive joint light line live might mighty mine mullion ne net nice night nines ninja nite none on ones our
+    paint pillion pine pint points pour print quarte quartet rand right seen sevens sever sight sine sis sour tee
+    teen tens tent thee there thirsty threw tight to too tour tow tree twos vine weight weighty wine
+    your zeros""".split()  # noqa: SIM905
 )
 """Real words that are one slip away from a number word."""
 

@@ -15,7 +15,8 @@ MINUS = re.compile(
 )
 VAGUE_BEFORE = re.compile(r"\b(?:(?:an? )?few|several|many|umpteen|(?:ten|hundred)s of) +\Z", re.I)
 VAGUE_AFTER = re.compile(r"[ -](?:something|and (?:a bit|something|change))\b(?= *(?:[.,!?]|$|\w+s\b))", re.I)
-GLUE = re.compile(r"(?P<link>(?:[ -]+(?:and|point|an?))+)?(?:[ \t]+|-)", re.I)
+LETTERS = re.compile("[A-Za-z]{3}")
+GLUE = re.compile(r"(?P<link>(?:[ -]+(?:and|point|an?|oh|double|triple))+)?(?:[ \t]+|-)", re.I)
 
 
 def find_numbers(text: str, *, decimal: str = ".") -> Iterator[Number]:
@@ -28,7 +29,8 @@ def find_numbers(text: str, *, decimal: str = ".") -> Iterator[Number]:
             core = first.core[0], number.end
             number, slip = Number(first.start, number.end, Fraction(0), core, "words", unclear=True), ""
         found.append((number, slip))
-    return (number for number, slip in found if not slip)
+    # Alone, a word that is nearly a number is more likely some other word.
+    return (number for number, slip in found if not slip or (slip in CARDINALS and phrases.unit(number.end)[1]))
 
 
 def _fragments(phrases: Phrases) -> Iterator[tuple[Number, str]]:
@@ -52,10 +54,10 @@ def _is_one_phrase(phrases: Phrases, one: Number, other: Number, slip: str) -> b
     if not glue or "ordinal" in (one.form, other.form) or other.weak:
         return False
     if one.weak:
-        return one.form == "words" and slip in (*POWERS, "dozen", "half", "quarter")
-    is_worded = any(number.form != "digits" or number.scale > 1 for number in (one, other) if not number.unclear)
+        return one.form == "words" and slip in (*POWERS, "dozen", "grand", "half", "quarter")
+    is_worded = any(LETTERS.search(phrases.text, *number.core) for number in (one, other) if not number.unclear)
     if slip:
-        return is_worded or slip not in CARDINALS or (one.unclear and other.unclear)
+        return is_worded or bool(glue["link"]) or slip not in CARDINALS or (one.unclear and other.unclear)
     if any(number.unclear and number.form == "words" for number in (one, other)):
         return True
     is_range = phrases.text[one.end] == "-"

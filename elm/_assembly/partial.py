@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from elm._candidates.model import Candidate
-from elm._conversation.model import Conversation
+from elm._conversation.model import Conversation, Span
 from elm._errors import MAX_CALLS, MAX_ITEMS
 from elm._judges.questions import ItemQuestion, PartialCall, Path, Pick, Question, ToolQuestion, ValueQuestion
 from elm._tools.model import Param, Tool
@@ -32,6 +32,10 @@ class PartialAnswer:
     log_tools: float = 0.0
     log_values: float = 0.0
     """Log probabilities of the choices of calls, and of their values."""
+    copied: int = 0
+    """How many of the calls code added for the items of a list."""
+    listed: Span | None = None
+    """The list in the request from which code made objects."""
 
     def question(self, conversation: Conversation, tools: tuple[Tool, ...], proposer: Proposer) -> Question:
         if not self.todo:
@@ -102,6 +106,9 @@ class PartialAnswer:
             [pick.candidate for pick in last.picks if pick.path[: len(home) + 1] == (*home, position)]
             for position in range(int(count))
         ]
+        spans = [candidate.span for own in objects[-1:] for candidate in own if candidate and candidate.span]
+        if self.listed and len(objects) > 1 and any(map(self.listed.overlaps, spans)):
+            return True
         return len(objects) > 1 and (objects[-1] in objects[:-1] or not any(objects[-1]))
 
 

@@ -8,6 +8,7 @@ from functools import cache, partial
 from elm._assembly.calls import Planned, planned_call, sketched_call
 from elm._assembly.invariants import licensed, without_guesses
 from elm._assembly.partial import PartialAnswer
+from elm._assembly.rows import with_other_rows
 from elm._conversation.model import Conversation
 from elm._decision import Weighed
 from elm._errors import MAX_CALLS, JudgeError, LimitError
@@ -89,7 +90,7 @@ def search(judge: Judge, first: ToolQuestion, odds: Sequence[float], most: int =
         drafts = [draft for draft in drafts if not draft.done]
         questions = [draft.question(conversation, tools, proposer) for draft in drafts]
         drafts = [
-            _closed(draft.answered(question, option, odds))
+            with_other_rows(_closed(draft.answered(question, option, odds)), conversation, proposer, most)
             for draft, question, odds in zip(drafts, questions, _ask(judge, questions), strict=True)
             for option in sorted(range(question.size), key=lambda option: -odds[option])[: judge.width]
             if odds[option] >= max(odds) * math.exp(-MARGIN / VALUE_WEIGHT)
@@ -98,7 +99,7 @@ def search(judge: Judge, first: ToolQuestion, odds: Sequence[float], most: int =
 
 
 def _score(draft: PartialAnswer) -> float:
-    return draft.log_tools + VALUE_WEIGHT * draft.log_values + CALL_CREDIT * len(draft.calls)
+    return draft.log_tools + VALUE_WEIGHT * draft.log_values + CALL_CREDIT * (len(draft.calls) - draft.copied)
 
 
 def _best(drafts: list[PartialAnswer], finished: list[PartialAnswer], width: int) -> list[PartialAnswer]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from elm._candidates import history, schema, text
+from elm._candidates import history, lists, schema, text
 from elm._candidates.model import Candidate, Need, Pointers
 from elm._conversation.model import Conversation
 from elm._tools.model import Param, Tool
@@ -34,4 +34,4 @@ def propose(conversation: Conversation, tool: Tool, param: Param, pointers: Poin
     for proposer in FOR_OPTIONS if param.options else PROPOSERS:
         for candidate in proposer(need):
             found.setdefault((candidate.place, repr(candidate.value)), candidate)
-    return [candidate for candidate in found.values() if not text.is_uncut_path(need, candidate)]
+    return [c for c in found.values() if not (text.is_uncut_path(need, c) or lists.runs_across_items(need, c))]

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
-from elm._candidates import wholes
+from elm._candidates import lists, wholes
 from elm._candidates.model import Candidate, Need
 from elm._conversation.model import Conversation, Span, per_conversation
 from elm._english.requests import INTRODUCTION, SIGN_OFF
@@ -72,8 +72,8 @@ def _phrases(conversation: Conversation) -> list[Span]:
 
 def whole_lists(need: Need) -> Iterator[Candidate]:
     conversation, param = need.conversation, need.param
-    lists = wholes.bracketed(param, conversation, conversation.latest) if need.tool.is_item(param) else ()
-    for span, items in islice(lists, MOST):
+    found = chain(wholes.bracketed(param, conversation, conversation.latest), lists.item_lists(need))
+    for span, items in islice(found, MOST) if need.tool.is_item(param) else ():
         # One item past the limit is enough for the assembler to refuse the list.
         values = [convert(param, conversation, item) for item in items[: MAX_ITEMS + 1]]
         if all(values):

@@ -45,6 +45,13 @@ SUPPOSED = re.compile(
 )
 NEGATION = re.compile(r"(?i)\b(?:no|not|never|without|except|exclud\w+|skip|ignor\w+|off|disabl\w+|dont)\b|n['’]t\b")
 EXCEPT = re.compile(r"(?i)\b(?:except|but|apart from|other than|besides)\b|, not\b")
+SELECTS = re.compile(
+    rf"{EXCEPT.pattern}|n['’]t\b|\b(?:not|only|or|either|if|unless|which\w*|whose|ones?|skip|excluding|keep|spare|pick"
+    r"|choose|random|respectively|(?:any|two|some) of|that (?:are|is|were|have|has)"
+    r"|the (?:first|second|third|last|most|least|best|worst|\w{3,}est))\b"
+)
+"""Words by which a request may mean only some items of its list, or pair them with those of another."""
+ALL_OF_THEM = re.compile(r"(?i)\b(?:them|these|those|they|all|each|every|thanks?|thx|cheers|please\W*$)\b")
 EVERY = r"(?i)\b(?:(?:all|every|remaining)(?: of)?(?: the| my)?(?: \w+)? (?:{nouns})|them all|all of them)\b"
 REPLACED = re.compile(r"(?i)\b(?:instead of|rather than|not|currently|was|used to be) (?:an? |the |on |at )?\W?$")
 TALLY = re.compile(r"(?i)(?:two|three|four|five|six) (?:different|separate|\w+s[:,.?])|first|second|third|fourth|both")
