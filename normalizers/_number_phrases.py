@@ -285,12 +285,13 @@ class Phrases:
         if term.kind == "parts":
             return Reading(term, count / divisor) if term.word != "quarters" or count < 4 else None
         if term.kind == "part":
-            return Reading(term, count / divisor) if count == 1 or (count, divisor) == (3, 4) else None
+            return Reading(term, count / divisor) if count == 1 or count / divisor == 0.75 else None
         if not term.kind.startswith("ordinal") or term.word in ("first", "second") or count >= divisor:
             return None
         # "A third of it" is a share, but "a third person" and "the one hundredth" are places in a row.
-        is_share = PHRASE_END.match(self.text, term.end) or self.unit(term.end)[1] not in ("", "time")
-        is_share = is_share or (count == 1 and first.kind == "small") or (is_expected and self.unit(term.end)[1])
+        measures = self.unit(term.end)[1]
+        is_share = bool(PHRASE_END.match(self.text, term.end) or (measures and (measures != "time" or is_expected)))
+        is_share = is_share or (count == 1 and first.kind == "small")
         is_place = DEFINITE.search(self.text, max(0, first.start - 8), first.start) or (count > 1 and divisor > 10)
         return Reading(term, count / divisor) if is_share and not is_place else None
 
