@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import math
 import threading
+import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -31,17 +33,26 @@ class Queue:
 
     def __init__(self, at_once: int) -> None:
         self._threads = ThreadPoolExecutor(at_once, "elm")
-        self._room = at_once + MAX_WAITING
+        self._at_once, self._pending, self._typical = at_once, 0, 0.0
 
-    async def run(self, work: Callable[[threading.Event], T]) -> T:
-        if not self._room:
-            raise BusyError(f"{MAX_WAITING} requests are waiting already; try again shortly")
-        self._room, stop = self._room - 1, threading.Event()
+    async def run(self, work: Callable[[threading.Event], T], within: float = math.inf) -> T:
+        """Refuse at once what would only wait, and then run out of time halfway."""
+        waiting = self._pending - self._at_once
+        if waiting >= MAX_WAITING or (waiting >= 0 and self._typical * (2 + waiting / self._at_once) > within):
+            raise BusyError("Too many requests are waiting; try again shortly")
+        self._pending, stop = self._pending + 1, threading.Event()
         try:
-            return await asyncio.wrap_future(self._threads.submit(work, stop))
+            return await asyncio.wrap_future(self._threads.submit(self._timed, work, stop))
         finally:
-            self._room += 1
+            self._pending -= 1
             stop.set()
+
+    def _timed(self, work: Callable[[threading.Event], T], stop: threading.Event) -> T:
+        started = time.monotonic()
+        try:
+            return work(stop)
+        finally:
+            self._typical += 0.2 * (time.monotonic() - started - self._typical)
 
 
 class Decider:

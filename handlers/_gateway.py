@@ -3,14 +3,16 @@
 import asyncio
 import json
 import logging
+import math
 import threading
 import time
 import traceback
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -42,6 +44,9 @@ FAILURES: dict[type[Exception], tuple[str, int]] = {
 SHADOW_SECONDS = 30
 """Nobody waits for a decision in shadow mode, so it may outlast the budget."""
 LAST_ROWS_SECONDS = 1
+SMALL = 100_000
+
+T = TypeVar("T")
 
 logger = logging.getLogger("elm.server")
 
@@ -136,15 +141,16 @@ class Front:
 
     async def _local(self, exchange: Exchange) -> Response | None:
         """Return ELM's answer, or nothing with the reason why."""
-        request = exchange.request = await run_in_threadpool(self._read, exchange)
+        request = exchange.request = await _in_step(len(exchange.body), self._read, exchange)
         if self._gateway and not allowed_tools(request)[0]:
             exchange.request, exchange.reason = None, "no-tools"
             return None
         if self._is_shadow:
             exchange.reason = "shadow"
             return None
-        async with asyncio.timeout(self._gateway.budget if self._gateway else None):
-            decision = exchange.decision = await self._decide(request)
+        budget = self._gateway.budget if self._gateway else None
+        async with asyncio.timeout(budget):
+            decision = exchange.decision = await self._decide(request, budget or math.inf)
             exchange.reason = reason_of(decision)
             if self._gateway and not decision.is_complete:
                 if most := self._gateway.top_tools:
@@ -170,9 +176,9 @@ class Front:
             request.elm.timezone = request.elm.timezone or get_localzone_name()
         return request
 
-    async def _decide(self, request: ChatRequest) -> Decision:
+    async def _decide(self, request: ChatRequest, within: float) -> Decision:
         with self.metrics.deciding.time():
-            return await self._queue.run(partial(self._decider.decide, request, may_force=not self._gateway))
+            return await self._queue.run(partial(self._decider.decide, request, may_force=not self._gateway), within)
 
     async def _narrow(self, exchange: Exchange, request: ChatRequest, most: int) -> None:
         """Leave only the likeliest tools, in their order, and those that the conversation has called."""
@@ -192,7 +198,7 @@ class Front:
         reply = protocol.reply(decision, data)
         if protocol is RESPONSES and data.get("store") is not False:
             self._chains.keep(reply, data)
-        if data.get("stream"):
+        if exchange.request and exchange.request.stream:
             return Response("".join(protocol.events(reply, data)), media_type="text/event-stream")
         return Response(json.dumps(reply), media_type="application/json")
 
@@ -214,13 +220,14 @@ class Front:
         """Runs after the client has its answer, so that nothing here can delay or fail it."""
         result = "skipped"
         try:
-            calls = await run_in_threadpool(upstream_calls, exchange.protocol, reply)
+            calls = await _in_step(len(reply), upstream_calls, exchange.protocol, reply)
             for call in calls or ():
                 self.metrics.calls.labels(self.metrics.tool(call["name"]), "upstream").inc()
             if calls is None or not exchange.request or not (self._is_shadow or self._recorder):
                 return
             if self._is_shadow:
-                exchange.decision = await asyncio.wait_for(self._decide(exchange.request), SHADOW_SECONDS)
+                deciding = self._decide(exchange.request, SHADOW_SECONDS)
+                exchange.decision = await asyncio.wait_for(deciding, SHADOW_SECONDS)
             if exchange.decision:
                 result = await run_in_threadpool(self._compare, exchange, exchange.request, exchange.decision, calls)
         except (BusyError, TimeoutError, RequestError, SchemaError, LimitError):
@@ -242,6 +249,11 @@ class Front:
             return "skipped"
         self._recorder.write({"kind": exchange.reason, "labelled_by": exchange.data.get("model"), **row})
         return "recorded"
+
+
+async def _in_step(size: int, work: Callable[..., T], *arguments: Any) -> T:
+    """Parsing a small text takes less time than handing it to a thread."""
+    return work(*arguments) if size < SMALL else await run_in_threadpool(work, *arguments)
 
 
 def _onward(data: Json) -> bytes:

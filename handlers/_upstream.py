@@ -1,8 +1,10 @@
 """Passes a request to the app's own model, and its reply back as it arrives."""
 
 import ipaddress
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import suppress
+from functools import partial
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
@@ -18,8 +20,9 @@ NOT_RETURNED = HOP | {"content-length", "content-encoding", "date", "server", "s
 CREDENTIALS = {"authorization", "api-key", "x-api-key"}
 TIMEOUT = httpx.Timeout(None, connect=10)
 """How long an answer may take is for the client to say: when it leaves, the request is dropped."""
-LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=4)
+LIMITS = httpx.Limits(keepalive_expiry=4)
 """Many servers close an idle connection after 5 s, which would race with its reuse."""
+MAX_IDLE = 64
 MAX_WATCHED = 16 * 2**20
 
 
@@ -38,10 +41,19 @@ class Upstream:
         self._authorization = [(b"authorization", f"Bearer {key.strip()}".encode())] if key else []
         self._dropped = NOT_SENT | (CREDENTIALS if key or own_key else set())
         # A proxy in the environment must not carry off what was meant for this machine.
-        self._client = httpx.AsyncClient(limits=LIMITS, trust_env=not names_loopback(url))
+        self._options: dict[str, Any] = {"limits": LIMITS, "trust_env": not names_loopback(url)}
+        self._options["verify"] = httpx.create_ssl_context()  # It is slow to make.
+        # One connection to a client: a shared pool polls every idle socket for each request, which is slow under load.
+        self._idle: list[httpx.AsyncClient] = []
 
     async def close(self) -> None:
-        await self._client.aclose()
+        while self._idle:
+            await self._idle.pop().aclose()
+
+    async def _release(self, client: httpx.AsyncClient) -> None:
+        self._idle.append(client)
+        if len(self._idle) > MAX_IDLE:
+            await self._idle.pop(0).aclose()
 
     async def forward(self, request: Request, body: bytes | AsyncIterator[bytes]) -> "Relay":
         route = request.scope["raw_path"].decode("latin-1").partition("/v1/")[2]
@@ -58,7 +70,8 @@ class Upstream:
             onward = httpx.Request(
                 request.method, url, headers=sent + self._authorization, content=body, extensions=options
             )
-            return Relay(await self._client.send(onward, stream=True))
+            client = self._idle.pop() if self._idle else httpx.AsyncClient(**self._options)
+            return Relay(await client.send(onward, stream=True), partial(self._release, client))
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             # The library's message may quote a header.
             raise HTTPException(502, f"The upstream could not be reached: {type(error).__name__}") from None
@@ -75,8 +88,8 @@ def _without(headers: Iterable[tuple[bytes, bytes]], names: set[str]) -> list[tu
 class Relay(StreamingResponse):
     """An upstream's reply. Should it break off, so does the client's connection."""
 
-    def __init__(self, reply: httpx.Response) -> None:
-        self._reply, self._seen = reply, bytearray()
+    def __init__(self, reply: httpx.Response, release: Callable[[], Awaitable[None]]) -> None:
+        self._reply, self._release, self._seen = reply, release, bytearray()
         self.watcher: Callable[[bytes], None] | None = None
         """Is given what was passed on, once the reply has ended or the client has left."""
         super().__init__(self._parts(), reply.status_code)
@@ -95,3 +108,4 @@ class Relay(StreamingResponse):
             if self.watcher:
                 self.watcher(bytes(self._seen))
             await self._reply.aclose()
+            await self._release()

@@ -1,5 +1,6 @@
 """The gateway, with a scripted judge in front of a scripted model."""
 
+import asyncio
 import json
 import logging
 import signal
@@ -250,6 +251,19 @@ def test_a_slow_decision_is_given_up():
     with gateway(judge=judge, budget=0.05) as (http, _):
         assert who(http.post(CHAT, json=chat("Oslo"))) == ("upstream", "slow")
         judge.go_on.set()
+
+
+def test_work_that_could_not_finish_in_time_does_not_wait():
+    async def main():
+        queue = _decider.Queue(1)
+        await queue.run(lambda stop: time.sleep(0.05), within=0.001)  # With a thread free, anything is tried.
+        held = asyncio.create_task(queue.run(lambda stop: stop.wait(10)))
+        await asyncio.sleep(0)
+        with pytest.raises(_decider.BusyError):
+            await queue.run(print, within=0.001)
+        held.cancel()
+
+    asyncio.run(main())
 
 
 def test_the_queue_is_bounded_and_work_for_a_client_that_left_is_dropped(monkeypatch):

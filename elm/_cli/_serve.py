@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import sys
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -101,6 +102,7 @@ def _check(settings: Settings) -> None:
 def worker() -> "FastAPI":
     from pydantic import TypeAdapter
 
+    sys.setswitchinterval(0.0005)  # By default, each read or write of a socket waits 5 ms for a thread that decides.
     return _app(TypeAdapter(Settings).validate_json(os.environ[SETTINGS]))
 
 
