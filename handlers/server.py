@@ -1,6 +1,7 @@
 """The OpenAI-compatible HTTP server and its playground. Needs the `server` extra."""
 
 import asyncio
+import json
 import secrets
 from collections.abc import AsyncIterator, Coroutine, Mapping
 from contextlib import asynccontextmanager
@@ -98,7 +99,7 @@ def create_app(
         if kept is None:
             return await other(request)
         if request.method == "GET":
-            return JSONResponse(kept)
+            return Response(json.dumps(kept), media_type="application/json")  # `JSONResponse` fails on half an emoji.
         await run_in_threadpool(chains.forget, kept)
         return JSONResponse({"id": name, "object": "response", "deleted": True})
 
