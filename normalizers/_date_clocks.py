@@ -14,6 +14,7 @@ DIRECTIONS |= {"back": -1, "from today": 1, "before": -1, "prior to": -1}
 FROM_NOW = ("ago", "back", "from now", "from today", "hence")
 BACKWARD = ("to", "till", "til", "before", "of")
 NAMED_HOURS = {"noon": 12, "midday": 12, "mid-day": 12, "mid day": 12, "midnight": 0}
+DAY_WORD = rf"{WEEKDAY}|today|tomorrow|tonight|{words.ORDINAL}|{words.MONTH} \d\d?|\d\d? {words.MONTH}"
 ANNOUNCED = r"at|@|until|till?"
 
 
@@ -92,7 +93,7 @@ def _around_hour(match: Match, locale: str) -> Atom | None:
     cued = after(match, r"at|@|by|it'?s|it is|(?:alarm|reminder|wake.?up call) for|at about|at around")
     timed = bool(match["mark"] or match["h"] in NAMED_HOURS or re.match(" in the | tonight| at night", following))
     if minutes % 5:
-        sure = minutes > 12 and (cued or timed) or cued and minutes >= hour
+        sure = minutes > 12 and (cued or timed)
     elif minutes > 12:
         sure = cued or timed or said[0].isalpha() or alone(match) or after(match, rf"for|{WEEKDAY}|today|tomorrow")
     else:
@@ -112,13 +113,15 @@ def _cued_clock(match: Match, locale: str) -> Atom | None:
         return None if is_year and "." not in match[0] else found
     if re.fullmatch(r"(?:1[5-9]|2[01])\d\d|\d+ ?(?:[hap]|hrs|hours)|(?:nineteen|twenty)\b.*", match[0]):
         return None
-    return atom(match, found.when, weak=not (spoken and alone(match)))
+    if not (spoken or after(match, DAY_WORD) and match.string[match.start() - 1] == " "):
+        return None
+    return atom(match, found.when, weak=not alone(match))
 
 
 def _hours_and_minutes(match: Match, locale: str) -> Atom | None:
     """Read "9h15", which is a length in "in 1h30"."""
     length = Length(seconds=int(match["h"]) * 3600 + int(match["m"]) * 60)
-    if after(match, "in|within"):
+    if after(match, "in|within") or int(match["h"]) < 5 and after(match, "after"):
         return atom(match, When(shift=length))
     lasts = after(match, "lasts?|lasting|takes?|took") or int(match["h"]) < 5 and after(match, "for|of")
     return atom(match, When(length=length)) if lasts else _clock(match, locale)

@@ -26,7 +26,6 @@ EDGES |= dict.fromkeys(("end", "last day", "final day"), "end")
 EDGES |= dict.fromkeys(("mid", "middle"), "middle")
 FROM_LAST = {"last": -1, "final": -1, "penultimate": -2, "second last": -2, "second to last": -2, "2nd last": -2}
 PERIODS = {"wk": "week", "wkend": "weekend", "wknd": "weekend", "week-end": "weekend", "qtr": "quarter", "yr": "year"}
-NOW_AS_FILLER = ("now", "currently", "presently", "atm", "at once")
 
 
 def _calendar(match: Match, year: int | None, month: int, day: int | None, *, weak: bool = False) -> Atom:
@@ -63,6 +62,8 @@ def _named(match: Match, locale: str) -> Atom | None:
     if match["m"] == "may" and re.match(r" (?:i|we|be|not|have|need|want)\b", match.string[match.end() :][:6]):
         return None
     year, day = match.groupdict().get("y"), match["d"]
+    if day == "one" and after(match, "the|that"):
+        return None
     doubtful = day in (*words.FIRSTS[:2], "one") or day in CARDINALS and match["m"] in ORDINARY
     weak = doubtful and " of " not in match[0] and not uncounted(match)
     return _calendar(
@@ -121,7 +122,8 @@ def _week(match: Match, locale: str) -> Atom:
 
 
 def _ordinal(match: Match, locale: str) -> Atom | None:
-    cued = after(match, "the") if match[0][0].isdigit() else after(match, "(?:on|by|for|until|till?|from) the")
+    cued = after(match, "the") if match[0][0].isdigit() else after(match, "(?:on|by|until|till?|from) the")
+    cued = cued or number(match["d"]) > 3 and after(match, "for the")
     sure = (cued or after(match, "on") or alone(match)) and uncounted(match)
     day = number(match["d"])
     return atom(match, When(day=day), weak=not sure) if 1 <= day <= 31 else None
@@ -164,8 +166,10 @@ def _quarter(match: Match, locale: str) -> Atom | None:
 
 def _fixed(match: Match, locale: str) -> Atom:
     cued = after(match, "to|until|till?|right|at|is|of|and|starting|for|from") or alone(match)
-    filler = match[0] in NOW_AS_FILLER and not (cued or uncounted(match))
-    return atom(match, words.FIXED[match[0]], weak=filler or match[0] == "atm" and after(match, "an|the|nearest"))
+    filler = match[0] == "now" and not (cued or uncounted(match))
+    if match[0] in ("currently", "presently", "atm"):
+        filler = match.string[match.end() :][:1] not in ".?!" or after(match, r"an|the|nearest|[\d.]+")
+    return atom(match, words.FIXED[match[0]], weak=filler)
 
 
 def _bare(match: Match, locale: str) -> Atom | None:

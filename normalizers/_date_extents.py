@@ -37,7 +37,7 @@ BEFORE = (
     ("period", _before(rf"(?:\d+(?:st|nd|rd|th)|{SEASON}) (?:of )?|\d+[-/.]")),
     ("spelled", _before(rf"(?:{either(words.TENS)}|hundred|thousand|oh|point)(?: and)?[ -]")),
     ("clock", _before(rf"(?:{NUMBER}|half|quarter|minutes) past |(?:half|quarter|minutes) (?:to|till?|after|before) ")),
-    ("length", _before(rf"\d+[,/-]|{NUMBER} (?:and |or |to )")),
+    ("length", _before(rf"\d+[,/-]|{NUMBER} (?:or |to )")),
 )
 AFTER = (
     ("day", re.compile(r" (?:after next|before last)\b(?! \w)| of (?:every|each) (?:other )?month\b")),

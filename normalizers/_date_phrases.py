@@ -147,7 +147,9 @@ def _read_numbers(folded: str, atoms: list[Atom]) -> list[Atom]:
 
 def _takes_hour(atom: Atom) -> bool:
     """Whether a number right after an atom is an hour, as in "sat 9", but not in "the first one"."""
-    return bool(atom.when.part) or atom.when.has_day and not (atom.weak and atom.when.day)
+    return (
+        bool(atom.when.part) or atom.when.has_day and not (atom.when.months or atom.weak and atom.when.weekday is None)
+    )
 
 
 def _is_time(when: When) -> bool:

@@ -46,7 +46,7 @@ FIXED = {word: When(unit="day", step=step) for word, step in DAYS_AHEAD.items()}
     **dict.fromkeys(("now", "right now", "right away", "immediately", "asap", "just now"), When(shift=Length())),
     **dict.fromkeys(("at the moment", "at this moment", "at present", "at this time"), When(shift=Length())),
     **dict.fromkeys(("straight away", "as soon as possible", "this instant", "this minute"), When(shift=Length())),
-    **dict.fromkeys(("currently", "presently", "atm", "current time", "at once"), When(shift=Length())),
+    **dict.fromkeys(("currently", "presently", "atm", "current time"), When(shift=Length())),
     **dict.fromkeys(("current date", "current day", "this day"), When(unit="day", step=0)),
     **dict.fromkeys(("same day", "same date", "same time", "that day", "that date"), When(refers=True)),
     **{f"that {part}": When(refers=True, part=part) for part in PARTS},

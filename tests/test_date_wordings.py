@@ -101,6 +101,7 @@ I want [Good Friday] off | 2026-04-03
 [Febuary 3 2027] | 2027-02-03
 [tomorrow] 2 adults | 2026-03-05
 room 12 [tomorrow] | 2026-03-05
+cancel MP-2201 [today] | 2026-03-04
 call Marcy on [Friday] | 2026-03-06
 [February 30 at 3pm] | -
 [Friday, 3 days from now] | -
@@ -237,6 +238,10 @@ def test_two_ends(text, start, end):
     assert (read(text, LOCAL, "timeMin"), read(text, LOCAL, "timeMax")) == (start, end)
 
 
+def test_with_no_layout_a_name_stays_whole():
+    assert values("I want [Good Friday] off", {}, "date") == {"Good Friday"}
+
+
 def test_an_exclusive_end_is_the_next_midnight():
     schema = MOMENT | {"description": "Upper bound (exclusive)"}
     assert read("[tomorrow]", schema, "timeMax") == "2026-03-06T00:00:00-05:00"
@@ -253,7 +258,10 @@ def test_a_phrase_that_is_not_understood_is_proposed_with_its_problem():
     assert {candidate.problem for candidate in found} == {"'February 30 at 3pm' is not understood as a date or time"}
 
 
-@pytest.mark.parametrize("text", ["a pulse between 135 and 152", "mark the first one as read", "a pin at 47.25, 8.5"])
+@pytest.mark.parametrize(
+    "text",
+    ["a pulse between 135 and 152", "mark the first one as read", "rgb 255,120,0", "at 6 atm.", "a pin at 47.25, 8.5"],
+)
 def test_other_numbers_are_no_times(text):
     assert find_dates(text) == []
 

@@ -101,7 +101,11 @@ def _is_ready(shape: Shape, text: str) -> bool:
 
 
 def _convert(shape: Shape, line: Timeline, places: list[Place], span: Span) -> str | None:
-    said = line.turns[span.turn].text[span.start : span.end]
+    pieces = [
+        part for place in places for part in line.phrase(place).parts if part[0] < span.end and span.start < part[1]
+    ]
+    edges = [span.start, span.end, *(edge for part in pieces for edge in part)]
+    said = line.turns[span.turn].text[min(edges) : max(edges)]  # The "Friday" of "Good Friday" is no value.
     if any(line.when(place).unclear for place in places):
         return None
     if shape.layouts == ("P",):
