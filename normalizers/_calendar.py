@@ -47,7 +47,9 @@ class Length:
     def after(self, moment: datetime) -> datetime:
         day = _add_months(moment.date(), self.months) + timedelta(self.days)
         step = timedelta(1 if self.hops > 0 else -1)
-        for _ in range(abs(self.hops)):
+        weeks, hops = divmod(abs(self.hops) - 1, len(self.weekdays)) if self.hops else (0, -1)
+        day += step * 7 * weeks
+        for _ in range(hops + 1):
             day = next(day + step * n for n in range(1, 8) if (day + step * n).weekday() in self.weekdays)
         moved = datetime.combine(day, moment.timetz())
         return (moved.astimezone(UTC) + timedelta(seconds=self.seconds)).astimezone(moment.tzinfo)
@@ -91,6 +93,8 @@ class When:
     length: Length | None = None
     """A duration with no direction: "for 45 minutes"."""
     clock: time | None = None
+    current: bool | None = None
+    """With no other time to go by, it keeps the present one: "this time tomorrow"."""
     vague: bool | None = None
     """The hour may be a.m. or p.m."""
     part: str | None = None
@@ -141,7 +145,8 @@ def days_of(when: When, today: date, lean: Lean = "near") -> tuple[date, date]:
 def _week(when: When, week: int, first: date, last: date) -> tuple[date, date]:
     """A month's weeks count from its first day, and a year's as ISO 8601 does."""
     if week == 0:
-        start = first - timedelta(first.weekday())
+        held = first - timedelta(bool(when.weekend))  # A Monday's weekend is the one before it.
+        start = held - timedelta(held.weekday())
     elif week < 0:
         start = last - timedelta(6)
     else:

@@ -15,6 +15,9 @@ FROM_NOW = ("ago", "back", "from now", "from today", "hence")
 BACKWARD = ("to", "till", "til", "before", "of")
 NAMED_HOURS = {"noon": 12, "midday": 12, "mid-day": 12, "mid day": 12, "midnight": 0}
 DAY_WORD = rf"{WEEKDAY}|today|tomorrow|tonight|{words.ORDINAL}|{words.MONTH} \d\d?|\d\d? {words.MONTH}"
+OTHER_PARTS = dict.fromkeys(("am", "first thing", "first thing in the morning", "breakfast time"), "morning")
+OTHER_PARTS |= {"lunch": "lunchtime", "lunch time": "lunchtime", "pm": "afternoon"}
+OTHER_PARTS |= dict.fromkeys(("dinner time", "dinnertime"), "evening")
 ANNOUNCED = r"at|@|until|till?"
 
 
@@ -113,7 +116,13 @@ def _cued_clock(match: Match, locale: str) -> Atom | None:
         return None if is_year and "." not in match[0] else found
     if re.fullmatch(r"(?:1[5-9]|2[01])\d\d|\d+ ?(?:[hap]|hrs|hours)|(?:nineteen|twenty)\b.*", match[0]):
         return None
-    if not (spoken or after(match, DAY_WORD) and match.string[match.start() - 1] == " "):
+    if not (
+        spoken
+        or alone(match)
+        and match[0][0] == "0"
+        or after(match, DAY_WORD)
+        and match.string[match.start() - 1] == " "
+    ):
         return None
     return atom(match, found.when, weak=not alone(match))
 
@@ -132,9 +141,14 @@ def _uncounted_clock(match: Match, locale: str) -> Atom | None:
 
 
 def _part(match: Match, locale: str) -> Atom | None:
-    part = {"a": "morning", "p": "afternoon"}[match["half"]] if match["half"] else match["part"].replace(" ", "")
-    cued = after(match, "in the|at")
-    return atom(match, When(part=part), weak=not cued) if cued or not match["half"] else None
+    said, cued = match["part"].replace(".", ""), after(match, "in the|at")
+    if said in ("am", "pm", "lunch") and not cued:
+        return None
+    return atom(match, When(part=OTHER_PARTS.get(said, said)), weak=not cued)
+
+
+def _this_time(match: Match, locale: str) -> Atom:
+    return atom(match, When(current=True), weak=True)
 
 
 _MARK = rf"(?:[ -]?ish)?(?: o'? ?clock)? ?{MERIDIEM}"
@@ -174,5 +188,6 @@ WORD_RULES: Rules = (
     (r"week|fortnight", _day_week),
     (rf"(?P<h>{OH}|{CARDINAL}) (?P<mark>hundred(?: hours)?)", _cued_clock),
     (rf"(?P<n>half) (?P<h>{HOUR})(?P<mark>{_MARK})?", _uncounted_clock),
-    (rf"(?:(?:early|late) )?(?P<part>{either(words.PARTS)}|lunch time)|(?P<half>[ap])\.?m\b\.?", _part),
+    (rf"(?:(?:early|late) )?(?P<part>{either(words.PARTS)}|{either(OTHER_PARTS)}|[ap]\.m\b\.?)", _part),
+    (rf"this time(?= (?:tomorrow|yesterday|on {WEEKDAY}|{STEP} \w))", _this_time),
 )

@@ -123,7 +123,14 @@ def _week(match: Match, locale: str) -> Atom:
 
 def _ordinal(match: Match, locale: str) -> Atom | None:
     cued = after(match, "the") if match[0][0].isdigit() else after(match, "(?:on|by|until|till?|from) the")
-    cued = cued or number(match["d"]) > 3 and after(match, "for the")
+    cued = (
+        cued
+        or number(match["d"]) > 3
+        and after(match, "for the")
+        or number(match["d"]) > 12
+        and after(match, "the")
+        or match[0].endswith("month")
+    )
     sure = (cued or after(match, "on") or alone(match)) and uncounted(match)
     day = number(match["d"])
     return atom(match, When(day=day), weak=not sure) if 1 <= day <= 31 else None
@@ -147,7 +154,7 @@ def _period(match: Match, locale: str) -> Atom | None:
 
 def _own_month(match: Match, locale: str) -> Atom | None:
     """The "month" of "the first Monday of the month"."""
-    cued = after(match, rf"(?:{WEEKDAY}|week|weekend|(?:{ORDINAL}) day|half|quarter) of the")
+    cued = after(match, rf"(?:{WEEKDAY}|week|weekend|half|quarter) of the")
     return atom(match, When(unit=match[0]), weak=True) if cued else None
 
 
@@ -164,8 +171,10 @@ def _quarter(match: Match, locale: str) -> Atom | None:
     return atom(match, when, weak=size == 6 and not year) if 1 <= nth <= 12 // size else None
 
 
-def _fixed(match: Match, locale: str) -> Atom:
+def _fixed(match: Match, locale: str) -> Atom | None:
     cued = after(match, "to|until|till?|right|at|is|of|and|starting|for|from") or alone(match)
+    if match[0] == "at this time" and re.match(rf" (?:tomorrow|yesterday|{STEP})", match.string[match.end() :][:12]):
+        return None
     filler = match[0] == "now" and not (cued or uncounted(match))
     if match[0] in ("currently", "presently", "atm"):
         filler = match.string[match.end() :][:1] not in ".?!" or after(match, r"an|the|nearest|[\d.]+")
@@ -192,6 +201,7 @@ DIGIT_RULES: Rules = (
         r"\d{4}-\d\d-\d\d(?:t\d\d:\d\d| \d\d:\d\d(?=:\d\d[.z+]))(?::\d\d(?:\.\d{1,9})?)?(?:z|[+-]\d\d:?\d\d)?",
         _timestamp,
     ),
+    (r"\d{8}t\d{4}(?:\d\d)?z?|\d{4}-\d\d-\d\dt\d\d", _timestamp),
     (r"(?P<y>\d{4})(?P<gap>[-/.])(?P<m>\d\d?)(?P=gap)(?P<d>\d\d?)(?!\.\d)", _year_first),
     (r"(?P<y>(?:19|20)\d\d)(?P<m>0[1-9]|1[0-2])(?P<d>[0-3]\d)", _year_first),
     (r"(?P<y>\d{4})[年년] ?(?P<m>\d\d?)[月월] ?(?P<d>\d\d?)(?:[日号일]|\b)", _year_first),
@@ -201,7 +211,7 @@ DIGIT_RULES: Rules = (
     (r"(?P<a>\d\d?)(?:/|\.(?=\d\d?\.))(?P<b>\d\d?)(?![/.]\d)(?:(?<=\.\d)\.|(?<=\.\d\d)\.)?", _numeric),
     (r"(?P<a>\d\d?) (?P<gap>[-/.]) (?P<b>\d\d?) (?P=gap) (?P<y>\d{4})", _numeric),
     (r"(?P<a>\d\d?) (?P<b>\d\d?) (?P<y>(?:19|20)\d\d)", _numeric),
-    (r"(?P<y>(?:19|20)\d\d)(?P<gap> [-/.] | )(?P<m>\d\d?)(?P=gap)(?P<d>\d\d?)(?![.:]\d)", _year_first),
+    (r"(?P<y>(?:19|20)\d\d)(?P<gap> [-/.] |,? )(?P<m>\d\d?)(?P=gap)(?P<d>\d\d?)(?![.:]\d)", _year_first),
     (rf"\d\d?(?:st|nd|rd|th)?(?P<gap>[-/._]?){MONTH}(?:(?P=gap)(?:\d{{4}}|\d\d)|[-/.]\d{{4}})", _written),
     (rf"\d{{4}}[-/._]?{MONTH}[-/._]?\d\d?", _written),
     (rf"\d\d?(?:\.|er)? (?:de )?(?!{MONTH}\b){FOREIGN}[^\W\d]{{0,7}} (?:de |del )?\d{{4}}", _written),
@@ -217,14 +227,14 @@ COMMON_RULES: Rules = (
     (rf"(?P<n>{ORDINAL}|(?:last|final)(?= quarter of {_PERIOD})) (?P<kind>quarter|qtr)", _quarter),
     (r"(?P<n>first|1st|second|2nd) (?P<kind>half)(?= of (?:\d{4}|\w+ year))", _quarter),
     (rf"(?P<n>\d\d?|{CARDINAL}) (?P<w>{WEEKDAY})s (?P<way>from now|from today|hence|ago|back)", _weekdays_away),
-    (rf"(?P<d>{ORDINAL})(?: day(?= (?:of|in) (?:the|{STEP}) month))?", _ordinal),
+    (rf"(?P<d>{ORDINAL})(?:(?: day)? of the month| day(?= (?:of|in) {STEP} month))?", _ordinal),
     (either(words.FIXED), _fixed),
     (rf"(?:\d\d?|{either(words.ONES[:12])})(?![.,:/]\d| ?[%°])", _bare),
 )
 WORD_RULES: Rules = (
     (rf"{MONTH}(?P<gap>[-/._])\d\d?(?:st|nd|rd|th)?(?:(?P=gap)\d\d|[-/._]\d{{4}})", _written),
     (
-        rf"{_STEP}(?P<m>{MONTH})(?:\.? ?| the |[-/])(?!{YEAR}\b{_YEAR_ENDS}){_DAY}"
+        rf"{_STEP}(?P<m>{MONTH})(?:\.? ?| the |[-/]|, (?=\d\d?,? \d{{4}}))(?!{YEAR}\b{_YEAR_ENDS}){_DAY}"
         rf"(?:,(?P<y>\d{{4}}| (?:3[2-9]|[4-9]\d){_ENDS})|{COUNTED})",
         _named,
     ),

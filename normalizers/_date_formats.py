@@ -100,7 +100,7 @@ def _time_layout(match: re.Match[str]) -> str:
     gap = ":" * (":" in match["minute"])
     layout = ("hh" if hour.lower() == "hh" or hour[0] == "0" else "h") if meridiem else "HH"
     layout += (f"{gap}mm" if match["minute"] else "?") + f"{gap}ss" * bool(match["second"])
-    if match["fraction"]:
+    if 0 < len(match["fraction"] or "") <= 7:  # No clock here is finer than a microsecond.
         layout += ".SSSSSS" if len(match["fraction"]) > 4 else ".SSS"
     if meridiem:
         layout += " " * meridiem.startswith(" ") + ("a" if meridiem.strip() in ("am", "pm") else "A")

@@ -3,21 +3,15 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import time
-from typing import Any
 
 from elm.normalizers import _date_words as words
-from elm.normalizers._calendar import Length, When
+from elm.normalizers._calendar import When
 from elm.normalizers._date_atoms import NOT_A_COUNT, Atom, follows
 from elm.normalizers._date_extents import RUNS_ON, whole_extent
+from elm.normalizers._date_joins import GLUE, YEAR_GLUE, facts, join
 from elm.normalizers._date_scan import find_atoms
 from elm.normalizers._date_spelling import respell
 
-GLUE = re.compile(
-    r"(?:'s|\)|[.,])? {0,3}\(?"
-    r"(?:(?:at|on|in|of|the|@|around|about|approximately|exactly|by|from|between|starting|for) ?){0,3}"
-)
-BESIDE = re.compile(r" (after|before) (?:the )?")
-YEAR_GLUE = re.compile(r"[-/]|[.,]? ?(?:(?:of|in)(?: the year)? )?")
 RANGE = re.compile(r" ?(?:-{1,2}|~|->) ?|,? (?:up )?(?:to|until|till?|'til|through|thru)(?: the)? ")
 LIST = re.compile(r",? (?:and|or|&)(?: the)? |, ?")
 HOUR_CUE = (
@@ -51,8 +45,11 @@ def find_dates(text: str, locale: str = "en_US") -> list[DatePhrase]:
         if groups and atom.start < groups[-1][0].end:
             continue  # Part of a zone, such as the 2 of "UTC+2".
         phrase, weak = DatePhrase(atom.start, atom.end, atom.when, ((atom.start, atom.end),)), atom.weak
-        if groups and (joined := _join(folded, *groups[-1], atom)):
-            phrase, weak = joined, groups.pop()[1] and weak and not _is_sure(joined.when)
+        last, doubtful = groups[-1] if groups else (None, False)
+        if last and (both := join(folded, Atom(last.start, last.end, last.when, doubtful), atom)):
+            groups.pop()
+            phrase = DatePhrase(last.start, atom.end, both, last.parts + phrase.parts)
+            weak = weak and doubtful and not _is_sure(both)
         if (
             atom.when.clock is not None
             and (named := words.ZONE.match(folded, atom.end))
@@ -182,85 +179,6 @@ def _hour(folded: str, atom: Atom) -> Atom:
     return replace(atom, when=When(clock=time(atom.number % 24), vague=vague or None), weak=False)
 
 
-def _facts(when: When) -> dict[str, Any]:
-    return {name: value for name, value in vars(when).items() if value is not None}
-
-
-def _join(folded: str, phrase: DatePhrase, weak: bool, atom: Atom) -> DatePhrase | None:
-    """Return the phrase extended by an atom, if they stand together and say different things."""
-    left, right, gap = phrase.when, atom.when, folded[phrase.end : atom.start]
-    glue = YEAR_GLUE if right.year and not right.month else GLUE
-    if (side := BESIDE.fullmatch(gap)) and left.weekday is not None and right.names_day and not right.shift:
-        if _facts(left).keys() - {"weekday", "nth"}:
-            return None
-        hops = Length(hops=abs(left.nth or 1), weekdays=(left.weekday,))  # "The Friday after Christmas"
-        left = When(shift=hops if side[1] == "after" else -hops, refers=True)
-    elif not (_gap(glue, folded, phrase, atom) or left.edge and gap == "-"):
-        return None
-    if not (_facts(left) and _facts(right)) or left.length or right.length:
-        return None
-    if (
-        atom.weak
-        and right.clock is not None
-        and gap.strip(", ")
-        or weak
-        and left.clock is not None
-        and gap != " "
-        and gap != " on "
-    ):
-        return None
-    if "." in gap and not folded.endswith((*words.WEEKDAY_NUMBERS, *words.MONTH_NUMBERS), 0, phrase.end):
-        return None
-    if (
-        "." in gap
-        and not (right.year or right.day)
-        or left.names_day
-        and right.names_day
-        and re.search("from|between|for|by|start", gap)
-    ):
-        return None
-    if (
-        right.day
-        and left.week is None
-        and left.unit in (None, "day")
-        and not left.month
-        and (left.weekday is not None or left.unit and right.month)
-    ):
-        left = replace(left, unit=None, step=None)  # "Next Friday, June 30": the date says it all.
-    if left.day and left.month and right.weekday is not None:
-        right = replace(right, step=None)
-    both = When(**(_facts(left) | _facts(right)))
-    if both.weekday is not None and both.shift and both.refers is None and not (both.unit or both.step or both.day):
-        both = _counted_weekday(both, both.shift)
-    clashes = (
-        _facts(left).keys() & _facts(right).keys() - {"refers", "unclear"},
-        both.window,
-        both.unit == "day" and (both.month or both.year or both.day or both.holiday),
-        both.unit in ("week", "weekend") and (both.day or both.holiday),
-        both.day and not both.month and (both.unit in ("quarter", "year") or both.edge),
-        both.day and both.months or both.holiday and (both.month or both.day),
-        both.weekday is not None and both.month and not (both.day or both.nth or both.week),
-        both.year and not (both.month or both.edge or both.holiday or both.week or both.nth),
-        left.is_instant and not left.refers or right.is_instant,
-        left.names_day and right.shift and right.refers,
-        atom.weak
-        and right.day
-        and not right.month
-        and not (NOT_A_COUNT.match(folded, atom.end) or folded.startswith(" of ", atom.end)),
-    )
-    if any(clashes):
-        return None
-    return DatePhrase(phrase.start, atom.end, both, (*phrase.parts, (atom.start, atom.end)))
-
-
-def _counted_weekday(when: When, shift: Length) -> When:
-    """In "Friday in two weeks" the shift picks the week, and in "Friday, 2 days from now" the two must agree."""
-    if shift != Length(days=shift.days):
-        return replace(when, unclear=True)
-    weeks, days = divmod(shift.days, 7)
-    return replace(when, shift=None, unit="day" if days else "week", step=shift.days if days else weeks)
-
-
 def _link(folded: str, groups: list[tuple[DatePhrase, bool]]) -> list[DatePhrase]:
     """Mark ranges, share what their ends have in common, and drop weak phrases that nothing vouches for."""
     phrases = [phrase for phrase, _ in groups]
@@ -270,14 +188,9 @@ def _link(folded: str, groups: list[tuple[DatePhrase, bool]]) -> list[DatePhrase
         listed = _gap(LIST, folded, left, right)
         between = any(follows(folded, start, "between(?: the)?") for start, _ in left.parts)
         ranged = _gap(RANGE, folded, left, right) or listed and between
-        if (
-            not (ranged or listed)
-            or not (_facts(left.when) and _facts(right.when))
-            or left.when.length
-            or right.when.length
-        ):
+        if not (ranged or listed) or left.when.length or right.when.length:
             continue
-        alike = _facts(left.when).keys() & _facts(right.when).keys()
+        alike = facts(left.when).keys() & facts(right.when).keys()
         if alike and (keep[i - 1] or keep[i] or ranged and not (left.when.day or left.when.clock)):
             keep[i - 1] = keep[i] = True
         lone = left.when.day if not left.when.month and left.when.weekday is None else None

@@ -13,11 +13,9 @@ from elm.normalizers._holidays import MOVING
 
 _TABLES = (words.NUMBERS, words.MONTH_NUMBERS, words.WEEKDAY_NUMBERS, words.STEPS, words.COMING, words.FIXED)
 _MORE = (words.AMOUNTS, words.HOLIDAYS, MOVING, words.PARTS, days.EDGES, days.FROM_LAST, clocks.NAMED_HOURS)
-OPENERS = {re.split("[ -]", phrase)[0] for table in (*_TABLES, *_MORE) for phrase in table}
+OPENERS = {re.split("[ -]", phrase)[0] for table in (*_TABLES, *_MORE, clocks.OTHER_PARTS) for phrase in table}
 OPENERS |= {word.removesuffix("s") for word in OPENERS}
-OPENERS |= {"day", "fortnight", "q", "h", "oh", "o", "lunch", "am", "pm", "p", "noonish"} | {
-    f"{hour}ish" for hour in words.ONES
-}
+OPENERS |= {"day", "fortnight", "q", "h", "oh", "o", "p", "noonish"} | {f"{hour}ish" for hour in words.ONES}
 ISH = re.compile(r"[ -]?ish\b")
 TOKEN = re.compile(r"(?<![0-9a-z_$€£#])(?:(?<!\d[.:/])\d|[a-z]+|(?<= )'(?=\d\d\b(?!')))")
 

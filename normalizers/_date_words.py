@@ -48,7 +48,8 @@ FIXED = {word: When(unit="day", step=step) for word, step in DAYS_AHEAD.items()}
     **dict.fromkeys(("straight away", "as soon as possible", "this instant", "this minute"), When(shift=Length())),
     **dict.fromkeys(("currently", "presently", "atm", "current time"), When(shift=Length())),
     **dict.fromkeys(("current date", "current day", "this day"), When(unit="day", step=0)),
-    **dict.fromkeys(("same day", "same date", "same time", "that day", "that date"), When(refers=True)),
+    **dict.fromkeys(("same day", "same date", "that day", "that date"), When(refers=True)),
+    "same time": When(refers=True, current=True),
     **{f"that {part}": When(refers=True, part=part) for part in PARTS},
     **dict.fromkeys(("next day", "following day"), When(shift=Length(days=1), refers=True)),
     **dict.fromkeys(("next morning", "following morning"), When(shift=Length(days=1), refers=True, part="morning")),
@@ -116,7 +117,7 @@ REGIONS = {
 ZONES = {word: zone for zone, words in REGIONS.items() for word in words.split()}
 
 CARDINAL = rf"(?:{either(TENS)}(?:[ -]{either(ONES[:9])})?|{either(ONES)})"
-ORDINAL = rf"(?:\d\d?(?:st|nd|rd|th)|(?:(?:twenty|thirty)[ -])?{either(FIRSTS)}|thirtieth)"
+ORDINAL = rf"(?:\d\d?(?:st|nd|rd|th)|2?[23]d(?= of)|(?:(?:twenty|thirty)[ -])?{either(FIRSTS)}|thirtieth)"
 MONTH = either(MONTH_NUMBERS)
 WEEKDAY = either(WEEKDAY_NUMBERS)
 STEP = either([*STEPS, *COMING, "this past"])

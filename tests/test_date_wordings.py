@@ -68,6 +68,7 @@ due [Monday 5 days from today] | 2026-03-09
 [two Sundays from now] | 2026-03-15
 [three weeks back] | 2026-02-11
 [in 3 business days] | 2026-03-09
+[in 20 working days] | 2026-04-01
 [in two weeks' time] | 2026-03-18
 [in one hundred and twenty days] | 2026-07-02
 [Friday after next] | 2026-03-20
@@ -90,6 +91,11 @@ on [last May 5th] | 2025-05-05
 [three days before Easter] | 2026-04-02
 I want [Good Friday] off | 2026-04-03
 [Easter Monday 2030] | 2030-04-22
+[Labor Day weekend] | 2026-09-05
+[Sunday from last week] | 2026-03-01
+[the first of the month] | 2026-04-01
+[the 3d of May] | 2026-05-03
+[Jan, 5 2027] | 2027-01-05
 [Black Friday] | 2026-11-27
 [last Thanksgiving] | 2025-11-27
 [Memorial Day next year] | 2027-05-31
@@ -113,6 +119,7 @@ call Marcy on [Friday] | 2026-03-06
 [the 45th of March 2027] | -
 [the fifth Monday of April] | -
 [the second Sunday] | -
+[the third Friday] | -
 [the 100th day of 2027] | -
 [the summer of 2027] | -
 [May 3 20277] | -
@@ -171,6 +178,11 @@ def test_times(text, expected):
 [March twelfth ten thirty] | 2026-03-12T10:30:00-04:00
 [May ninth eleven forty-five] | 2026-05-09T11:45:00-04:00
 [tomorrow 7.30] | 2026-03-05T07:30:00-05:00
+[this time tomorrow] | 2026-03-05T10:00:00-05:00
+at [this time next week] | 2026-03-11T10:00:00-04:00
+[first thing tomorrow] | 2026-03-05T09:00:00-05:00
+[Monday early in the morning] | 2026-03-09T09:00:00-04:00
+[20260314T170000Z] | 2026-03-14T17:00:00Z
 [tomorrow lunchtime] | 2026-03-05T12:00:00-05:00
 [Tue, 03 Mar 2026 10:00:00 +0100] | 2026-03-03T10:00:00+01:00
 [Tue Mar 3 10:00:00 2026] | 2026-03-03T10:00:00-05:00
@@ -240,6 +252,21 @@ def test_two_ends(text, start, end):
 
 def test_with_no_layout_a_name_stays_whole():
     assert values("I want [Good Friday] off", {}, "date") == {"Good Friday"}
+
+
+def test_the_system_prompt_may_give_the_layout():
+    prompt = {"role": "system", "content": "Write dates as DD/MM/YYYY."}
+    assert read("due [Friday]", {}, "due", before=[prompt]) == "06/03/2026"
+
+
+def test_a_due_date_in_iso_format_keeps_its_time():
+    assert read("[Friday at 9am]", {"description": "In ISO format"}, "dueDate") == "2026-03-06T09:00:00"
+
+
+def test_a_field_of_an_end_object_is_an_end():
+    end = {"type": "object", "properties": {"dateTime": {"type": "string", **LOCAL}}}
+    slot = parse_tools([{"name": "add", "parameters": {"properties": {"end": end}}}])[0].slots[0]
+    assert convert(slot, parse_conversation("today 3 to 5pm", now=NOW), Span(0, 0, 14)).value == "2026-03-04 17:00"
 
 
 def test_an_exclusive_end_is_the_next_midnight():

@@ -8,7 +8,7 @@ from datetime import date, datetime, time, timedelta
 from functools import cached_property
 
 from elm._conversation.model import Conversation, Span, per_conversation
-from elm._values.dates.shape import Role
+from elm._values.dates.shape import Role, spelled_layouts
 from elm.normalizers._calendar import Lean, When, days_of
 from elm.normalizers._date_phrases import DatePhrase, find_dates
 
@@ -130,6 +130,12 @@ class Timeline:
         stated = self.stated_now
         return self.clock if stated is None or stated.date() == self.clock.date() else stated
 
+    @cached_property
+    def house_layouts(self) -> tuple[str, ...]:
+        """The layouts of days that the system prompt spells out: "give dates as YYYY-MM-DD"."""
+        prompts = (turn.text for turn in self.turns if turn.role == "system" and "yyyy" in turn.text.lower())
+        return tuple(layout for prompt in prompts for layout in spelled_layouts(prompt) if "D" in layout)
+
     def _spoken(self) -> Iterator[Place]:
         """Yield the phrases of user and system turns that hold a year, latest first."""
         for turn in reversed(range(len(self.turns))):
@@ -204,7 +210,7 @@ class Timeline:
             return Reading(first, last, True)
         if when.has_day:
             days = self._own_days(place, start, hint, clock)
-            clock = clock or self._borrowed_time(place, role, depth)
+            clock = clock or self._borrowed_time(place, role, depth) or (self.now.time() if when.current else None)
         else:
             days = (self._borrowed_day(place, start, clock, hint, depth),) * 2
         until = END_OF_DAY if clock is None else clock

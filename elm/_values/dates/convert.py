@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from elm._conversation.model import Conversation, Span
@@ -53,6 +54,8 @@ def convert_temporal(param: Param, conversation: Conversation, span: Span) -> Va
     if shape is None or not 0 < span.end - span.start <= LONGEST:
         return None
     line, text = timeline(conversation), conversation.text(span)
+    if not shape.stated and DATE in shape.layouts and line.house_layouts:
+        shape = replace(shape, layouts=line.house_layouts, stated=True)
     places = line.under(span)
     value = _convert(shape, line, places, span) if places and _is_covered(line, places, span) else None
     if value is None and (not shape.stated and param.kind == "string" or _is_ready(shape, text)):

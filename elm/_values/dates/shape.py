@@ -143,11 +143,11 @@ def _declared(param: Param, name: str, prose: str, day_first: bool) -> tuple[str
     if declared == "duration" or re.search(r"iso[ -]?8601 duration|duration.{0,20}iso[ -]?8601", prose):
         return ("P",)
     if declared in FORMATS:
-        spelled = _spelled(param.description) if declared == "time" else ()
+        spelled = spelled_layouts(param.description) if declared == "time" else ()
         return _fitting(param, (*spelled, FORMATS[declared]))[:1] or _fitting(param, USUAL)[:1] or (FORMATS[declared],)
     if OTHER_NAME.search(name):
         return ()
-    layouts = _spelled(declared) or _spelled(param.description) or _unix(name, prose)
+    layouts = spelled_layouts(declared) or spelled_layouts(param.description) or _unix(name, prose)
     if not layouts and re.search(r"iso[ -]?8601|rfc[ -]?3339", prose):
         layouts = _shown(param, day_first) or _described(name, prose)
     if re.search(r"\b(?:duration|elapsed|length)\b", name):
@@ -155,7 +155,7 @@ def _declared(param: Param, name: str, prose: str, day_first: bool) -> tuple[str
     return _fitting(param, layouts) or layouts
 
 
-def _spelled(text: str) -> tuple[str, ...]:
+def spelled_layouts(text: str) -> tuple[str, ...]:
     return tuple(find_layouts(re.sub(r"(?<![Hh\d])\d+", "", text)))
 
 
@@ -188,7 +188,7 @@ def _described(name: str, prose: str) -> tuple[str, ...]:
         return (LOCAL + "Z",)
     if re.search(r"\biso\b|iso[ -]?8601", prose):
         zoned = re.search(r"offset|time ?zone|\butc\b", prose) and not re.search(r"\b(?:without|no|not)\b", prose)
-        return _iso(name, prose, LOCAL + "Z" * bool(zoned))
+        return _iso(name.replace("due date", "due"), prose, LOCAL + "Z" * bool(zoned))
     if re.search(r"\bday of (?:the )?week\b|\bweekday\b", f"{name} {prose}") and "date" not in f"{name} {prose}":
         return ("dddd",)
     if re.search(r"24[ -]?h(?:our|r)?\b(?!s)", prose):

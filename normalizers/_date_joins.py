@@ -1,0 +1,88 @@
+"""When two neighbouring pieces are one phrase, and what they then say together."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from elm.normalizers import _date_words as words
+from elm.normalizers._calendar import Length, When
+from elm.normalizers._date_atoms import NOT_A_COUNT, Atom
+
+_LINKS = "at|on|in|of|the|@|around|about|approximately|exactly|early|late|by|from|between|starting|for"
+GLUE = re.compile(rf"(?:'s|\)|[.,])? {{0,3}}\(?(?:(?:{_LINKS}) ?){{0,3}}")
+YEAR_GLUE = re.compile(r"[-/]|[.,]? ?(?:(?:of|in)(?: the year)? )?")
+BESIDE = re.compile(r" (after|before) (?:the )?")
+
+
+def facts(when: When) -> dict[str, Any]:
+    return {name: value for name, value in vars(when).items() if value is not None}
+
+
+def join(folded: str, first: Atom, second: Atom) -> When | None:
+    """Return what two pieces say together, if they stand together and say different things."""
+    left, right, gap = first.when, second.when, folded[first.end : second.start]
+    side = BESIDE.fullmatch(gap)
+    if side and facts(left).keys() - {"nth"} == {"weekday"} and right.names_day and not right.shift:
+        hops = Length(hops=abs(left.nth or 1), weekdays=(left.weekday or 0,))  # "The Friday after Christmas"
+        return replace(right, shift=hops if side[1] == "after" else -hops, refers=True)
+    if left.length or right.length or not _stand_together(folded, first, second):
+        return None
+    left, right = _adjusted(left, right, gap)
+    both = _counted(When(**(facts(left) | facts(right))))
+    clashes = (
+        facts(left).keys() & facts(right).keys() - {"refers", "unclear"},
+        both.window,
+        both.unit == "day" and (both.month or both.year or both.day or both.holiday),
+        both.unit in ("week", "weekend") and (both.day or both.holiday),
+        both.day and not both.month and (both.unit in ("quarter", "year") or both.edge),
+        both.day and both.months or both.holiday and (both.month or both.day),
+        both.weekday is not None and both.month and not (both.day or both.nth or both.week),
+        both.year and not (both.month or both.edge or both.holiday or both.week or both.nth),
+        left.is_instant and not left.refers or right.is_instant,
+        left.names_day and right.shift and right.refers,
+    )
+    return None if any(clashes) else both
+
+
+def _stand_together(folded: str, first: Atom, second: Atom) -> bool:
+    left, right, gap = first.when, second.when, folded[first.end : second.start]
+    if left.edge and gap == "-" or left.weekday is not None and right.unit == "week" and gap == " from ":
+        return True
+    abbreviated = folded.endswith((*words.WEEKDAY_NUMBERS, *words.MONTH_NUMBERS), 0, first.end)
+    counts = not (NOT_A_COUNT.match(folded, second.end) or folded.startswith(" of ", second.end))
+    apart = (
+        not (YEAR_GLUE if right.year and not right.month else GLUE).fullmatch(gap),
+        "." in gap and not (abbreviated and (right.year or right.day)),
+        left.names_day and right.names_day and re.search("from|between|for|by|start", gap),
+        second.weak and right.clock is not None and gap.strip(", "),
+        first.weak and left.clock is not None and gap not in (" ", " on "),
+        second.weak and right.day and not right.month and counts,
+    )
+    return not any(apart)
+
+
+def _adjusted(left: When, right: When, gap: str) -> tuple[When, When]:
+    """Return two pieces as each reads beside the other."""
+    if right == When(unit="weekend") and gap == " " and (left.day or left.holiday):
+        return left, When(week=0, weekend=True)  # "Labor Day weekend"
+    if left.day and left.day <= 5 and left == When(day=left.day) and right.weekday is not None and gap == " ":
+        return left, replace(right, unclear=True)  # "The third Friday" is not the 3rd.
+    if left.day and left.month and right.weekday is not None:
+        return left, replace(right, step=None)
+    named = left.weekday is not None and left.unit in (None, "day") or left.unit == "day" and right.month
+    if right.day and named and not left.month and left.week is None:
+        return replace(left, unit=None, step=None), right  # "Next Friday, June 30": the date says it all.
+    return left, right
+
+
+def _counted(when: When) -> When:
+    """In "Friday in two weeks" the shift picks the week, and in "Friday, 2 days from now" the two must agree."""
+    if when.current and when.unit in ("week", "month", "year") and when.weekday is None and not when.month:
+        unit, step = words.UNITS[when.unit], when.step or 0  # "This time next week" is one day of it.
+        return replace(when, unit=None, step=None, shift=Length(unit.months * step, unit.days * step))
+    if when.weekday is None or not when.shift or when.refers is not None or when.unit or when.step or when.day:
+        return when
+    if when.shift != Length(days=when.shift.days):
+        return replace(when, unclear=True)
+    weeks, days = divmod(when.shift.days, 7)
+    return replace(when, shift=None, unit="day" if days else "week", step=when.shift.days if days else weeks)
