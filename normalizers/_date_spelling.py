@@ -151,16 +151,15 @@ def _translator(language: str) -> tuple[re.Pattern[str], Callable[[re.Match[str]
     slot = rf"(\d\d?|{words.either(re.escape(said) for said, name in names.items() if name.endswith('day'))})"
     for said, meaning in re.findall(r"([^=]+)=([^|]+)\|?", EXTRA.get(language, "")):
         rules.append((said.replace("{}", slot), meaning))
-    bounded = [(rf"(?<!{LETTER})(?:{said})(?!{LETTER})", meaning) for said, meaning in rules]
-    bounded.sort(key=lambda rule: -len(rule[0]))
-    compiled = [(re.compile(said, re.I), meaning) for said, meaning in bounded]
+    rules.sort(key=lambda rule: -len(rule[0]))
+    compiled = [(re.compile(said, re.I), meaning) for said, meaning in rules]
 
     def english(match: re.Match[str]) -> str:
         found, meaning = next((m, meaning) for rule, meaning in compiled if (m := rule.fullmatch(match[0])))
         text = meaning.format(*(names.get(part.lower(), part) for part in found.groups("")))
         return f" {text} " if re.search("[\u0e00-\u0e7f\u3040-\u9fff]", match[0]) else text
 
-    return re.compile("|".join(said for said, _ in bounded), re.I), english
+    return re.compile(rf"(?<!{LETTER})(?:{'|'.join(said for said, _ in rules)})(?!{LETTER})", re.I), english
 
 
 def _relative(meaning: str) -> str:
