@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import runpy
 import shutil
 import subprocess
@@ -10,7 +11,7 @@ import threading
 
 import httpx
 import pytest
-from oracle import exchange, function, user
+from oracle import Oracle, exchange, function, user
 from playwright.sync_api import expect, sync_playwright
 from serving import ScriptedJudge, serving
 from typer.testing import CliRunner
@@ -135,7 +136,7 @@ def test_none_and_unsure_and_deciding_again(page):
     expect(reply.locator(".outcome")).to_have_text("unsure")
     expect(reply.locator(".signature")).to_have_text('get_weather(city="Oslo")')
     expect(page.locator(".results")).to_have_count(0)
-    page.fill("#threshold", "0")
+    page.fill("#threshold", re.search(r"threshold of (0\.\d+)", reply.inner_text())[1])
     press(page, "Decide again")
     expect(page.locator(".outcome")).to_have_text(["none", "call"])
 
@@ -176,6 +177,15 @@ def test_half_a_request_does_not_vanish(page):
 def test_a_second_tool_is_not_shown_as_an_unlikely_one(page):
     reply = reply_to(page, "weather in Oslo and a timer for 90 seconds")
     expect(reply.locator(".tools .odds")).to_have_text(["get_weather98%", "set_timeranother step", "no tool1%"])
+
+
+def test_whole_answers_that_came_close_are_shown(page, monkeypatch):
+    monkeypatch.setattr(HeldJudge, "width", 4)
+    monkeypatch.setattr(HeldJudge, "answer", Oracle(SCRIPT, sure=0.7).answer)
+    page.fill("#tools", json.dumps(function("get_weather", city={"enum": ["Oslo", "Rome"]})))
+    answers = reply_to(page, "Oslo").locator(".answers code")
+    expect(answers.first).to_have_text('get_weather(city="Oslo")')
+    expect(answers.filter(has_text="Rome").first).to_be_attached()
 
 
 def test_text_stays_text_and_spans_survive_emoji(page):
@@ -280,9 +290,11 @@ def test_an_error_leads_to_its_field(page):
         page.fill(field, wrong)
         expect(reply_to(page, "hello").locator(".problem")).to_contain_text(message)
         expect(page.locator(f"{field}[aria-invalid]")).to_be_focused()
+        expect(page.locator(".field", has=page.locator(field))).to_contain_text(message)
         page.fill(field, right)
     page.keyboard.press("Enter")
     expect(page.locator(".outcome")).to_have_text("none")
+    expect(page.locator("[aria-invalid], #complaint")).to_have_count(0)
 
 
 def test_tools_are_read_from_what_people_paste(page):
@@ -413,6 +425,11 @@ def test_a_phone_shows_the_answer_and_whole_values(page):
     expect(page.locator("#copy")).to_be_in_viewport(ratio=1)
     for part in ("html", "#scroller", "#export"):
         assert page.locator(part).evaluate("node => node.scrollWidth <= node.clientWidth"), part
+    press(page, "Close")
+    page.click("#setup summary")
+    page.fill("#key", "barley")
+    reply_to(page, "hello")
+    expect(page.locator("#complaint")).to_be_in_viewport(ratio=1)
 
 
 def test_the_keyboard_alone_is_enough(page):

@@ -75,8 +75,8 @@ async function decideNext() {
   }
   running = undefined;
   if (controller.signal.aborted) return decideNext();
-  replace(entry, answer);
   if (answer.error?.field) pointAt(answer.error);
+  replace(entry, answer);
 }
 
 function retry(entry) {

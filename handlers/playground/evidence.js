@@ -54,11 +54,12 @@ function choiceRow(choice) {
       isOverruled && el("small", {}, "The answer is chosen as a whole, so this need not be the likeliest value.")));
 }
 
-const more = (title, ...children) => el("details", {className: "more"}, el("summary", {}, title), children);
+const reveal = ({target}) => target.open && target.scrollIntoView({block: "nearest"});
+const more = (title, ...children) => el("details", {className: "more", ontoggle: reveal}, el("summary", {}, title), children);
 
 function spelled(call, missing = []) {
   const written = Object.entries(call.arguments).map(([name, value]) => `${name}=${write(value)}`);
-  return [el("b", {}, call.name), `(${[...written, ...missing.map(name => `${name}=?`)].join(", ")})`];
+  return [el("b", {}, call.name), "(", el("wbr", {}), `${[...written, ...missing.map(name => `${name}=?`)].join(", ")})`];
 }
 
 function callView(call, missing) {

@@ -6,7 +6,7 @@ import {write} from "./json.js";
 const text = description => ({type: "string", description});
 const tool = (name, description, required, properties) => ({name, description, parameters: {type: "object", required, properties}});
 
-export const toolsText = tools => write(tools, {indent: "  ", width: 62});
+export const toolsText = tools => write(tools, {indent: "  ", width: 54});
 
 export const EXAMPLES = [
   {

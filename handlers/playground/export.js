@@ -37,7 +37,7 @@ function row({tools, messages, elm: {threshold, ...clock}}, readLabel) {
 
 const FORMATS = {
   python: {text: python, file: "request.py", note: "Runs without a server, on the shipped judge."},
-  curl: {text: curl, file: "request.sh", note: "Sends the request to this server, as an app would."},
+  curl: {text: curl, file: "request.sh", note: "Sends the request to this server, as an app would. A server with an upstream may pass it on."},
   row: {text: row, file: "cases.jsonl", note: "Correct the answer below, add the line to a file, and run: elm eval cases.jsonl"},
 };
 

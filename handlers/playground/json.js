@@ -8,6 +8,7 @@ const OPEN_STRING = /"[^"\\\0-\x1f]*(?:\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})[^"\\\0-
 const HINTS = [
   [/^['‘’“”]/, 'JSON takes straight double quotes (")'],
   [/^(?:True|False|None)\b/, "JSON spells these true, false and null"],
+  [/^(?:NaN|-?Infinity)\b/, "JSON has only finite numbers"],
   [/^(?:\/[/*]|#)/, "JSON has no comments"],
   [/^[^\S \t\r\n]/, "this is a special space; type a plain one"],
 ];

@@ -12,7 +12,8 @@ const takesText = schema => [schema, ...schema?.anyOf ?? []].some(form =>
 
 /** One argument. It keeps ELM's value exactly until the visitor types another. */
 function argumentField(name, schema, isRequired, call) {
-  const given = call.arguments[name], isText = given === undefined ? takesText(schema) : typeof given === "string";
+  const given = Object.hasOwn(call.arguments, name) ? call.arguments[name] : undefined;
+  const isText = given === undefined ? takesText(schema) : typeof given === "string";
   const spelled = value => isText && typeof value === "string" ? value : write(value);
   const weighed = call.choices.filter(({path}) => path.length === 1 && path[0] === name)
     .flatMap(choice => [choice.chosen, ...choice.runners_up]).filter(option => option.source);

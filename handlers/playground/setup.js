@@ -7,6 +7,7 @@ import {outline, readTools} from "./pastes.js";
 const SETTINGS = ["now", "timezone", "locale", "threshold"];
 const KEPT = ["tools", "system", ...SETTINGS];
 const OWN_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+const complaint = el("p", {id: "complaint", className: "note problem"});
 export const narrow = matchMedia("(max-width: 800px)");
 
 /** A mistake that the visitor can mend in one field. */
@@ -20,14 +21,23 @@ export class FieldError extends Error {
 export const readSetup = () => Object.fromEntries(KEPT.map(id => [id, $(id).value]));
 
 export function writeSetup(values) {
-  for (const id of KEPT.filter(id => id in values)) Object.assign($(id), {value: values[id], ariaInvalid: null});
+  for (const id of KEPT.filter(id => id in values)) $(id).value = values[id];
   describe();
 }
 
-export function pointAt({field, offset}) {
+function clearComplaint() {
+  complaint.parentNode?.querySelector("[aria-invalid]").removeAttribute("aria-invalid");
+  complaint.remove();
+}
+
+/** The message goes beside the field too, since on a phone the open set-up covers the conversation. */
+export function pointAt({field, message, offset}) {
   const control = $(field);
-  $("setup").open = true;
+  clearComplaint();
+  complaint.textContent = $("tools-note").textContent.startsWith(message) ? "" : message;
+  control.before(complaint);
   control.ariaInvalid = "true";
+  $("setup").open = true;
   if (offset !== undefined) control.setSelectionRange(offset, offset);  // Focusing scrolls to a caret, not to a range.
   control.focus();
   if (offset !== undefined) control.setSelectionRange(offset, offset + 1);
@@ -44,6 +54,7 @@ function toolsInField() {
 
 function describe() {
   const overview = [];
+  clearComplaint();
   try {
     const {tools, hasMore} = toolsInField();
     overview.push(counted(tools.length, "tool"));
@@ -105,9 +116,6 @@ export function buildRequest(messages) {
 
 $("timezone").placeholder = OWN_ZONE;
 $("zones").append(...Intl.supportedValuesOf("timeZone").map(value => el("option", {value})));
-$("setup").addEventListener("input", event => {
-  event.target.ariaInvalid = null;
-  describe();
-});
+$("setup").addEventListener("input", describe);
 $("setup").open = !narrow.matches;
 narrow.addEventListener("change", () => { $("setup").open = !narrow.matches; });

@@ -41,7 +41,9 @@ function highlighted(text, choices = []) {
 /** A screen reader would read out a text that is set again, so only a change is. */
 function mark(message, text, choices) {
   const shown = message.querySelector(".text"), wanted = el("p", {className: "text"}, highlighted(text, choices));
-  if (!shown.isEqualNode(wanted)) shown.replaceWith(wanted);
+  if (shown.isEqualNode(wanted)) return;
+  shown.replaceWith(wanted);
+  wanted.scrollTop = (wanted.querySelector("mark")?.offsetTop ?? 0) - wanted.clientHeight / 2;  // A long result scrolls.
 }
 
 function messageView({role, tool_calls}, edit) {
