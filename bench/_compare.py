@@ -6,7 +6,7 @@ from elm.bench._entries import Entry, Scored
 from elm.bench._files import BenchError, Row
 from elm.bench._statistics import kappa, mcnemar, ratio
 from elm.bench._summary import grouped
-from elm.bench._tables import Table, label, partial_note, percent
+from elm.bench._tables import Table, count, lines, overall_table, partial_note, percent
 
 
 def compare(a: Scored, b: Scored) -> Row:
@@ -23,6 +23,7 @@ def compare(a: Scored, b: Scored) -> Row:
         "warnings": _warnings(a, b, len(shared)),
         "categories": {name: _paired(part, in_b) for name, part in categories.items()},
         "total": _paired(shared, in_b),
+        "overall": {"a": a.overall, "b": b.overall},
     }
 
 
@@ -55,13 +56,17 @@ def _warnings(a: Scored, b: Scored, shared: int) -> list[str]:
     return warnings
 
 
-def comparison_table(result: Row) -> Table:
-    lines = {label(name, result["partial"]): figures for name, figures in result["categories"].items()}
+def comparison_tables(result: Row) -> list[Table]:
     rows = [
         [name, f["total"], percent(f["a"]), percent(f["b"]), f"{100 * f['difference']:+.1f}"]
-        + [len(f["won"]), len(f["lost"]), f"{f['p']:.2g}", "-" if f["kappa"] is None else f"{f['kappa']:.2f}"]
-        for name, f in (lines | {"total" + "*" * bool(result["partial"]): result["total"]}).items()
+        + [count(len(f[change]), where, change=change) for change in ("won", "lost")]
+        + [f"{f['p']:.2g}", "-" if f["kappa"] is None else f"{f['kappa']:.2f}"]
+        for name, f, where in lines(result)
     ]
     columns = ["category", "entries", "A %", "B %", "B - A", "won", "lost", "p", "kappa"]
-    note = f"p: McNemar's exact test. --json lists the entries won and lost. {partial_note(result['partial'])}"
-    return Table(f"A: {result['a']}, B: {result['b']}", columns, rows, note.strip())
+    note = f"p: McNemar's exact test. {partial_note(result['partial'])}".strip()
+    overalls = {f"{side.upper()} %": overall for side, overall in result["overall"].items()}
+    return [
+        Table(f"A: {result['a']}, B: {result['b']}", columns, rows, note, words=columns[5:]),
+        overall_table(overalls, is_partial=bool(result["partial"])),
+    ]

@@ -123,6 +123,8 @@ class Failure:
     expected_question: Ask | None = None
     decision: Decision | None = None
     """ELM's, where a single one is at fault. Unless its outcome is `call`, `got` holds calls that were not made."""
+    right_rank: int | None = None
+    """Where the expected calls stand among that decision's `weighed` answers, counted from 1."""
 
     @property
     def minor(self) -> bool:
@@ -144,6 +146,8 @@ class Entry:
     """ELM's trace: one decision, or every step of a multi-turn entry."""
     seconds: tuple[float, ...] = ()
     usage: Usage = Usage()
+    needs: tuple[str, ...] = ()
+    """The tools that a single right answer calls, or asks about."""
     right_if_sure: bool = False
     """Whether an `unsure` decision's guess was right."""
     does_harm: bool = False
@@ -165,6 +169,11 @@ class Entry:
         return "none" if self.wants == "no call" else "call"
 
     @property
+    def is_exact(self) -> bool:
+        """Whether one decision can be held against one exact answer."""
+        return self.wants in ("calls", "no call", "question")
+
+    @property
     def harmful(self) -> bool:
         return self.does_harm and self.outcome == "call"
 
@@ -183,6 +192,8 @@ class Scored:
     """What `Entry.category` is called in tables."""
     threshold: float | None = None
     """What ELM ran with; None for another model."""
+    overall: dict[str, Any] | None = None
+    """The leaderboard's score, for a benchmark run."""
     knows_harm: bool = False
     unusable: tuple[str, ...] = ()
     """Why each of a user's rows that is not among the entries could not be used."""

@@ -13,6 +13,7 @@ from elm.bench._summary import summarise
 # The benchmark's own text comes with the runner, and logs are most of a run's size.
 DROPPED = ("prompt", "possible_answer", "inference_log", "model_name", "test_category")
 KEPT_OF_TRACE = ("outcome", "confidence", "tool", "missing", "arguments", "handed_over")
+FIGURES = ("confidence", "max_threshold")
 
 
 def export(root: Path, target: Path) -> None:
@@ -57,5 +58,7 @@ def _brief(value: Any) -> Any:
         return [_brief(part) for part in value]
     if isinstance(value, dict):
         brief = {key: value[key] for key in KEPT_OF_TRACE if value.get(key)}
-        return brief | {"confidence": value["confidence"]}
+        if guess := value.get("guess"):
+            brief["guess"] = [{key: call[key] for key in ("name", "arguments")} for call in guess]
+        return brief | {key: value[key] for key in FIGURES if value.get(key) is not None}
     return round(value, 4) if isinstance(value, float) else value

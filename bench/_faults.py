@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -41,6 +41,11 @@ def find_faults(
             cause: Cause = "wrong function" if call else "call count"
             faults[position] = [Fault(cause, name, expected=OneOf((name,)), got=call and call.name)]
     return tuple(fault for i in sorted(faults) for fault in faults[i])
+
+
+def right_rank(verdicts: Iterable[bool]) -> int | None:
+    """Return the place of the first right answer, counted from 1."""
+    return next((rank for rank, is_right in enumerate(verdicts, 1) if is_right), None)
 
 
 def argument_faults(

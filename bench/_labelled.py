@@ -15,7 +15,7 @@ from elm._rows import are_wanted, is_right, read_rows, same, ways, without_defau
 from elm._tools.dialects import parse_tools
 from elm._tools.model import Tool
 from elm.bench._entries import Ask, Cause, Entry, Expected, Failure, Fault, OneOf, Same, Scored
-from elm.bench._faults import find_faults, parameter, type_name
+from elm.bench._faults import find_faults, parameter, right_rank, type_name
 from elm.bench._files import BenchError, Row, some
 from elm.bench._stages import find_stages
 from elm.bench._verdicts import NO_CALL, crash, refusal, unmade
@@ -48,12 +48,9 @@ def evaluate_rows(path: Path, options: Mapping[str, Any], *, exact: bool = False
             unusable.append(str(row))
             continue
         place = f"{path}, line {number}"
-        name = f"line {number}" if row.get("id") is None else str(row["id"])
         try:
             tools = _checked_tools(row)
-            wants: Any = "question" if row.get("missing") else "calls" if row["calls"] else "no call"
-            entry = Entry(name, str(row.get("kind") or NO_KIND), "", wants, None, row["messages"])
-            entries.append(_decided(entry, row, tools, options, exact))
+            entries.append(_decided(_entry(row, number), row, tools, options, exact))
             warnings += [f"{place}: {doubt}" for doubt in _doubts(row, tools)]
         except JudgeError:
             raise  # It would fail on every row, and says nothing about this one.
@@ -124,6 +121,14 @@ def _doubts(row: Row, tools: dict[str, Tool]) -> Iterator[str]:
     yield from (f"`reads` names {name!r}, which is not offered" for name in row.get("reads") or () if name not in tools)
 
 
+def _entry(row: Row, line: int) -> Entry:
+    name = f"line {line}" if row.get("id") is None else str(row["id"])
+    entry = Entry(name, str(row.get("kind") or NO_KIND), "", "question", None, row["messages"])
+    if row.get("missing"):
+        return replace(entry, needs=(row["tool"],))
+    return replace(entry, wants="calls" if row["calls"] else "no call", needs=tuple(c["name"] for c in row["calls"]))
+
+
 def _decided(entry: Entry, row: Row, tools: dict[str, Tool], options: Mapping[str, Any], exact: bool) -> Entry:
     clock: dict[str, Any] = {key: row.get(key) or None for key in CLOCK}
     selector = Selector(tools.values(), **options)
@@ -138,7 +143,8 @@ def _decided(entry: Entry, row: Row, tools: dict[str, Tool], options: Mapping[st
         alike = partial(same, exact=exact)
         failure = _failure(row, decision, tools, alike)
         stages = find_stages(failure, lambda name: selector.candidates(row["messages"], name, **clock), alike)
-        failure = replace(failure, stages=stages, decision=decision)
+        rank = right_rank(is_right(row, Decision("call", 1, answer.calls), exact) for answer in decision.weighed)
+        failure = replace(failure, stages=stages, decision=decision, right_rank=rank)
     reads = row["reads"] if row.get("reads") is not None else [n for n, t in tools.items() if t.effect == "reads"]
     acting = [call for call in decision.calls or decision.guess if call.name not in reads]
     as_if_sure = replace(decision, outcome="call", calls=decision.guess)
@@ -160,7 +166,8 @@ def _failure(row: Row, decision: Decision, tools: dict[str, Tool], alike: Same) 
         cause: Cause = "wrong question" if decision.outcome == "missing" else NO_CALL.get(decision.outcome, fault.cause)
         return Failure(cause, (fault,), got=got, expected_question=Ask(row["tool"], tuple(row["missing"])))
     if not row["calls"]:
-        return Failure(NO_CALL.get(decision.outcome, "false call"), (Fault("false call"),), got=got)
+        fault = Fault("needless question" if decision.tool else "false call")
+        return Failure(NO_CALL.get(decision.outcome, "false call"), (fault,), got=got)
     expected = tuple(_expected(row, index, tools) for index in range(len(row["calls"])))
     got = tuple(replace(call, arguments=without_defaults(call.arguments, tools[call.name].root)) for call in got)
     if decision.outcome != "call":

@@ -10,11 +10,13 @@ from pydantic import TypeAdapter
 
 from elm._decision import Decision, Usage
 from elm.bench._dataset import ANY_CALL, CATEGORIES, MULTI_TURN, REFUSALS, Item, check_split, data_checksum, load
-from elm.bench._entries import Entry, Scored
+from elm.bench._entries import Entry, Fault, Scored
+from elm.bench._faults import find_faults, right_rank
 from elm.bench._files import BenchError, Row, numbered_rows, official_file, reading, some, stages_file
 from elm.bench._manifest import Manifest, Part, read_manifest
-from elm.bench._turns import history, multi_turn_failure
-from elm.bench._verdicts import crash, single_turn_failure
+from elm.bench._overall import overall
+from elm.bench._turns import exact, history, multi_turn_failure
+from elm.bench._verdicts import crash, same, single_turn_failure, tools_named
 
 TRACE = TypeAdapter(Decision)
 
@@ -65,8 +67,9 @@ def read_run(path: Path, split: str = "all") -> Scored:
             + "".join(f". {w}" for w in warnings)
         )
     versions = manifest.origin.versions | {"data": manifest.origin.data} if manifest else {}
-    label = manifest.origin.settings.get("label", model) if manifest else model
-    return Scored(str(label), tuple(entries), partial, tuple(warnings), versions)
+    settings = manifest.origin.settings if manifest else {}
+    scored = Scored(str(settings.get("label", model)), tuple(entries), partial, tuple(warnings), versions)
+    return replace(scored, threshold=settings.get("threshold"), overall=overall(entries))
 
 
 def _scored_categories(root: Path, model: str, manifest: Manifest | None) -> tuple[list[str], list[str]]:
@@ -165,6 +168,7 @@ def _entry(item: Item, row: Row, traces: list[list[Decision]]) -> Entry:
         tuple(decision for steps in traces for decision in steps),
         tuple(filter(None, _numbers(row.get("latency")))),
         Usage(*(round(sum(_numbers(row.get(key)))) for key in ("input_token_count", "output_token_count"))),
+        tuple(tool for call in item.gold if isinstance(call, dict) for tool in call),
     )
 
 
@@ -178,4 +182,13 @@ def _failed(
         entry = replace(entry, messages=history(item, row, failure.turn or 1, traced=any(traces)))
     else:
         failure = single_turn_failure(item, score, next(iter(entry.decisions), None))
-    return replace(entry, failure=replace(failure, stages=stages))
+    decision = next((step for steps in traces[(failure.turn or 1) - 1 :][:1] for step in steps), None)
+    weighed = decision.weighed if decision and failure.expected else ()
+    tools = tools_named(item, (call.name for call in failure.expected)) if weighed else {}
+    alike = exact if item.category in MULTI_TURN else same
+    rank = right_rank(not find_faults(failure.expected, answer.calls, tools, alike) for answer in weighed)
+    return replace(
+        entry,
+        failure=replace(failure, stages=stages, decision=decision, right_rank=rank),
+        right_if_sure=bool(failure.expected and failure.got) and failure.faults == (Fault("unsure"),),
+    )

@@ -1,56 +1,103 @@
-"""A report as one HTML file that needs no network. Everything from a run goes through Jinja's escaping."""
+"""A report or a comparison as one HTML file that needs no network. All from a run goes through Jinja's escaping."""
 
+import base64
+import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from elm._decision import Choice
+from elm.bench._compare import comparison_tables
 from elm.bench._csv import texts
-from elm.bench._entries import CAUSES, Entry, Failure, Scored
+from elm.bench._entries import CAUSES, Entry, Scored
+from elm.bench._facets import MENUS, TITLES, facets
 from elm.bench._files import Row
 from elm.bench._summary import describe_failure
-from elm.bench._tables import label, percent, tables
+from elm.bench._tables import at_threshold, label, percent, tables
+from elm.bench._words import MEANINGS
 
+TEMPLATES = Path(__file__).parent / "templates"
+SCRIPTS = ("address.js", "entries.js", "threshold.js")
 CONTEXT = 300
 """Characters kept at each end of a long unmarked stretch of a tool's result."""
 
 
 def to_html(run: Scored, summary: Row) -> str:
+    entries = [_shown(entry, facets(entry, knows_harm=run.knows_harm)) for entry in run.entries]
+    return _render(
+        "report.html", entries, run.heading, summary=summary, tables=tables(summary), at=at_threshold(summary)
+    )
+
+
+def comparison_html(a: Scored, b: Scored, result: Row, *, names: tuple[str, str]) -> str:
+    """Show each entry that was won or lost as the run that got it wrong has it."""
+    entries = [
+        _shown(entry, facets(entry, knows_harm=False) | {"change": [change]})
+        for change, run in (("lost", b), ("won", a))
+        for entry in run.entries
+        if entry.id in result["total"][change]
+    ]
+    return _render("compare.html", entries, a.heading, result=result, tables=comparison_tables(result), names=names)
+
+
+def _render(template: str, entries: list[Row], heading: str, **values: Any) -> str:
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters.update(percent=percent, label=label, json=lambda value: json.dumps(value, ensure_ascii=False))
-    failures = [_failure(entry, entry.failure) for entry in run.entries if entry.failure]
-    page = environment.get_template("report.html")
-    return page.render(summary=summary, tables=tables(summary), failures=failures, causes=CAUSES)
+    environment.globals.update(meanings=MEANINGS, causes=CAUSES)
+    style, script = (
+        "\n".join((TEMPLATES / name).read_text(encoding="utf-8") for name in names)
+        for names in (("page.css",), SCRIPTS)
+    )
+    menus = {key: sorted({value for entry in entries for value in entry["facets"].get(key, ())}) for key in MENUS}
+    return environment.get_template(template).render(
+        values,
+        entries=entries,
+        titles=TITLES | {"category": heading},
+        menus=menus,
+        style=style,
+        script=script,
+        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}",
+    )
 
 
-def _failure(entry: Entry, failure: Failure) -> Row:
-    choices = [(call.name, choice) for call in failure.got for choice in call.choices]
-    messages = [
-        {"role": role, "parts": list(marked(text, _spans(choices, position, role), shorten=role == "tool"))}
-        for position, role, text in texts(entry)
-    ]
-    requests = [text for _, role, text in texts(entry) if role == "user"]
-    return describe_failure(entry, failure) | {
-        "request": requests[-1] if requests else "",
-        "messages": messages,
-        "choices": choices,
-        "decision": entry.decisions[0] if entry.decisions and entry.wants != "turns" else None,
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _shown(entry: Entry, own_facets: dict[str, list[str]]) -> Row:
+    failure, said = entry.failure, texts(entry)
+    decision = failure.decision if failure else entry.decisions[0] if entry.decisions and entry.outcome else None
+    calls = failure.got if failure else (*decision.calls, *decision.guess) if decision else ()
+    choices = [choice for call in calls for choice in call.choices]
+    return {
+        "entry": entry,
+        "facets": own_facets,
+        "failure": failure and describe_failure(entry, failure),
+        "decision": decision,
+        "outcome": decision.outcome if decision else entry.outcome,
+        "calls": calls,
+        "request": next((text for _, role, text in reversed(said) if role == "user"), ""),
+        "messages": [
+            {"role": role, "parts": list(marked(text, _spans(choices, position, role), shorten=role == "tool"))}
+            for position, role, text in said
+        ],
     }
 
 
-def _spans(choices: Iterable[tuple[str, Choice]], position: int, role: str) -> list[tuple[int, int, str]]:
+def _spans(choices: Iterable[Choice], position: int, role: str) -> list[tuple[int, int, str]]:
     return [
         (*source.span, ".".join(map(str, choice.path)))
-        for _, choice in choices
+        for choice in choices
         if (source := choice.chosen.source) and source.span and source.message == position and role != "call"
     ]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from elm import DEFAULT_THRESHOLD, Decision
+from elm import DEFAULT_THRESHOLD
 from elm.bench._entries import CAUSES, Entry, Failure, Scored
 from elm.bench._files import Row
 from elm.bench._statistics import percentile, ratio, wilson
@@ -42,6 +42,7 @@ def summarise(run: Scored, prices: Prices | None = None) -> Row:
         "run_threshold": run.threshold,
         "categories": {name: figures(part) for name, part in grouped(entries, lambda e: e.category).items()},
         "total": figures(entries),
+        "overall": run.overall,
         "outcomes": _outcomes(entries),
         "refusal": _refusal(entries),
         "stages": _stages(entries, by_type=False),
@@ -93,7 +94,7 @@ def is_minor(failure: Failure) -> bool:
 
 def _calls(entries: Sequence[Entry], knows_harm: bool) -> Row:
     """Count what the run did, by entry: one that makes several calls counts once."""
-    exact = [entry for entry in entries if entry.wants not in ("turns", "any call")]
+    exact = [entry for entry in entries if entry.is_exact]
     made = [entry for entry in exact if entry.outcome == "call"]
     needed, right = sum(entry.wants == "calls" for entry in exact), sum(entry.right for entry in made)
     harmful = sum(entry.harmful for entry in made)
@@ -133,12 +134,17 @@ def _refusal(entries: Sequence[Entry]) -> Row:
     }
 
 
+def fault_kinds(failure: Failure) -> set[tuple[str, str]]:
+    """Return the stage and the parameter type of each fault, where stages are known."""
+    return {(failure.stages.get(fault.key, "unknown"), fault.type) for fault in failure.faults if failure.stages}
+
+
 def _stages(entries: Sequence[Entry], *, by_type: bool) -> list[Row]:
     """Rank by `wins`: the entries that have no fault anywhere else."""
     involved: Counter[tuple[str, str]] = Counter()
     wins: Counter[tuple[str, str]] = Counter()
-    for failure in (entry.failure for entry in entries if entry.failure and entry.failure.stages):
-        kinds = {(failure.stages.get(fault.key, "unknown"), fault.type * by_type) for fault in failure.faults}
+    for failure in (entry.failure for entry in entries if entry.failure):
+        kinds = {(stage, kind * by_type) for stage, kind in fault_kinds(failure)}
         involved.update(kinds)
         wins.update(kinds if len(kinds) == 1 else ())
     ranked = sorted(involved, key=lambda kind: (-wins[kind], -involved[kind], kind))
@@ -159,8 +165,7 @@ def _turns(entries: Sequence[Entry]) -> list[Row]:
 
 
 def _calibrated(entries: Sequence[Entry]) -> list[Entry]:
-    """Return the entries whose one decision can be held against an exact answer."""
-    return [entry for entry in entries if entry.decisions and entry.wants not in ("turns", "any call")]
+    return [entry for entry in entries if entry.decisions and entry.is_exact]
 
 
 def _own(entries: Sequence[Entry]) -> list[Entry]:
@@ -168,22 +173,27 @@ def _own(entries: Sequence[Entry]) -> list[Entry]:
     return [entry for entry in entries if not entry.decisions[0].handed_over]
 
 
-def _has_calls(decision: Decision) -> bool:
-    """An `unsure` that names a tool is a doubtful question, and holds no guess."""
-    return decision.outcome in ("call", "unsure") and decision.tool is None
+def max_threshold(entry: Entry) -> float | None:
+    """Return the highest threshold at which ELM makes an entry's calls, or its guess, if it has either."""
+    if not _own(_calibrated([entry])):
+        return None
+    decision = entry.decisions[0]
+    if decision.outcome == "none" or decision.tool:  # An `unsure` that names a tool is a doubtful question.
+        return None
+    # A stored run that has no such figure held every call's confidence against the threshold itself.
+    return decision.confidence if decision.max_threshold is None else decision.max_threshold
 
 
-def _is_borne_out(entry: Entry) -> bool:
+def is_borne_out(entry: Entry) -> bool:
     """Whether the answer that the confidence is about was right. Holding a wrong guess back does not make it so."""
     return entry.right_if_sure if entry.outcome == "unsure" else entry.right
 
 
 def _at(entries: Sequence[Entry], threshold: float) -> Row:
     """Precision and coverage of the `call` outcomes that a threshold would let through."""
-    known = _calibrated(entries)
-    calls = [e for e in _own(known) if _has_calls(e.decisions[0]) and e.decisions[0].confidence >= threshold]
-    right = sum(map(_is_borne_out, calls))
-    needed = sum(entry.wants == "calls" for entry in known)
+    calls = [entry for entry in entries if (highest := max_threshold(entry)) is not None and highest >= threshold]
+    right = sum(map(is_borne_out, calls))
+    needed = sum(entry.wants == "calls" for entry in entries)
     covered = sum(entry.wants == "calls" for entry in calls)
     return {
         "threshold": threshold,
@@ -201,7 +211,7 @@ def _reliability(entries: Sequence[Entry]) -> list[Row]:
     return [
         {
             "confidence": ratio(sum(entry.decisions[0].confidence for entry in part), len(part)),
-            "accuracy": ratio(sum(map(_is_borne_out, part)), len(part)),
+            "accuracy": ratio(sum(map(is_borne_out, part)), len(part)),
             "entries": len(part),
         }
         for _, part in sorted(bins.items())

@@ -103,7 +103,7 @@ def refusal(
         faults = tuple(fault for fault in found if fault.parameter in decision.missing)
     elif cause == "unsure":
         faults = (Fault("unsure"), *(find_faults(expected, got, tools, alike) if expected and got else ()))
-    return Failure(cause, faults or (Fault("false refusal"),), detail, tuple(expected), got, decision=decision)
+    return Failure(cause, faults or (Fault("false refusal"),), detail, tuple(expected), got)
 
 
 def unmade(decision: Decision | None) -> tuple[Call, ...]:

@@ -7,8 +7,9 @@ from elm import Call, Choice, ElmError, Option, Source
 from elm._tools.dialects import parse_tools
 from elm.bench._ceiling import _examine
 from elm.bench._dataset import Item, load, parse_categories, select
-from elm.bench._entries import Expected, Failure, OneOf
+from elm.bench._entries import Entry, Expected, Failure, OneOf
 from elm.bench._faults import find_faults
+from elm.bench._overall import overall
 from elm.bench._page import marked
 from elm.bench._stages import find_stages, reachable
 from elm.bench._statistics import kappa, mcnemar, wilson
@@ -165,6 +166,18 @@ def test_the_ceiling_command_adds_up():
 def test_overlapping_spans_are_marked_without_losing_text():
     pieces = list(marked("to New York", [(3, 11, "city"), (7, 11, "name")], shorten=False))
     assert pieces == [("to ", ""), ("New ", "city"), ("York", "city, name")]
+
+
+@pytest.mark.parametrize(
+    ("categories", "score"),
+    [
+        (["simple_java"], 0.1 / 12),
+        (["live_simple"], 0.1 * 1 / (1 + 1053 + 16 + 24)),
+        (["memory_kv", "memory_vector"], 0.2 * 2 / 3),
+    ],
+)
+def test_the_overall_score_counts_what_was_not_run_as_zero(categories, score):
+    assert overall([Entry("x", name, "dev", "calls", None) for name in categories])["score"] == round(score, 4)
 
 
 def test_statistics_agree_with_worked_examples():

@@ -160,6 +160,12 @@ def test_each_failure_gets_the_cause_that_was_planted(control):
     assert report["refusal"]["false_refusals"] == {"count": 2, "total": 18, "share": 0.1111}
 
 
+def test_the_overall_score_is_the_runners(control):
+    (official,) = csv.DictReader(io.StringIO((control.root / "score/data_overall.csv").read_text()))
+    score = elm_json("bench", "report", "--root", control.root)["overall"]["score"]
+    assert f"{100 * score:.2f}%" == official["Overall Acc"] != "0.00%"
+
+
 def test_the_first_failing_turn_is_found(control):
     report = elm_json("bench", "report", "--root", control.root)
     items = [item for item in load("multi_turn_base", "dev") if item.id in control.script.planned]

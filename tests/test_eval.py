@@ -1,9 +1,8 @@
-"""`elm eval`, and the page and CSV that it shares with benchmark reports. The judge is scripted."""
+"""`elm eval`, and the figures and CSV that it shares with benchmark reports. The judge is scripted."""
 
 import csv
 import io
 import json
-import shutil
 from dataclasses import replace
 
 import pytest
@@ -265,7 +264,9 @@ def test_a_bad_row_is_left_out_and_fails_the_command(cases, tmp_path, line, mess
     cases.write_text(cases.read_text() + line)
     with pytest.raises(ElmError, match=message):
         elm("eval", cases, "--html", tmp_path / "page.html")
-    assert "5 of 9 right" in (tmp_path / "page.html").read_text()
+    page = (tmp_path / "page.html").read_text()
+    assert "5 of 9 right" in page
+    assert "could not be used, and are in no figure: 1" in page
 
 
 def test_a_judges_outage_is_an_error_and_not_a_score(cases, judge):
@@ -306,32 +307,3 @@ def test_unsure_rows_that_go_to_a_generator_are_counted_as_handed_over(cases):
 def test_a_run_without_failures_has_a_page():
     run = Scored("ELM", (Entry("a", "refusal", "", "no call", None, decisions=(Decision("none", 1),)),))
     assert "1 of 1 right" in to_html(run, summarise(run))
-
-
-def test_the_page_works_in_a_browser_with_no_network(cases, tmp_path):
-    browser = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if browser is None:
-        pytest.skip("No Chromium on PATH")
-    playwright = pytest.importorskip("playwright.sync_api")
-    path = tmp_path / "report.html"
-    elm("eval", cases, "--html", path)
-    with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=browser).new_page()
-        requests, errors = [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(path.as_uri())
-
-        def shown():
-            return page.locator("details:visible").evaluate_all("all => all.map(one => one.dataset.id)")
-
-        assert (shown(), page.locator("svg:visible").count()) == (list(CAUSES), 4)
-        page.select_option("[name=cause]", "false call")
-        assert shown() == ["guessed", "hostile"]
-        page.select_option("[name=category]", "refusal")
-        assert (shown(), page.inner_text("output")) == (["hostile"], "1 shown")
-        page.click("details:visible summary")
-        assert page.inner_text("details:visible .message") == f"user: {HOSTILE}"
-        assert page.inner_text("details:visible mark") == "Oslo"
-        assert '"Oslo" 100.0%' in page.inner_text("details:visible")
-        assert (requests, errors, page.locator("img").count()) == ([path.as_uri()], [], 0)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from elm._cli._options import Engine, make_generator, make_judge, with_engine
-from elm._cli._reporting import AsCsv, AsJson, InputPrice, OutputPrice, Page, check_format, show
+from elm._cli._reporting import AsCsv, AsJson, InputPrice, OutputPrice, Page, check_format, show, write_page
 from elm._cli._speed import speed
 
 app = typer.Typer(help="Run the Berkeley Function Calling Leaderboard, and explain the results.", no_args_is_help=True)
@@ -109,17 +109,22 @@ def compare(
     b: Annotated[Path, typer.Argument(help="Another run's folder.")],
     split: Split = "all",
     as_json: AsJson = False,
+    page: Page = None,
 ) -> None:
-    """Compare two runs entry by entry."""
+    """Compare two runs entry by entry. The page, and --json, list the entries won and lost."""
     from elm.bench import _compare
     from elm.bench._official import read_run
+    from elm.bench._page import comparison_html
     from elm.bench._terminal import print_tables
 
-    result = _compare.compare(read_run(a, split), read_run(b, split))
+    runs = read_run(a, split), read_run(b, split)
+    result = _compare.compare(*runs)
     if as_json:
         typer.echo(json.dumps(result))
     else:
-        print_tables([_compare.comparison_table(result)], result["warnings"])
+        print_tables(_compare.comparison_tables(result), result["warnings"])
+    if page:
+        write_page(page, comparison_html(*runs, result, names=(a.resolve().name, b.resolve().name)))
 
 
 @app.command()

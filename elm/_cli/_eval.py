@@ -1,5 +1,6 @@
 """`elm eval`."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,10 +14,10 @@ SHOWN_ERRORS = 10
 
 
 def _threshold(text: str) -> float:
-    threshold = DEFAULT_THRESHOLD if text == "default" else float(text)
-    if not 0 <= threshold <= 1:
-        raise typer.BadParameter("Give a number from 0 to 1, or `default`.")
-    return threshold
+    with suppress(ValueError):
+        if 0 <= (threshold := DEFAULT_THRESHOLD if text == "default" else float(text)) <= 1:
+            return threshold
+    raise typer.BadParameter("Give a number from 0 to 1, or `default`.")
 
 
 def _gate(help: str, **limits: Any) -> Any:

@@ -26,7 +26,6 @@ def show(
 ) -> None:
     """Print a report on standard output. With JSON or CSV, everything else goes to standard error."""
     from elm.bench._csv import to_csv
-    from elm.bench._files import write_text
     from elm.bench._page import to_html
     from elm.bench._summary import Prices, summarise, with_failures
     from elm.bench._tables import tables
@@ -42,5 +41,11 @@ def show(
     else:
         print_tables(tables(summary), run.warnings)
     if page:
-        write_text(page, to_html(run, summary))
-        typer.echo(f"Wrote {page}", err=True)
+        write_page(page, to_html(run, summary))
+
+
+def write_page(path: Path, html: str) -> None:
+    from elm.bench._files import write_text
+
+    write_text(path, html)
+    typer.echo(f"Wrote {path}", err=True)
