@@ -22,6 +22,13 @@ from elm.bench._verdicts import NO_CALL, crash, refusal, unmade
 
 CLOCK = ("now", "timezone", "locale")
 NO_KIND = "(none)"
+NOT_ASKED: dict[str, Cause] = {
+    "call": "false call",
+    "missing": "wrong question",
+    "none": "false refusal",
+    "unsure": "unsure",
+}
+"""The cause, by outcome, where a question was wanted."""
 
 
 class _CallLabel(BaseModel):
@@ -163,8 +170,8 @@ def _failure(row: Row, decision: Decision, tools: dict[str, Tool], alike: Same) 
     got = decision.calls or unmade(decision)
     if row.get("missing"):
         fault = _question_fault(row, decision, tools[row["tool"]])
-        cause: Cause = "wrong question" if decision.outcome == "missing" else NO_CALL.get(decision.outcome, fault.cause)
-        return Failure(cause, (fault,), got=got, expected_question=Ask(row["tool"], tuple(row["missing"])))
+        question = Ask(row["tool"], tuple(row["missing"]))
+        return Failure(NOT_ASKED[decision.outcome], (fault,), got=got, expected_question=question)
     if not row["calls"]:
         fault = Fault("needless question" if decision.tool else "false call")
         return Failure(NO_CALL.get(decision.outcome, "false call"), (fault,), got=got)
@@ -180,7 +187,13 @@ def _failure(row: Row, decision: Decision, tools: dict[str, Tool], alike: Same) 
 def _question_fault(row: Row, decision: Decision, tool: Tool) -> Fault:
     """Say what happened instead of asking for exactly the values that were never given."""
     if decision.tool is None:
-        return Fault("false refusal" if decision.outcome == "none" else "false call")
+        guessed = (
+            Fault("extra argument", tool.name, name, type_name(parameter(tool, name)), got=value, pair=(0, position))
+            for position, call in enumerate(decision.calls or decision.guess)
+            for name, value in call.arguments.items()
+            if call.name == tool.name and name in row["missing"]
+        )
+        return next(guessed, Fault("false refusal" if decision.outcome == "none" else "false call"))
     if decision.tool != tool.name:
         return Fault("wrong function", tool.name, expected=OneOf((tool.name,)), got=decision.tool)
     if decision.outcome == "unsure":

@@ -3,17 +3,18 @@
 import pytest
 from bench_support import elm, elm_json
 
-from elm import Call, Choice, ElmError, Option, Source
+from elm import Call, Choice, Decision, ElmError, Option, Source, Weighed
 from elm._tools.dialects import parse_tools
 from elm.bench._ceiling import _examine
 from elm.bench._dataset import Item, load, parse_categories, select
 from elm.bench._entries import Entry, Expected, Failure, OneOf
 from elm.bench._faults import find_faults
+from elm.bench._files import official_file, write_rows
 from elm.bench._overall import overall
 from elm.bench._page import marked
 from elm.bench._stages import find_stages, reachable
 from elm.bench._statistics import kappa, mcnemar, wilson
-from elm.bench._verdicts import same, single_turn_failure
+from elm.bench._verdicts import expected_calls, same, single_turn_failure
 
 pytest.importorskip("bfcl_eval")
 
@@ -178,6 +179,21 @@ def test_overlapping_spans_are_marked_without_losing_text():
 )
 def test_the_overall_score_counts_what_was_not_run_as_zero(categories, score):
     assert overall([Entry("x", name, "dev", "calls", None) for name in categories])["score"] == round(score, 4)
+
+
+@pytest.mark.parametrize(("order", "rank", "right"), [(1, 1, 1), (-1, 2, 0)])
+def test_a_held_back_guess_in_a_stored_run_is_held_against_the_gold(tmp_path, order, rank, right):
+    first = load("simple_python", "dev")[0]
+    (gold,) = expected_calls(first)
+    calls = [Call(gold.name, {k: v.plain()[0] for k, v in gold.arguments.items() if v.options}), Call(gold.name, {})]
+    weighed = tuple(Weighed((call,), 0.5) for call in calls[::order])
+    trace = Decision("unsure", 0.7, guess=weighed[0].calls, weighed=weighed, max_threshold=0.6).to_dict()
+    score = [{"accuracy": 0, "correct_count": 0, "total_count": 1}, {"id": first.id, "error_type": "wrong_count"}]
+    write_rows(official_file(tmp_path, "score", "m", "simple_python"), score)
+    write_rows(official_file(tmp_path, "result", "m", "simple_python"), [{"id": first.id, "reasoning_content": trace}])
+    report = elm_json("bench", "report", "--root", tmp_path)
+    assert (report["failures"][0]["cause"], report["at_threshold"]["all"]["right"]) == ("unsure", right)
+    assert f"stood at place {rank} of 2" in (tmp_path / "report.html").read_text()
 
 
 def test_statistics_agree_with_worked_examples():

@@ -147,6 +147,11 @@ def test_a_question_is_not_a_call(cases):
         assert (failure["cause"], failure["got"], failure["missing"]) == ("needless question", [], ["city"])
 
 
+def test_a_value_guessed_in_place_of_a_question_is_the_fault(cases):
+    (fault,) = scored(cases, [ROWS[6]])["failures"][0]["faults"]
+    assert (fault["parameter"], fault["got"], fault["stage"]) == ("city", "Oslo", "not chosen")
+
+
 def test_the_default_threshold_has_a_name(cases):
     assert elm_json("eval", cases, "--threshold", "default")["run_threshold"] == DEFAULT_THRESHOLD
 

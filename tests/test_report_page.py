@@ -180,8 +180,8 @@ def test_the_slider_shows_what_a_run_at_that_threshold_does(page, report, evalua
     page.goto(report + "#view=threshold")
     page.fill("[name=at]", str(threshold))
     cells = page.locator("#by-tool tr").first.locator("td").all_inner_texts()
-    assert cells[1] == f"{100 * calls['precision']:.1f}"
-    assert cells[3:] == [str(calls[key]) for key in ("wrong", "harmful", "made", "needed")]
+    assert cells[3] == f"{100 * calls['precision']:.1f}"
+    assert cells[1:3] + cells[5:] == [str(calls[key]) for key in ("wrong", "harmful", "made", "needed")]
 
 
 def test_a_threshold_is_found_and_followed_to_its_wrong_calls_by_keyboard(page, report):
@@ -221,7 +221,7 @@ def stored():
 
 
 def test_a_stored_benchmark_run_has_true_counts_and_a_list_in_pages(page, stored, tmp_path):
-    run = replace(stored, entries=stored.entries[::10])
+    run = replace(stored, entries=stored.entries[:: len(stored.entries) // 101])
     (tmp_path / "page.html").write_text(to_html(run, summarise(run)), encoding="utf-8")
     page.goto((tmp_path / "page.html").as_uri() + "#result=any")
     expect(page.locator(".entry:visible")).to_have_count(100)

@@ -19,12 +19,14 @@ function measure(threshold, tool, among) {
   return { tool, wheres, ...counts, precision: 1 - counts.wrong / counts.made, coverage: counts.covered / counts.needed };
 }
 
+function figure(line, key) {
+  if (!line.wheres[key]) return percent(line[key]);
+  return line[key] ? element("a", { className: "count", href: `#${new URLSearchParams(line.wheres[key])}` }, line[key]) : "0";
+}
+
 function tableRow(line) {
-  const counts = [...document.querySelectorAll("[data-count]")].map(({ dataset: { count } }) =>
-    line[count] ? element("a", { className: "count", href: `#${new URLSearchParams(line.wheres[count])}` }, line[count]) : "0",
-  );
-  const figures = [percent(line.precision), percent(line.coverage), ...counts];
-  const cells = figures.map(figure => element("td", { className: "figure" }, figure));
+  const keys = [...document.querySelectorAll("[data-figure]")].map(heading => heading.dataset.figure);
+  const cells = keys.map(key => element("td", { className: "figure" }, figure(line, key)));
   return element("tr", {}, element("td", {}, line.tool ?? "all tools"), ...cells);
 }
 
