@@ -97,7 +97,7 @@ def test_rows_are_scored_by_kind_with_causes_and_stages(cases):
     scores = {kind: (figures["correct"], figures["total"]) for kind, figures in report["categories"].items()}
     assert scores == {"single": (3, 5), "missing": (1, 2), "refusal": (1, 2)}
     assert causes(report) == CAUSES
-    assert {"stage": "not chosen", "type": "string", "wins": 1, "entries": 1} in report["stages_by_type"]
+    assert {"stage": "not chosen", "type": "string", "wins": 2, "entries": 2} in report["stages_by_type"]
 
 
 def test_exact_mode_counts_a_difference_of_case_as_a_minor_failure(cases):
