@@ -105,3 +105,11 @@ def test_several_ids_are_never_one_but_a_card_number_is():
 
 def test_the_number_of_an_item_is_no_value():
     assert offered(function("weigh", ["grams"], grams="integer"), "weigh:\n1. 40\n2. 75\n3. 90") == [40, 75, 90]
+
+
+def test_a_tuple_keeps_the_order_of_a_bare_row():
+    pin = function("pin", ["point"], point={"type": "array", "prefixItems": [{"type": "number"}] * 2, "minItems": 2})
+    calls = [("pin", {"point": [47.25, -122.44]})]
+    script = [("pin", {"point": {"0": 47.25, "1": -122.44}})]
+    assert pairs(decide([pin], "pin -122.44 east, 47.25 north", script).calls) == calls
+    assert decide([pin], "pin -122.44, 47.25", script).outcome == "missing"

@@ -80,7 +80,7 @@ def test_a_level_on_a_scale_of_its_own(said, values):
 
 @table("""
     take 12 mugs out of stock = -12 | remove 3 more = -3 | 5 fewer = -5 | put 3 back in stock = 3 | reduce by -4 = -4
-    add 2 and remove 3 = 2, -3
+    add 2 and remove 3 = 2, -3 | take 4 from the shelf = -4 | cut the stock to 12 =
 """)
 def test_signed_changes(said, values):
     assert offered(said, change=INTEGER | {"description": "Negative to remove."}) == values
@@ -88,6 +88,11 @@ def test_signed_changes(said, values):
 
 def test_a_tool_that_only_lowers_takes_the_size_of_the_change():
     assert offered("remove 3", "Remove stock.", change=INTEGER) == [3]
+
+
+def test_only_a_change_takes_its_sign_from_a_verb():
+    assert offered("remove change 1234", change_number=INTEGER) == [1234]
+    assert offered("drop 47", latitude=NUMBER | {"description": "Negative in the south.", "minimum": -90}) == [47]
 
 
 def test_the_tool_decides_between_one_number_and_several():

@@ -1,6 +1,7 @@
 """A partial answer, and the question that takes it one step further."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,6 +13,7 @@ from elm._judges.questions import ItemQuestion, PartialCall, Path, Pick, Questio
 from elm._tools.model import Param, Tool
 
 Proposer = Callable[[Tool, Param], Sequence[Candidate]]
+IN_A_ROW = re.compile(r"[\d\s.,;x×+-]*")
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,9 @@ class PartialAnswer:
         if step.in_list:
             taken = [pick.candidate for pick in call.picks if pick.path[:-1] == step.path[:-1] and pick.candidate]
             candidates = [candidate for candidate in candidates if _follows(candidate, taken)]
+        elif str(step.path[-1]).isdigit():
+            before = [pick.candidate for pick in call.picks if pick.path[:-1] == step.path[:-1] and pick.candidate]
+            candidates = [c for c in candidates if not any(_is_swapped(conversation, c, other) for other in before)]
         siblings = partial(self._siblings, conversation, tools, proposer)
         return ValueQuestion(conversation, tools, self.calls, step.param, step.path, tuple(candidates), siblings)
 
@@ -126,6 +131,14 @@ def _next(step: Step, limit: int) -> tuple[Step, ...]:
     position = int(step.path[-1]) + 1
     # One past the limit is asked too, so that the assembler can refuse a longer list and never cut it.
     return (replace(step, path=(*step.path[:-1], position)),) if position <= limit else ()
+
+
+def _is_swapped(conversation: Conversation, candidate: Candidate, earlier: Candidate) -> bool:
+    """Whether a tuple would go backwards through a bare row of values, such as "47.25, -122.44"."""
+    own, other = candidate.span, earlier.span
+    if not (own and other and own.turn == other.turn and own.end <= other.start):
+        return False
+    return bool(IN_A_ROW.fullmatch(conversation.turns[own.turn].text, own.end, other.start))
 
 
 def _follows(candidate: Candidate, taken: list[Candidate]) -> bool:

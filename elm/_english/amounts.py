@@ -4,7 +4,8 @@ import re
 
 LOWERS = (
     r"(?:decreas|reduc|remov|decrement|subtract|deduct|lower|withdraw|debit|shrink|shorten|rewind)\w*|dim(?:med)?|minus"
-    r"|cut|drop(?:ped|s)?|f[ae]lls?|down|dock|knock|los[et]|(?:take|took|taken) away|wr[io]te off|sold|used up"
+    r"|cut|drop(?:ped|s)?|f[ae]lls?|down|dock|knock|los[et]|(?:take|took|taken)(?! (?:in|on|delivery))"
+    r"|wr[io]te off|sold|used up"
 )
 RAISES = (
     r"(?:increas|increment|rais|deposit|restock|boost|bump|extend|lengthen|brighten|receiv)\w*|add(?:ed|s)?|credit|plus"
@@ -18,7 +19,10 @@ DIRECTION_AFTER = re.compile(
     rf"|{MORE}|up|back (?:in|on|to)\w*)\b"
 )
 CLAUSE_START = re.compile(r"(?s).*(?:[.;!?]\s|\n|\bthen\b|\bbut\b)")
-BY = re.compile(r"(?i)\b(?:by|up|down)(?: (?:about|around|another|just))? \Z")
+BY = re.compile(
+    r"(?i)\b(?:by|(?:turn|bump|crank|nudge|go|it|volume)\b[\w ]{0,30} (?:up|down))(?: (?:about|another|just))? \Z"
+)
+TO = re.compile(r"(?i)\b(?:to|at) \Z")
 COMPARATIVE = re.compile(rf"(?i) (?:{LESS}|{MORE})\b(?! or\b| [a-z]+s\b)")
 
 # "5 nm" is nanometres in a laboratory, and nautical miles at sea or in the air.

@@ -1,7 +1,7 @@
 """Amounts that are changes: their sign where the schema takes a change, and their refusal where it takes a level."""
 
 from elm._conversation.model import Conversation, Span
-from elm._english.amounts import BY, CLAUSE_START, COMPARATIVE, DIRECTION, DIRECTION_AFTER
+from elm._english.amounts import BY, CLAUSE_START, COMPARATIVE, DIRECTION, DIRECTION_AFTER, TO
 from elm._tools.model import Param, Tool
 from elm._values.units import measure
 
@@ -20,6 +20,12 @@ def is_lowering(text: str, start: int, end: int) -> bool:
     return bool(cue and cue["lowers"])
 
 
+def is_level(text: str, start: int) -> bool:
+    """Whether the amount at a place is where a change ends, as in "cut it to 12"."""
+    before = _clause_before(text, start)
+    return before.lower().endswith(" to ") and bool(DIRECTION.search(before))
+
+
 def change_for_level(conversation: Conversation, tool: Tool, param: Param, span: Span) -> str:
     """Return why "up by 10" is not this parameter's: it takes the level to reach, and nothing else takes a change."""
     if not (param.is_numeric and measure(param).is_level):
@@ -29,7 +35,7 @@ def change_for_level(conversation: Conversation, tool: Tool, param: Param, span:
     text = conversation.turns[span.turn].text
     before = _clause_before(text, span.start)
     is_change = (BY.search(before) and DIRECTION.search(before)) or (
-        COMPARATIVE.match(text, span.end) and not before.lower().endswith((" to ", " at "))
+        COMPARATIVE.match(text, span.end) and not TO.search(before)
     )
     return f"{conversation.text(span)!r} is a change, and the tool takes the new value" if is_change else ""
 

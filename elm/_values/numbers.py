@@ -10,7 +10,7 @@ from elm._english.amounts import SETTINGS
 from elm._tools.model import Param
 from elm._tools.params import per_param
 from elm._tools.prose import labels
-from elm._values.changes import is_lowering
+from elm._values.changes import is_level, is_lowering
 from elm._values.implied import Rule, find_implied, rules_for
 from elm._values.scan import decimal_mark, quantities, touched
 from elm._values.units import IS_MONEY, Measure, measure
@@ -123,9 +123,10 @@ def _read(param: Param, conversation: Conversation, span: Span) -> Value | None:
     if not found:
         return None
     value, conversion = found
-    is_said = conversation.turns[span.turn].role == "user"
-    if wanted.is_signed and is_said and value > 0 and is_lowering(said, parts[0].start, parts[-1].end):
-        value = -value
+    if wanted.is_signed and value > 0 and conversation.turns[span.turn].role == "user":
+        if is_level(said, parts[0].start):
+            raise _Unclear("is the new value, and the tool takes a change")
+        value = -value if is_lowering(said, parts[0].start, parts[-1].end) else value
     return _typed(param, value, conversion, is_rounded=dimension(wanted.unit) != "time")
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from fractions import Fraction
 
-from elm._english.amounts import DIRECTION
+from elm._english.amounts import DIRECTION, LOWERS
 from elm._tools.model import Param
 from elm._tools.params import name_words, per_param
 from elm._tools.prose import MAX_PROSE, examples
@@ -54,8 +54,9 @@ IS_MONEY = re.compile(r"price|cost|amount|budget|revenue|income|salary|invest|pr
 DIAL = re.compile(r"\b(?:bri|brightness|volume|level|speed|position|intensity|power|dimmer|opacity|alpha|saturation)\b")
 FULL_BYTES = (127, 254, 255, 1023, 4095, 65535)
 SAYS_SIGNED = re.compile(r"\bsigned\b|(?<!non-)(?<!not be )(?<!never )(?<!non )\bnegative\b|\+/-|±")
-NAMES_CHANGE = re.compile(r"\b(?:delta|change|adjustment)\b")
-SAYS_LEVEL = re.compile(r"\b(?:absolute|new|target|desired)\b")
+NAMES_CHANGE = re.compile(r"\b(?:delta|change|adjustment) \||^(?:delta|change in) ")
+NEGATIVE_LOWERS = re.compile(rf"\bnegative\b[^.;]{{0,30}}\b(?:{LOWERS}|back)|\b(?:{LOWERS})\b[^.;]{{0,20}}\bnegative\b")
+SAYS_LEVEL = re.compile(r"\babsolute\b|(?:^|\| )(?:the )?(?:new|target|desired)\b")
 PER = re.compile(r"\b(?:per|a|each|every) (hour|day|week|month|year|minute|second)\b|\b(daily|weekly|monthly)\b")
 ADVERBS = {"daily": "day", "weekly": "week", "monthly": "month"}
 YEARLY = re.compile(r"compound|interest|annual|year")
@@ -136,14 +137,13 @@ def _dial(bottom: float, top: float, *, is_change: bool) -> tuple[Fraction, Frac
 
 
 def _is_signed(param: Param, words: str, bottom: float | None) -> bool:
-    name = words.partition("|")[0]
     if bottom is not None and bottom >= 0:
         return False
     if SAYS_SIGNED.search(words) or bottom is not None:
-        return bool(STEP.search(words) or DIRECTION.search(words) or "relative" in words)
+        return bool(STEP.search(words[:80]) or NEGATIVE_LOWERS.search(words))
     # A tool that only lowers takes the size of the change.
     ways = {bool(cue["lowers"]) for cue in DIRECTION.finditer(f"{words} {param.tool_description[:200]}")}
-    return bool(NAMES_CHANGE.search(name)) and ways != {True} and not re.search(r"absolute|magnitude|positive", words)
+    return bool(NAMES_CHANGE.search(words)) and ways != {True} and not re.search(r"absolute|magnitude|positive", words)
 
 
 def _percent(param: Param, words: str, top: float | None) -> int:
