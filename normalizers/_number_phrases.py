@@ -5,7 +5,7 @@ import re
 from fractions import Fraction
 from typing import NamedTuple
 
-from elm.normalizers._number_words import ANDS, PHRASE_END, REPEATS, RUN_TOGETHER, VAGUE, WORDS
+from elm.normalizers._number_words import ANDS, PHRASE_END, REPEATS, RUN_TOGETHER, SHORT_SCALES, VAGUE, WORDS
 from elm.normalizers._numerals import PI, VULGAR, Form, Number, read_numeral
 from elm.normalizers._units import dimension, read_unit
 
@@ -96,6 +96,8 @@ class Phrases:
         whole = self._cardinal(first)
         if not whole:
             return None
+        if (parts := self.after(whole.last)).kind == "parts" and parts.word != "quarters":
+            return self._number(first, Reading(parts, whole.value / parts.value), "share")
         is_ordinal = whole.last.kind.startswith("ordinal")
         return self._number(first, whole, "ordinal" if is_ordinal else "digits" if first.numeral else "words")
 
@@ -109,7 +111,9 @@ class Phrases:
         following = self.after(article)
         if not following.word[:1].isalpha() or following.word in VAGUE:
             return None
-        if following.kind == "scale" or following.word in ("couple", "pair", "single"):
+        if following.word in SHORT_SCALES and self.counts_nothing(following.end):  # "a grand"
+            return self._number(article, Reading(following, following.value, int(following.value)), "words")
+        if following.kind == "scale" or following.word in ("couple", "pair", "single", "fiver", "tenner"):
             number = self.number(following)
             return number._replace(start=article.start) if number else None
         return Number(article.start, article.end, Fraction(1), (article.start, article.end), "words", weak=True)
@@ -274,7 +278,12 @@ class Phrases:
             count, term = count + term.value, self.after(term)
         if term.word == "over" and first.kind != "article":
             below = self._cardinal(self.after(term))
-            is_ratio = below and below.last.is_whole and count < below.value and self.counts_nothing(below.last.end)
+            is_ratio = (
+                below
+                and not below.last.kind.startswith("ordinal")
+                and count < below.value
+                and self.counts_nothing(below.last.end)
+            )
             return Reading(below.last, count / below.value) if below and is_ratio else None
         divisor, following = term.value, self.after(term)
         is_tens = term.kind == "small" and divisor >= 20
@@ -286,7 +295,7 @@ class Phrases:
             return Reading(term, count / divisor) if term.word != "quarters" or count < 4 else None
         if term.kind == "part":
             return Reading(term, count / divisor) if count == 1 or count / divisor == 0.75 else None
-        if not term.kind.startswith("ordinal") or term.word in ("first", "second") or count >= divisor:
+        if not term.kind.startswith("ordinal") or divisor < 3 or count >= divisor:
             return None
         # "A third of it" is a share, but "a third person" and "the one hundredth" are places in a row.
         measures = self.unit(term.end)[1]
@@ -299,7 +308,7 @@ class Phrases:
 def _multiply(sums: list[tuple[Fraction, int]], scale: int) -> bool:
     """Apply a scale to the sums that it governs, and return whether they then fit below the rest."""
     count = Fraction(0 if sums else 1)
-    while sums and sums[-1][1] < scale:
+    while sums and (sums[-1][1] < scale or (sums[-1][1] == scale > 100 and not count)):  # "a million million"
         count += sums.pop()[0]
     if not count or (sums and count * scale >= sums[-1][1]):
         return False

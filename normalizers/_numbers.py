@@ -16,6 +16,7 @@ MINUS = re.compile(
 VAGUE_BEFORE = re.compile(r"\b(?:(?:an? )?few|several|many|umpteen|(?:ten|hundred)s of) +\Z", re.I)
 VAGUE_AFTER = re.compile(r"[ -](?:something|and (?:a bit|something|change))\b(?= *(?:[.,!?]|$|\w+s\b))", re.I)
 LETTERS = re.compile("[A-Za-z]{3}")
+ZEROS = re.compile(r"00+\b(?![:./-]\d)")
 GLUE = re.compile(r"(?P<link>(?:[ -]+(?:and|point|an?|oh|double|triple))+)?(?:[ \t]+|-)", re.I)
 
 
@@ -59,6 +60,8 @@ def _is_one_phrase(phrases: Phrases, one: Number, other: Number, slip: str) -> b
     if slip:
         return is_worded or bool(glue["link"]) or slip not in CARDINALS or (one.unclear and other.unclear)
     if any(number.unclear and number.form == "words" for number in (one, other)):
+        return True
+    if not glue["link"] and phrases.text[one.end] == " " and ZEROS.match(phrases.text, other.start):
         return True
     is_range = phrases.text[one.end] == "-"
     return (

@@ -40,6 +40,8 @@ EXPONENT = re.compile(
     r"[eE]([-+−]?\d{1,3})(?!\w)| ?[x×*·] ?10(?:(?:\^|\*\*)[({]?([-+−]?\d{1,3})(?!\d)[)}]?|(⁻?[⁰¹²³⁴-⁹]{1,3}))"
 )
 POWER_OF_TEN = re.compile(r"(?<!\^)10(?:(?:\^|\*\*)\(?([-+−]?\d{1,3})(?![\d^])\)?|(⁻?[⁰¹²³⁴-⁹]{1,3}))")
+POWER = re.compile(r"(?<![\^\w])(\d{1,4})\^(\d{1,2})(?![\w^]|\.\d)")
+INNER_K = re.compile(r"k(\d)\b")
 FRACTION = re.compile(
     r"(?<![/\d])(?:(\d{1,4})(?:[ \u00a0]{1,4}|-)(?=\d\d?[/⁄]\d\d?\b))?(\d{1,4})(?:[/⁄]|(?<!\d\d) / (?=\d\d?\b))"
     r"([1-9]\d{0,3})(?![/\d]|\.\d| / )(?:(?:rd|th)s?\b)?"
@@ -92,6 +94,10 @@ def read_numeral(text: str, start: int, decimal: str) -> tuple[int, Number | Non
     if power := POWER_OF_TEN.match(text, start) or EXPONENT.match(text, end):
         exponent = int(power[power.lastindex or 0].translate(PLAIN))
         value, end = (value if power.re is EXPONENT else 1) * Fraction(10) ** exponent, power.end()
+    elif power := POWER.match(text, start):
+        value, end, pieces = value ** int(power[2]), power.end(), (power.span(1), power.span(2))
+    elif hundreds := INNER_K.match(text, end):  # "2k5"
+        value, end = 1000 * value + 100 * int(hundreds[1]), hundreds.end()
     elif fraction := FRACTION.match(text, start):
         value, end = int(fraction[1] or 0) + Fraction(int(fraction[2]), int(fraction[3])), fraction.end()
         pieces = () if fraction[1] else _runs(text, start, end)

@@ -52,12 +52,13 @@ PERIODS = {"hourly": "hour", "daily": "day", "nightly": "day", "weekly": "week",
 PERIODS |= {"biweekly": "fortnight", "monthly": "month", "quarterly": "quarter"}
 PERIODS |= {"yearly": "year", "annual": "year", "annually": "year"}
 
-CURRENCY = re.compile(r"(?:(?:\b[A-Z]{1,2})?[$€£₹]|\b(?:USD|EUR|GBP|CAD|AUD|CHF|INR|Rs\.?)|(¥|\bJPY)) ?\Z")
+CURRENCY = re.compile(r"(?:(?:\b[A-Z]{1,2})?(?<!\d)[$€£₹]|\b(?:USD|EUR|GBP|CAD|AUD|CHF|INR|Rs\.?)|(¥|\bJPY)) ?\Z")
 LETTER = re.compile(r"( {0,3})(MM|[kKmMbBT])(?![\w/^²³'’&]|[-.]\w)")
 GAP = re.compile(
     r"(?:[ -](?:more|extra|additional|full|whole|business|working|calendar|US|odd)\b|-?ish\b)?(?:-|[ \u00a0]{0,4})"
 )
 SHARE_GAP = re.compile(r"(?: +of)?(?:[ -]+an?\b)?(?:-| {0,4})", re.I)
+PRICE = re.compile(r"[$€£]\d")
 MORE_WORDS = re.compile(r"(?: and)?(?: an?)? ([a-z]+)")
 BARE_UNIT = re.compile(r"\b(?:(?:the|this|last|past|next) )?(minute|hour|day|week|month|year|mile|cup) and \Z", re.I)
 NOT_INCHES = re.compile(r" in (?!(?:and|by|x|or|to|tall|long|wide|high|deep|in|of|into)\b)\w", re.I)
@@ -70,7 +71,7 @@ IMPLIED = re.compile(
     r"(?P<unit>second(?! \w)|minute|hour|day|week|fortnight|month|quarter|year|decade|century))\b",
     re.I | re.A,
 )
-JOINT = re.compile(r"|,? +(?:(?:and|&) +)?", re.I)
+JOINT = re.compile(r"|(?:,|(?:(?<=\b(?:ft|hr|lb))|(?<=\b(?:min|hrs|lbs)))\.)? +(?:(?:and|&|plus|oh) +)?", re.I)
 ENUMERATION = re.compile(r", ?|(?P<closing>,? (?:and|or|to|by|&|vs\.?) | ?[-–x×] ?)", re.I)
 CLOCK_OR_DATE = re.compile(r"[:/]\d| ?%")
 
@@ -142,28 +143,29 @@ def _unit_after(text: str, position: int, number: Number) -> tuple[int, tuple[Un
     gap = (SHARE_GAP if is_share or text.endswith("couple", 0, position) else GAP).match(text, position)
     start = gap.end() if gap else position
     mark = text[start : start + 1]
-    if not mark or NOT_INCHES.match(text, position) or (mark in "$€£" and text[start + 1 : start + 2].isdigit()):
+    if not mark or NOT_INCHES.match(text, position) or (start > position and PRICE.match(text, start)):
         return position, ()
     # A quotation mark is a unit only straight after digits that no quotation mark opened.
-    if mark in "'\"" and (start > position or number.form != "digits" or _closes_quote(text, start)):
+    if mark in "'\"’”" and (start > position or number.form != "digits" or _closes_quote(text, start)):
         return position, ()
     end, units = read_unit(text, start)
     if not units and not number.weak:
         end, units = read_mistyped_unit(text, start)
-    if number.form != "digits" and end - start == 1 and mark not in "%p":
+    if number.form != "digits" and end - start == 1 and mark not in "%pCF":
         return position, ()
     return (end, units) if units else (position, ())
 
 
 def _closes_quote(text: str, position: int) -> bool:
-    opening = text.rfind(text[position], max(0, position - 80), position)
+    opening = text.rfind({"’": "‘", "”": "“"}.get(text[position], text[position]), max(0, position - 80), position)
     return text[position + 1 : position + 2] == "s" or (opening >= 0 and not text[opening - 1 : opening].isalnum())
 
 
 def _continued(text: str, previous: Quantity, quantity: Quantity) -> Quantity:
     """Return a quantity as the lesser part of the one before it, if that is what it is."""
-    gap, number = text[previous.end : min(quantity.start, previous.end + 12)], quantity.number
-    if not JOINT.fullmatch(gap) or quantity.value < 0 or number.form == "ordinal":
+    stop, number = min(max(quantity.start, previous.end), previous.end + 12), quantity.number
+    gap = text[previous.end : stop]
+    if not JOINT.fullmatch(text, previous.end, stop) or quantity.value < 0 or number.form == "ordinal":
         return quantity
     names = [unit[0][0] for unit in previous.units if len(unit) == 1 and unit[0][1] == 1]
     lesser = [name for greater in names for name in LESSER.get(greater, [])[: 2 if "," in gap else None]]
@@ -172,7 +174,8 @@ def _continued(text: str, previous: Quantity, quantity: Quantity) -> Quantity:
     if quantity.units or not units or (text[number.end : end] == " in" and "inch" not in lesser):
         end, units = quantity.end, quantity.units
     fitting = tuple(unit for name in lesser if (unit := ((name, 1),)) in units)
-    is_bare = not (units or gap.strip() or quantity.letter or (gap and number.weak) or CLOCK_OR_DATE.match(text, end))
+    is_joined = gap.strip() in ("", "oh") or (gap == " and " and "hour" in names and previous.number.weak)
+    is_bare = is_joined and not (units or quantity.letter or (gap and number.weak) or CLOCK_OR_DATE.match(text, end))
     if is_bare and previous.value.denominator == 1 and ("foot" in names or PHRASE_END.match(text, end)):
         is_said_after = previous.end > previous.number.end  # "$5 10" is no five dollars ten.
         unsaid = (UNSAID[name] for name in names if name in UNSAID and is_said_after)

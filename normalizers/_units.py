@@ -16,9 +16,9 @@ Unit = tuple[tuple[str, int], ...]
 
 # Dimension, then pint's name for each unit with its other spellings. A spelling may stand in several rows.
 TABLE = {
-    "length": "meter metre m, kilometer kilometre km kms k, centimeter centimetre cm, millimeter millimetre mm, "
-    "micrometer micrometre micron µm μm um, nanometer nanometre nm, angstrom Å, inch inches in \" ″ '', "
-    "foot feet ft ' ′, yard yd yds, mile mi, nautical_mile nmi nm NM, furlong, fathom, "
+    "length": "meter metre m, kilometer kilometre km kms k klick, centimeter centimetre cm, millimeter millimetre mm, "
+    "micrometer micrometre micron µm μm um, nanometer nanometre nm, angstrom Å, inch inches in \" ″ ” '', "
+    "foot feet ft ' ′ ’, yard yd yds, mile mi, nautical_mile nmi nm NM, furlong, fathom, "
     "decimeter decimetre dm, picometer picometre, light_year ly, parsec pc, astronomical_unit AU",
     "time": "second sec s, millisecond msec ms, microsecond µs μs, nanosecond ns, minute min m minuten minuto, "
     "hour hr h stunde stunden hora heure, day d night, week wk w, fortnight, month mo mth, quarter, year yr y, "
@@ -83,11 +83,11 @@ _PINT_LOCK = Lock()
 
 ATOM = re.compile(
     r"(?:(?P<before>sq(?:uare|\.)?|cubic|cu\.?)[ -])?"
-    r"(?:(?:[°º] ?|deg(?:rees?)? ?)(?P<scale>celsius|centigrade|fahrenheit|kelvin|[cfk])\b"
+    r"(?:(?:[°º] ?|deg(?:rees?|\.)? ?)(?P<scale>celsius|centigrade|fahrenheit|kelvin|[cfk])\b"
     r"|(?P<name>(?:fl\.? oz|fluid ounces?|light[ -]years?|nautical miles?"
     r"|(?:metric|short|long) tons?|metric tonnes?|imperial (?:gallon|pint)s?|basis points?|per cent"
     r"|(?:kilo|mega)?watt[ -]hours?|astronomical units?|electron volts?|percentage points?|[a-zµμΩÀ-ÿ]{1,20})"
-    r"(?![a-zÀ-ÿ_])|''|[°%％$€£¢'\"′″]))"
+    r"(?![a-zÀ-ÿ_])|''|[°%％$€£¢'\"′″’”]))"
     r"(?P<after>(?:\^|\*\*)[23]|[²³]|(?<=[mst])[23](?!\w)| squared| cubed)?",
     re.I,
 )

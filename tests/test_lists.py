@@ -110,6 +110,6 @@ def test_the_number_of_an_item_is_no_value():
 def test_a_tuple_keeps_the_order_of_a_bare_row():
     pin = function("pin", ["point"], point={"type": "array", "prefixItems": [{"type": "number"}] * 2, "minItems": 2})
     calls = [("pin", {"point": [47.25, -122.44]})]
-    script = [("pin", {"point": {"0": 47.25, "1": -122.44}})]
+    script = [("pin", {"point": {"1": 47.25, "2": -122.44}})]
     assert pairs(decide([pin], "pin -122.44 east, 47.25 north", script).calls) == calls
     assert decide([pin], "pin -122.44, 47.25", script).outcome == "missing"

@@ -39,7 +39,8 @@ def table(rows):
     two ten pound notes = 2, 10 | 2 500 ml bottles = 2, 500 | room 12 three times = 12, 3 | two five-star hotels = 2, 5
     between five hundred and two thousand = 500, 2000 | $2 million and 5 years = 2000000, 5 | 10000 over 5 = 10000, 5
     a few hundred = | twenty something = | 5 zillion = | two thousnd five = | two and a hlaf = | 1,00,0 = | 1O0 =
-    two thousand three thousand = | 1.2.3 =
+    two thousand three thousand = | 1.2.3 = | 12 00 = | a grand = 1000 | 2k5 = 2500 | 2^5 = 32
+    a million million = 1e12 | three hundred thousandths = 0.3
 """)
 def test_numbers(said, values):
     assert offered(said, x=NUMBER) == pytest.approx(values)
@@ -48,6 +49,7 @@ def test_numbers(said, values):
 @table("""
     12 dollars 40 = 12.4 | 18 pounds 99 to Bob = 18.99 | five quid fifty = 5.5 | a dollar fifty = 1.5 | 99p = 0.99
     50 cents = 0.5 | 5 euros 05 = 5.05 | 2m dollars = 2000000 | $5 10 times = 5, 10 | nine ninety nine =
+    12€50 = 12.5 | four dollars oh five = 4.05 | a fiver = 5
 """)
 def test_money(said, values):
     assert offered(said, amount=NUMBER) == pytest.approx(values)
@@ -56,7 +58,7 @@ def test_money(said, values):
 @table("""
     1 and a 1/2 hours = 90 | 2 hours and a 1/2 = 150 | the hour and a half = 90 | 3/4 of an hour = 45 | 2 huors = 120
     one hour thirty = 90 | a couple of hours = 120 | 1 week, 2 days and 3 hours = 13140 | 1 day 30 minutes = 1470
-    two hours and a hlaf = | one thirty = | 5 kg =
+    two hours and a hlaf = | one thirty = | 5 kg = | 1 hr. 30 min. = 90 | an hour and 15 = 75
 """)
 def test_durations(said, values):
     assert offered(said, minutes=INTEGER) == values
@@ -67,6 +69,11 @@ def test_durations(said, values):
 )
 def test_lengths(said, values):
     assert offered(said, length_m=NUMBER) == pytest.approx(values)
+
+
+def test_a_part_of_a_total_is_a_share_only_where_one_is_wanted():
+    assert offered("three out of five", probability=NUMBER)[0] == 0.6
+    assert offered("three out of five", stars=INTEGER)[0] == 3
 
 
 def test_a_year_has_365_days_in_every_unit():

@@ -29,10 +29,12 @@ CENT: Unit = (("cent", 1),)
 DOLLAR: Unit = (("dollar", 1),)
 IS_LARGE = re.compile(rf"{IS_MONEY.pattern}|population|tokens|users|views|followers|impressions|rows|records|shares")
 IS_PLACE = re.compile(r"seat|\brow\b|gate|room|apartment|floor|\bid\b")
+IS_SHARE = re.compile(r"\b(?:probability|chance|ratio|fraction|proportion|share|percent|percentage)\b")
 IS_WEIGHT = re.compile(r"weigh|mass")
 # No quantity of one of these is ever meant for a parameter that measures another.
 DISTINCT = {"length", "mass", "time", "temperature", "data", "money"}
 STEP_AFTER = re.compile(r" (?:warmer|cooler|colder|hotter|higher|lower|up|down)\b", re.I)
+OF_TOTAL = re.compile(r" (?:out of|in)(?: every| an?)? (?!(?:19|20)\d\d\b(?<!2000))")
 OUT_OF = re.compile(r"(\d+) ?/ ?(\d+)")
 # What makes a number negative from behind, and the parameters for which it does.
 NEGATIVE_AFTER = [
@@ -117,6 +119,8 @@ def _read(param: Param, conversation: Conversation, span: Span) -> Value | None:
         return _typed(param, -abs(parts[0].value), "number")
     if (mark := OUT_OF.fullmatch(text)) and int(mark[2]) == wanted.top:  # A rating of 4/5.
         return _typed(param, Fraction(mark[1]), "number")
+    if IS_SHARE.search(wanted.name) and not parts[0].units and (total := _total(conversation, span, parts[-1])):
+        return _typed(param, parts[0].value / total * wanted.percent, "percent")
     is_step = wanted.is_step or bool(STEP_AFTER.match(said, parts[-1].end))
     first = _settled(param, parts[0], f"{said[max(0, span.start - 200) : span.end + 200]} {param.tool_description}")
     found = _measured(wanted, first, is_step) if len(parts) == 1 else _summed(wanted, parts)
@@ -128,6 +132,14 @@ def _read(param: Param, conversation: Conversation, span: Span) -> Value | None:
             raise _Unclear("is the new value, and the tool takes a change")
         value = -value if is_lowering(said, parts[0].start, parts[-1].end) else value
     return _typed(param, value, conversion, is_rounded=dimension(wanted.unit) != "time")
+
+
+def _total(conversation: Conversation, span: Span, part: Quantity) -> Fraction | None:
+    """Return the five of "three out of five" and "three in five"."""
+    link = OF_TOTAL.match(conversation.turns[span.turn].text, part.end)
+    after = touched(conversation, Span(span.turn, link.end(), link.end() + 1)) if link else []
+    is_total = after and not (after[0].units or after[0].number.unclear) and after[0].value > part.value > 0
+    return after[0].value if is_total and after[0].number.form != "ordinal" else None
 
 
 def _settled(param: Param, quantity: Quantity, around: str) -> Quantity:
