@@ -15,6 +15,7 @@ from elm.bench._faults import find_faults, right_rank
 from elm.bench._files import BenchError, Row, numbered_rows, official_file, reading, some, stages_file
 from elm.bench._manifest import Manifest, Part, read_manifest
 from elm.bench._overall import overall
+from elm.bench._stages import WHOLE_CALL_STAGES
 from elm.bench._turns import exact, history, multi_turn_failure
 from elm.bench._verdicts import crash, same, single_turn_failure, tools_named
 
@@ -182,6 +183,8 @@ def _failed(
         entry = replace(entry, messages=history(item, row, failure.turn or 1, traced=any(traces)))
     else:
         failure = single_turn_failure(item, score, next(iter(entry.decisions), None))
+    if stages and failure.cause == "unsure":  # A stored run may have filed this under "false refusal".
+        stages = stages | {"unsure": WHOLE_CALL_STAGES["unsure"]}
     decision = next((step for steps in traces[(failure.turn or 1) - 1 :][:1] for step in steps), None)
     weighed = decision.weighed if decision and failure.expected else ()
     tools = tools_named(item, (call.name for call in failure.expected)) if weighed else {}

@@ -9,7 +9,7 @@ from elm.bench._ceiling import _examine
 from elm.bench._dataset import Item, load, parse_categories, select
 from elm.bench._entries import Entry, Expected, Failure, OneOf
 from elm.bench._faults import find_faults
-from elm.bench._files import official_file, write_rows
+from elm.bench._files import official_file, stages_file, write_rows
 from elm.bench._overall import overall
 from elm.bench._page import marked
 from elm.bench._stages import find_stages, reachable
@@ -191,7 +191,9 @@ def test_a_held_back_guess_in_a_stored_run_is_held_against_the_gold(tmp_path, or
     score = [{"accuracy": 0, "correct_count": 0, "total_count": 1}, {"id": first.id, "error_type": "wrong_count"}]
     write_rows(official_file(tmp_path, "score", "m", "simple_python"), score)
     write_rows(official_file(tmp_path, "result", "m", "simple_python"), [{"id": first.id, "reasoning_content": trace}])
+    write_rows(stages_file(tmp_path, "simple_python"), [{first.id: {"false refusal": "refusal"}}])
     report = elm_json("bench", "report", "--root", tmp_path)
+    assert {"stage": "threshold", "wins": right, "entries": 1} in report["stages"]
     assert (report["failures"][0]["cause"], report["at_threshold"]["all"]["right"]) == ("unsure", right)
     assert f"stood at place {rank} of 2" in (tmp_path / "report.html").read_text()
 
