@@ -1,5 +1,7 @@
 """Function calling by selection: code proposes, a judge chooses, code assembles."""
 
+import os
+
 from elm._candidates.model import Candidate
 from elm._cascade.generator import Generator
 from elm._conversation.model import Conversation, Span, Turn
@@ -60,3 +62,6 @@ __all__ = [
     "run",
     "tool",
 ]
+
+# Unless it finds this when it is imported, onnxruntime stores a device id and reports its use to its makers.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

@@ -8,6 +8,7 @@ import typer
 
 from elm import Call, Decision, ElmError, RequestError, Selector
 from elm._cli._options import Engine, make_generator, make_judge, with_engine
+from elm._english.words import encodable
 from elm._rows import parse_json, read_rows, read_text
 
 CLOCK = ("now", "timezone", "locale")
@@ -35,7 +36,7 @@ def decide(
     if batch or text is None or tools is None:
         raise typer.BadParameter("Give either --tools FILE and a request, or --batch FILE.")
     decision = Selector(parse_json(read_text(tools), str(tools)), **settings).decide(text, **clock)
-    typer.echo(json.dumps(decision.to_dict()) if as_json else _summary(decision))
+    typer.echo(json.dumps(decision.to_dict()) if as_json else encodable(_summary(decision)))
 
 
 def _decide_rows(path: Path, settings: dict[str, Any], clock: dict[str, Any]) -> bool:

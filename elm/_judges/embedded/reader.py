@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from elm._conversation.model import Conversation, Span, per_conversation
 from elm._judges.base import count_tokens
 from elm._judges.embedded.inputs import Input, Layout, Shown, Typesetter, core
-from elm._judges.embedded.runtime import open_session
+from elm._judges.embedded.runtime import Session
 from elm._judges.embedded.settings import Settings
 from elm._judges.embedded.tokens import Vocabulary
 from elm._records.model import Range
@@ -102,8 +102,8 @@ class Reader:
         self._typesetter = Typesetter(self.vocabulary, settings)
         with np.load(folder / "words.npz", allow_pickle=False) as stored:
             self._words, self._scales = stored["words"], stored["scales"]
-        self._session = open_session(folder / "reader.onnx", threads)
-        self._shapes = {given.name: given.shape for given in self._session.get_inputs()}
+        self._session = Session(folder / "reader.onnx", threads)
+        self._shapes = self._session.shapes
         # Each step of one turn repeats the passes that hold no result.
         self._passes = lru_cache(maxsize=CACHED_PASSES)(lambda given: self.encode(given))
 
@@ -115,7 +115,7 @@ class Reader:
         rows = np.array(given.rows, dtype=np.int64)
         parts = {"words": self.embeddings(rows[:, 0]), "rows": rows[:, : self._shapes["rows"][-1]], **given.pools()}
         inputs = {name: np.asarray(parts[name])[None] for name in self._shapes}
-        verdicts, *pointers = (output[0].copy() for output in self._session.run(None, inputs))
+        verdicts, *pointers = (output[0].copy() for output in self._session.run(inputs))
         return [np.atleast_2d(verdicts), *pointers]
 
     def compare(

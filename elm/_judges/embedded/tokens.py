@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tokenizers import Tokenizer
 
-from elm._english.words import QUOTED, WORD, stem
+from elm._english.words import QUOTED, WORD, encodable, stem
 
 SHAPES = 16
 CACHED_LENGTH = 400
@@ -51,7 +51,7 @@ class Vocabulary:
         return self._cached(text) if len(text) <= CACHED_LENGTH else self._tokens(text)
 
     def _tokens(self, text: str) -> tuple[Token, ...]:
-        encoding = self._tokenizer.encode(text, add_special_tokens=False)
+        encoding = self._tokenizer.encode(encodable(text), add_special_tokens=False)
         tokens = list(_described(text, encoding.ids, encoding.offsets))
         for code in reversed(list(CODE.finditer(text))) if self._folds_codes else ():
             first, stop = (bisect_left(tokens, at, key=lambda token: token.start) for at in code.span())
