@@ -18,6 +18,8 @@ MAX_NODES = 2_000
 """Subschemas in one tool, once its references are expanded."""
 MAX_SLOTS = 100_000
 """Parameters of all tools together, counting each field of an object."""
+MAX_PATTERN_SECONDS = 0.5
+"""For one match of a schema's pattern, which can take exponential time."""
 MAX_CALLS = 32
 """Calls to one tool in one decision, and objects in one list."""
 MAX_ITEMS = 256

@@ -260,7 +260,7 @@ def test_layout_comes_from_the_description(description: str, expected: str) -> N
         ("date", {"default": "31/01/2020"}, "04/07/2025"),
         ("date", {"examples": ["2020/01/31"]}, "2025/07/04"),
         ("date", {}, "2025-07-04"),
-        ("at", {"format": "time"}, "15:20:00"),
+        ("at", {"format": "time"}, "15:20:00-04:00"),
         ("post_at", {"type": "integer", "description": "Unix time in seconds"}, 1751656800),
         ("sent", {"type": "integer", "description": "Milliseconds since the epoch"}, 1751656800000),
         ("month", {"type": "integer", "description": "From 1 (January) to 12"}, 7),

@@ -83,10 +83,6 @@ class Order(BaseModel):
     tags: dict[str, str] = {}
 
 
-class Tree(BaseModel):
-    children: list["Tree"]
-
-
 def test_a_pydantic_model() -> None:
     (loaded,) = parse_tools([Order])
     slots = {".".join(slot.path): slot for slot in loaded.slots}
@@ -165,7 +161,6 @@ def undefined(a: "Nowhere") -> None: ...  # type: ignore[name-defined]  # noqa: 
         ([HEAD | {"x-elm": {"alias": []}}], "Tool 'weather', x-elm: expected an object with any of aliases"),
         ([HEAD | {"x-elm": {"threshold": 2}}], "Tool 'weather', x-elm.threshold: expected a number from 0 to 1"),
         ([HEAD | {"x-elm": {"aliases": "a"}}], "Tool 'weather', x-elm.aliases: expected a list of texts"),
-        ([Tree], "is recursive"),
         ([hold], "Tool 'hold', parameters: "),
         ([undefined], "Tool 'undefined', parameters: "),
         ([by_position], "Tool 'by_position', parameters: every parameter must be one that can be passed by name"),

@@ -8,8 +8,10 @@ from typing import Any
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from oracle import Oracle, decide, function, pairs
+from pydantic import BaseModel
 
-from elm import LimitError, SchemaError
+from elm import LimitError, SchemaError, Selector
 from elm._errors import MAX_DEPTH
 from elm._tools.dialects import parse_tools
 from elm._tools.model import Param, Tool, problems
@@ -151,14 +153,8 @@ def test_loading_leaves_the_definition_alone() -> None:
     [
         ({"type": "strnig"}, "x.type: unknown type 'strnig'"),
         ("string", "x: expected a schema, not str"),
-        ({"$ref": "https://schemas.invalid/a.json"}, "x: $ref 'https://schemas.invalid/a.json' points outside"),
-        ({"$ref": "other.json#/a"}, "x: $ref 'other.json#/a' points outside"),
-        ({"$ref": "#/$defs/gone"}, "x: $ref '#/$defs/gone' points at nothing"),
-        ({"$ref": "#"}, "x: $ref '#' is recursive"),
-        ({"items": {"$ref": "#/properties/x"}}, "x.items.items: $ref '#/properties/x' is recursive"),
-        ({"$dynamicRef": "#a"}, "x: $dynamicRef is not supported"),
+        ({"not": {"$ref": "#/$defs/gone"}}, "x.not: $ref '#/$defs/gone' points at nothing"),
         ({"enum": "abc"}, "x.enum: 'abc' is not valid here"),
-        ({"enum": []}, "x.enum: it is empty"),
         ({"enum": [object()]}, "x.enum: expected JSON data"),
         ({"minimum": "1"}, "x.minimum: '1' is not valid here"),
         ({"minimum": 2, "maximum": 1}, "x.minimum: 2 is above maximum"),
@@ -171,6 +167,92 @@ def test_loading_leaves_the_definition_alone() -> None:
 def test_an_unusable_schema_is_reported_with_tool_and_path(schema: Any, message: str) -> None:
     with pytest.raises(SchemaError, match=re.escape(f"Tool 't', parameters.properties.{message}")):
         only(schema)
+
+
+@pytest.mark.parametrize(
+    ("schema", "reason"),
+    [
+        ({"$ref": "https://schemas.invalid/a.json"}, "points outside"),
+        ({"$ref": "#/$defs/gone"}, "$ref '#/$defs/gone' points at nothing"),
+        ({"$dynamicRef": "#a"}, "$dynamicRef is not supported"),
+        ({"type": {"1": "RED"}}, "its type is not a name"),
+        ({"type": "string", "enum": []}, "enum []"),
+    ],
+)
+def test_a_parameter_that_no_value_fits_stops_only_the_requests_that_give_it(schema: Any, reason: str) -> None:
+    tools = [function("paint", x=schema)]
+    assert pairs(decide(tools, "Paint", [("paint", {})]).calls) == [("paint", {})]
+    given = decide(tools, "Paint it 'red'", [("paint", {"x": "red"})])
+    assert given.outcome == "missing"
+    assert reason in given.reasons["x"]
+
+
+def test_a_dangling_reference_for_the_whole_schema_is_reported() -> None:
+    with pytest.raises(SchemaError, match="parameters: .* points at nothing"):
+        load({"$ref": "#/$defs/gone"})
+
+
+def test_a_recursive_model_is_filled_to_its_first_level() -> None:
+    class Folder(BaseModel):
+        title: str
+        parent: "Folder | None" = None
+        children: "list[Folder]" = []
+
+    decision = decide([Folder], "Make the folder 'Tax'", [("Folder", {"title": "Tax"})])
+    assert pairs(decision.calls) == [("Folder", {"title": "Tax"})]
+
+
+@pytest.mark.parametrize(
+    ("schema", "valid", "invalid"),
+    [
+        ({"type": "number", "multipleOf": 0.01}, 19.99, 19.995),
+        ({"type": "number", "multipleOf": 0.1}, 0.3, float("inf")),
+        ({"pattern": r"^\p{L}+$"}, "Zoë", "Z0e"),
+        ({"pattern": r"^[\w-.]+$"}, "a-b.c", "a,b"),
+        ({"pattern": r"^(?<q>a|b)[^]\k<q>\u{1F600}\cI$"}, "a\na😀\t", "a\nb😀\t"),
+        ({"patternProperties": {r"^\p{Lu}": TEXT}, "additionalProperties": False}, {"É.": "a"}, {"é": "a"}),
+        ({"patternProperties": {r"^\p{Lu}": TEXT, "É": {"minLength": 1}}}, {"É": "a", "e": 1}, {"É": 1}),
+        ({"dependencies": {"card": ["cvc"]}}, {"card": 1, "cvc": 2}, {"card": 1}),
+        ({"dependencies": {"card": {"required": ["cvc"]}}}, {"cvc": 2}, {"card": 1}),
+    ],
+)
+def test_rules_mean_what_the_standard_says(schema: Any, valid: Any, invalid: Any) -> None:
+    tool = load({"properties": {"x": schema}})
+    assert (tool.problems({"x": valid}), len(tool.problems({"x": invalid}))) == ([], 1)
+
+
+def test_a_broken_dependency_names_the_parameter_that_is_needed() -> None:
+    pay = function("pay", card="integer", cvc="integer", note="string")
+    pay["parameters"]["dependencies"] = {"card": ["cvc"]}
+    assert decide([pay], "Pay with 4242", [("pay", {"card": 4242})]).missing == ("cvc",)
+
+
+def test_a_pattern_that_never_ends_is_stopped(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr("elm._tools.validation.MAX_PATTERN_SECONDS", 0.01)
+    with pytest.raises(LimitError, match="pattern"):
+        load({"properties": {"x": {"pattern": "^(a|aa)+$"}}}).problems({"x": "a" * 80 + "b"})
+
+
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [
+        ("example.com/a?b=1", ["https://example.com/a?b=1"]),
+        ("s3://bucket/key", ["s3://bucket/key"]),
+        ("https://example.com/é%20a", ["https://example.com/%C3%A9%20a"]),
+        ("docs/intro", []),
+    ],
+)
+def test_a_uri_has_a_scheme(said: str, expected: list[str]) -> None:
+    selector = Selector([function("fetch", link=TEXT | {"format": "uri"})], judge=Oracle({}))
+    assert selector.candidates(f"Fetch {said}", "fetch")["link",][:1] == expected
+
+
+def test_one_page_of_an_mcp_servers_tools_is_refused() -> None:
+    page = {"tools": [{"name": "ping", "inputSchema": {"type": "object"}}], "nextCursor": "2"}
+    for listed in (page, pytest.importorskip("mcp.types").ListToolsResult.model_validate(page)):
+        with pytest.raises(SchemaError, match="one page of tools"):
+            Selector(listed)
+    assert len(Selector(page | {"nextCursor": None}).tools) == 1
 
 
 def test_parameters_must_be_an_object_with_properties() -> None:

@@ -68,6 +68,7 @@ def planned_call(sketch: PartialCall, conversation: Conversation) -> Planned:
             found[param.name] = dict(_reason(param, problem) for problem in broken)
     if not found and (broken := tool.problems(arguments)):  # A rule across parameters, such as "one of these two".
         names = [param.name for param in tool.root.fields if param.name not in arguments] or list(arguments)
+        names = [name for name in names if repr(name) in broken[0].expected] or names
         found = {name: {name: f"the call breaks {broken[0].expected}"} for name in names or ["arguments"]}
     found = {name: found[name] for name in (*(param.name for param in tool.root.fields), *found) if name in found}
     arguments = {name: value for name, value in arguments.items() if name not in found}

@@ -22,6 +22,9 @@ SHORTEST_PREAMBLE = 60
 
 def parse_tools(definitions: Iterable[Any]) -> tuple[Tool, ...]:
     """Return one tool for each definition, or raise: none is ever dropped."""
+    for key in ("nextCursor", "next_cursor"):
+        if definitions.get(key) if isinstance(definitions, Mapping) else getattr(definitions, key, None):
+            raise SchemaError(f"This is one page of tools ({key} is set); fetch every page and give them in one list")
     if isinstance(definitions, Mapping) and "tools" in definitions:
         definitions = definitions["tools"]
     definitions = getattr(definitions, "tools", definitions)  # What an MCP client's `list_tools` returns.

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from elm._english.schemas import ACTS, OPERATIONS, Effect, effect, leading_verb
 from elm._english.words import stems
+from elm._tools.validation import validator
 
 Kind = Literal["string", "integer", "number", "boolean", "array", "tuple", "object", "map", "any"]
 
@@ -164,13 +165,12 @@ class Tool:
 
 def problems(param: Param, value: Any) -> list[Problem]:
     """Return every way in which a value breaks a parameter's schema."""
-    from jsonschema import Draft202012Validator  # Slow to import, and a refusal does not need it.
+    errors = validator()(dict(param.schema)).iter_errors(value)
+    return [Problem(error.json_path, _expected(error), error.instance) for error in errors]
 
-    return [
-        Problem(
-            error.json_path,
-            error.message if error.validator == "required" else f"{error.validator} {error.validator_value!r}",
-            error.instance,
-        )
-        for error in Draft202012Validator(dict(param.schema)).iter_errors(value)
-    ]
+
+def _expected(error: Any) -> str:
+    if error.validator == "not" and isinstance(error.validator_value, dict) and "$comment" in error.validator_value:
+        return str(error.validator_value["$comment"])
+    is_absence = error.validator in ("required", "dependentRequired")
+    return str(error.message) if is_absence else f"{error.validator} {error.validator_value!r}"

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from elm._english.schemas import WANTS_ID
 from elm._tools.model import Param, problems
+from elm._tools.validation import matches
 
 T = TypeVar("T")
 
@@ -59,7 +60,7 @@ def fits(param: Param, value: Any) -> bool:
         return False
     if isinstance(value, str):
         is_sized = schema.get("minLength", 0) <= len(value) <= schema.get("maxLength", math.inf)
-        return is_sized and ("pattern" not in schema or bool(re.search(schema["pattern"], value)))
+        return is_sized and ("pattern" not in schema or matches(schema["pattern"], value))
     if "multipleOf" in schema:
         return not problems(param, value)
     return all(holds(value, schema[key]) for key, holds in BOUNDS.items() if key in schema)

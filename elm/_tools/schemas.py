@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from elm._errors import MAX_DEPTH, MAX_NODES, LimitError, SchemaError
 from elm._tools.model import Kind, Param
 from elm._tools.prose import closed_set
+from elm._tools.validation import compiled
 
 Schema = dict[str, Any]
 
@@ -37,10 +38,12 @@ ONE_SCHEMA: tuple[str, ...] = (
 ONE_SCHEMA += ("unevaluatedItems", "unevaluatedProperties")
 SCHEMA_LISTS = ("anyOf", "oneOf", "allOf", "prefixItems")
 SCHEMA_MAPS = ("properties", "patternProperties", "dependentSchemas")
-DROPPED = ("$ref", "$defs", "definitions", "$id", "$schema", "$anchor")
+DROPPED = ("$ref", "$defs", "definitions", "$id", "$schema", "$anchor", "$dynamicRef")
 BOUNDS: tuple[str, ...] = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 BOUNDS += ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
 BOUNDS += ("minContains", "maxContains")
+CONDITION = re.compile(r"(?<!\.properties)\.(?:not|if)\b")
+"""A path under which a schema that rejects everything would let more through."""
 KEYWORDS = (*ONE_SCHEMA, *SCHEMA_MAPS, "default", "const", "example")
 SHAPES: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys((*SCHEMA_LISTS, "enum", "required"), list),
@@ -85,8 +88,8 @@ class _Expander:
             return {} if node else {"not": {}}
         if not isinstance(node, Mapping):
             self.fail(path, f"expected a schema, not {type(node).__name__}")
-        if "$dynamicRef" in node:
-            self.fail(path, "$dynamicRef is not supported")
+        if isinstance(node.get("type"), Mapping):
+            return {"description": str(node.get("description", "")), **self.unusable(path, "its type is not a name")}
         schema = self.respell(node, path)
         for key, value in schema.items():
             where = f"{path}.{key}"
@@ -97,8 +100,9 @@ class _Expander:
             elif key in SCHEMA_MAPS:
                 schema[key] = {k: self.expand(v, f"{where}.{k}", depth + 1, open_refs) for k, v in value.items()}
         if "$ref" in node:
-            target = self.resolve(node["$ref"], path, open_refs)
-            schema = _merge(self.expand(target, path, depth, (*open_refs, node["$ref"])), schema)
+            schema = _merge(self.follow(node["$ref"], path, depth, open_refs), schema)
+        if "$dynamicRef" in node:
+            schema |= self.unusable(path, "$dynamicRef is not supported")
         if node.get("nullable") is True and "type" in schema:
             schema["type"] = list(dict.fromkeys([*_types(schema), "null"]))
         # OpenAI's strict mode and OpenAPI mark an enum as optional through its type alone.
@@ -106,18 +110,27 @@ class _Expander:
             schema["enum"] = [*schema["enum"], None]
         return schema
 
-    def resolve(self, ref: Any, path: str, open_refs: tuple[str, ...]) -> Any:
+    def follow(self, ref: Any, path: str, depth: int, open_refs: tuple[str, ...]) -> Schema:
         if not isinstance(ref, str) or not ref.startswith("#"):
-            self.fail(path, f"$ref {ref!r} points outside the schema, and ELM fetches nothing")
-        if ref in open_refs or ref == "#":
-            self.fail(path, f"$ref {ref!r} is recursive")
+            return self.unusable(path, f"$ref {ref!r} points outside the schema, and ELM fetches nothing")
+        if ref in open_refs or ref == "#":  # The first level is whole, and no words are taken for a deeper one.
+            return {"not": self.unusable(path, f"$ref {ref!r} is recursive")["not"]}
         target = self.document
         for step in unquote(ref[1:]).lstrip("/").split("/"):
             try:
                 target = target[int(step) if isinstance(target, list) else step.replace("~1", "/").replace("~0", "~")]
             except (LookupError, TypeError, ValueError):
-                self.fail(path, f"$ref {ref!r} points at nothing")
-        return target
+                return self.unusable(path, f"$ref {ref!r} points at nothing")
+        return self.expand(target, path, depth, (*open_refs, ref))
+
+    def unusable(self, path: str, reason: str) -> Schema:
+        """Stand in for a parameter that cannot be checked, so that it does not cost a server all of its tools.
+
+        It is offered as text and no value is valid, so a request that gives it one is told why.
+        """
+        if ".properties." not in path or CONDITION.search(path):
+            self.fail(path, reason)
+        return {"type": "string", "not": {"$comment": f"a schema that cannot be used: {reason}"}}
 
     def respell(self, node: Mapping[str, Any], path: str) -> Schema:
         schema = {k: v for k, v in node.items() if k not in DROPPED and (v is not None or k in ("default", "const"))}
@@ -128,6 +141,10 @@ class _Expander:
         for exclusive, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
             if isinstance(schema.get(exclusive), bool) and schema.pop(exclusive) and bound in schema:
                 schema[exclusive] = schema.pop(bound)
+        if isinstance(schema.get("dependencies"), Mapping):  # Draft 7 has one keyword for both.
+            for name, needs in schema.pop("dependencies").items():
+                key = "dependentRequired" if isinstance(needs, list) else "dependentSchemas"
+                schema[key] = {**schema.get(key, {}), name: needs}
         if isinstance(schema.get("required"), bool):
             del schema["required"]  # `_param` reads the old per-property spelling from the parent's list.
         for key, shape in SHAPES.items():
@@ -166,20 +183,16 @@ class _Expander:
         for low, high in (("minimum", "maximum"), ("minLength", "maxLength"), ("minItems", "maxItems")):
             if low in schema and high in schema and schema[low] > schema[high]:
                 self.fail(f"{path}.{low}", f"{schema[low]} is above {high}, so no value fits")
-        if schema.get("enum") == []:
-            self.fail(f"{path}.enum", "it is empty, so no value fits")
         for key in ("enum", "const", "default"):
             try:
                 json.dumps(schema.get(key))
             except (TypeError, ValueError, RecursionError) as error:
                 self.fail(f"{path}.{key}", f"expected JSON data: {error}")
-        if "pattern" in schema:
-            schema["pattern"] = re.sub(r"(?<!\\)\(\?<(?=\w+>)", "(?P<", schema["pattern"])  # JavaScript's named groups.
-        for pattern in (schema.get("pattern", ""), *schema.get("patternProperties", ())):
+        for pattern in filter(None, (schema.get("pattern"), *schema.get("patternProperties", ()))):
             try:
-                re.compile(pattern)
-            except (re.error, OverflowError, RecursionError) as error:
-                self.fail(f"{path}.pattern", f"not a regular expression that Python reads: {error}")
+                compiled(pattern)
+            except ValueError as error:
+                self.fail(f"{path}.pattern", f"not a regular expression: {error}")
 
 
 def _retyped(value: Any, kind: str) -> Any:

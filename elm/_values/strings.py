@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from elm._conversation.model import Conversation, Span
 from elm._english.words import spelling_key
@@ -34,6 +35,8 @@ HEX_ONLY = re.compile(r"\bhex.*(?:colou?r|#)|colou?r.*\bhex", re.I)
 COLOURS = {"black": "000000", "white": "FFFFFF", "red": "FF0000", "green": "00FF00", "blue": "0000FF", "grey": "808080"}
 COLOURS |= {"gray": "808080", "yellow": "FFFF00", "orange": "FFA500", "purple": "800080", "pink": "FFC0CB"}
 PLAIN_WORDS = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:[ _-][A-Za-z0-9]+){0,5}")
+HOST = re.compile(r"(?:(?:[\w-]+\.)+[A-Za-z]{2,}|\d+(?:\.\d+){3})(?::\d+)?(?:[/?#]|$)", re.ASCII)
+SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 SHAPES = {
     "email": r"[^@\s]+@[^@\s]+",
     "uri": r"\S+[.:/]\S+",
@@ -106,6 +109,8 @@ def convert_string(param: Param, conversation: Conversation, span: Span) -> Valu
     shape = SHAPES.get(param.schema.get("format", "").replace("url", "uri"))
     if not text or (shape and (len(text) > 4000 or not re.fullmatch(shape, text))):
         return None
+    if param.schema.get("format") in ("uri", "url") and (address := _absolute(text)) != text:
+        return Value(address, "format") if address else None
     following = conversation.turns[span.turn].text[span.end : span.end + 40]
     value = _respelled(param, text, following) if len(text) < 500 else None
     if value and value.value != text and fits(param, value.value):
@@ -114,6 +119,12 @@ def convert_string(param: Param, conversation: Conversation, span: Span) -> Valu
         return Value(text, "verbatim")
     repaired = (repair(text) for repair in REPAIRS if "pattern" in param.schema and len(text) < 80)
     return next((Value(attempt, "format") for attempt in repaired if fits(param, attempt)), None)
+
+
+def _absolute(text: str) -> str | None:
+    """A URI has a scheme and only ASCII, and people type a web address with neither."""
+    address = "https://" + text if HOST.match(text) else text
+    return quote(address, safe="%/:?#[]@!$&'()*+,;=", errors="replace") if SCHEME.match(address) else None
 
 
 def is_free_text(param: Param) -> bool:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Literal
 
 from elm._tools.model import Param
+from elm._tools.validation import matches
 from elm.normalizers._calendar import Lean, When
 from elm.normalizers._date_formats import find_layouts, has_day, has_time, write_moment
 from elm.normalizers._date_phrases import find_dates
@@ -15,7 +16,7 @@ from elm.normalizers._date_phrases import find_dates
 Role = Literal["start", "end", ""]
 
 DATE, TIME, LOCAL = "YYYY-MM-DD", "HH:mm", "YYYY-MM-DD[T]HH:mm:ss"
-FORMATS = {"date": DATE, "date-time": LOCAL + "Z", "datetime": LOCAL + "Z", "time": "HH:mm:ss"}
+FORMATS = {"date": DATE, "date-time": LOCAL + "Z", "datetime": LOCAL + "Z", "time": "HH:mm:ssZ"}
 USUAL: tuple[str, ...] = (
     DATE,
     TIME,
@@ -178,9 +179,7 @@ def _shown(param: Param, day_first: bool) -> tuple[str, ...]:
 
 
 def _fitting(param: Param, layouts: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(
-        layout for layout in layouts if re.search(param.schema.get("pattern", ""), write_moment(SAMPLE, layout))
-    )
+    return tuple(layout for layout in layouts if matches(param.schema.get("pattern", ""), write_moment(SAMPLE, layout)))
 
 
 def _described(name: str, prose: str) -> tuple[str, ...]:
