@@ -10,14 +10,16 @@ ElmError
 # docs/api.md states the same figures.
 MAX_CHARACTERS = 1_000_000
 """In all messages of a conversation together."""
+MAX_SCANNED = 100_000
+"""Characters of a conversation that are scanned for values. A longer one is thinned by the words of the request."""
 MAX_MESSAGES = 10_000
 MAX_TOOLS = 2_000
 MAX_DEPTH = 16
 """Levels of nesting in a tool's schema."""
 MAX_NODES = 2_000
 """Subschemas in one tool, once its references are expanded."""
-MAX_SLOTS = 100_000
-"""Parameters of all tools together, counting each field of an object."""
+MAX_TOGETHER = {"parameters": 25_000, "subschemas": 40_000, "enum members": 50_000, "characters": 4_000_000}
+"""In all tools, with references expanded: those let a small text stand for millions."""
 MAX_PATTERN_SECONDS = 0.5
 """For one match of a schema's pattern, which can take exponential time."""
 MAX_CALLS = 32

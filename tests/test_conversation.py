@@ -1,5 +1,6 @@
 """Messages, clock, zone and locale."""
 
+import json
 import re
 from datetime import UTC, datetime
 from typing import Any
@@ -8,8 +9,9 @@ from zoneinfo import ZoneInfo
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from oracle import Oracle, exchange, function, user
 
-from elm import LimitError, RequestError
+from elm import LimitError, RequestError, Selector
 from elm._conversation.messages import parse_conversation
 from elm._conversation.model import Span
 from elm._errors import MAX_CHARACTERS, MAX_MESSAGES
@@ -129,3 +131,28 @@ def test_any_message_is_read_or_reported(role: str, fields: dict[str, Any]) -> N
         assert str(error).startswith("messages[0]")
     else:
         assert all(isinstance(turn.text, str) and isinstance(turn.name, str) for turn in turns)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        json.dumps,
+        lambda rows: "| id | title |\n" + "\n".join(f"| {row['id']} | {row['title']} |" for row in rows),
+        lambda rows: " ".join(f"The {row['title']} is {row['id']}." for row in rows),
+    ],
+)
+def test_a_named_thing_is_found_in_the_middle_of_a_text_too_long_to_scan(write: Any, monkeypatch: Any) -> None:
+    monkeypatch.setattr("elm._conversation.searched.MAX_SCANNED", 5_000)
+    rows = [{"id": f"T-{n}", "title": "leaking roof" if n == 1_234 else 'a "usual" {job}'} for n in range(3_000)]
+    messages = [user("List them"), *exchange("list", {}, write(rows)), user("Close the roof one")]
+    selector = Selector([function("close", ["ticket_id"], ticket_id="string")], judge=Oracle({}))
+    found = set(selector.candidates(messages, "close")["ticket_id",])
+    assert {"T-0", "T-1234", "T-2999"} <= found
+    assert "T-2000" not in found
+
+
+def test_a_quotation_too_long_to_scan_is_still_one_value(monkeypatch: Any) -> None:
+    monkeypatch.setattr("elm._conversation.searched.MAX_SCANNED", 2_000)
+    log = "\n".join(f"line {n} is fine" for n in range(600))
+    selector = Selector([function("save", ["text"], text="string")], judge=Oracle({}))
+    assert log in selector.candidates(f"Save ```\n{log}\n``` for me", "save")["text",]

@@ -12,7 +12,7 @@ import pytest
 from pydantic import BaseModel, Field
 
 from elm import LimitError, SchemaError, tool
-from elm._errors import MAX_SLOTS, MAX_TOOLS
+from elm._errors import MAX_TOGETHER, MAX_TOOLS
 from elm._tools.dialects import parse_tools
 
 SCHEMA = {"type": "object", "properties": {"city": {"type": "string", "description": "Where"}}, "required": ["city"]}
@@ -181,4 +181,17 @@ def test_tool_limit() -> None:
 def test_parameter_limit() -> None:
     wide = {"name": "t", "parameters": {"properties": {f"p{n}": {} for n in range(1_000)}}}
     with pytest.raises(LimitError, match="too many parameters"):
-        parse_tools(parse_tools([wide]) * (MAX_SLOTS // 1_000 + 1))
+        parse_tools(parse_tools([wide]) * (MAX_TOGETHER["parameters"] // 1_000 + 1))
+
+
+@pytest.mark.parametrize(
+    ("what", "schema"),
+    [
+        ("subschemas", {"anyOf": [True] * 1_000}),
+        ("enum members", {"enum": list(range(10_000))}),
+        ("characters", {"description": "a" * 100_000}),
+    ],
+)
+def test_all_tools_together_have_a_limited_size(what: str, schema: Any) -> None:
+    with pytest.raises(LimitError, match=f"too many {what} together"):
+        parse_tools([{"name": f"t{n}", "parameters": {"properties": {"x": schema}}} for n in range(50)])

@@ -24,9 +24,11 @@ class Node:
     children: "list[Node]" = field(default_factory=list)
 
 
-def read_data(text: str, turn: int, start: int, kind: str, heading: Range | None) -> tuple[list[Record], int]:
+def read_data(
+    text: str, searched: str, turn: int, start: int, kind: str, heading: Range | None
+) -> tuple[list[Record], int]:
     """Return the records of the JSON value at `start`, and where it ends."""
-    root, end = _tree(text, start)
+    root, end = _tree(text, searched, start)
     found: list[Record] = []
 
     def key_of(node: Node) -> str:
@@ -61,7 +63,7 @@ def read_data(text: str, turn: int, start: int, kind: str, heading: Range | None
     return [record for record in found if record.fields], end
 
 
-def _tree(text: str, start: int) -> tuple[Node, int]:
+def _tree(text: str, searched: str, start: int) -> tuple[Node, int]:
     stack, key, at = [Node(None)], None, start
     while (token := TOKEN.match(text, at)) and len(stack) < DEEPEST:
         at, mark = token.end(), token["mark"]
@@ -70,12 +72,15 @@ def _tree(text: str, start: int) -> tuple[Node, int]:
             stack.append(stack[-1].children[-1])
             key = None
         elif mark in ("]", "}"):
-            stack.pop()
+            closed = stack.pop()
             if len(stack) == 1:
                 break
+            if not closed.children and searched[at - 1] != mark:
+                stack[-1].children.pop()
         elif not mark and key is None and not stack[-1].is_list:
             key = token.span(token.lastgroup or 0)
         elif not mark:
-            stack[-1].children.append(Node(key, token.span(token.lastgroup or 0)))
+            if searched[at - 1] == text[at - 1]:
+                stack[-1].children.append(Node(key, token.span(token.lastgroup or 0)))
             key = None
     return stack[0].children[0], at

@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from rapidfuzz import distance, process
 
 from elm._conversation.model import Conversation, Span, per_conversation
+from elm._conversation.searched import searched
 from elm._english.requests import places
 from elm._english.words import WORD, stem
 from elm._records.model import Record, is_id_like
@@ -49,9 +50,8 @@ def records_in(conversation: Conversation, number: int) -> list[Record]:
     if turn.role in ("user", "assistant"):
         return []
     read = _remembered if len(turn.text) <= CACHED_LENGTH else read_records
-    return read(
-        turn.text, number, is_result=turn.role == "tool", heading=(0, len(turn.name)) if turn.role == "call" else None
-    )
+    heading = (0, len(turn.name)) if turn.role == "call" else None
+    return read(searched(conversation, number), number, is_result=turn.role == "tool", heading=heading, whole=turn.text)
 
 
 @per_conversation

@@ -48,8 +48,13 @@ class _Reading:
         return self.records[-1]
 
 
-def read_records(text: str, turn: int, *, is_result: bool, heading: Range | None = None) -> list[Record]:
-    """Return records that cover all of a text. A call's name is the heading of its arguments."""
+def read_records(
+    text: str, turn: int, *, is_result: bool, heading: Range | None = None, whole: str = ""
+) -> list[Record]:
+    """Return records that cover all of a text. A call's name is the heading of its arguments.
+
+    Where the text has blanks for what is not searched, JSON takes its structure from the `whole` one.
+    """
     keys = Counter(pair["key"] for line in LINE.finditer(text) if (pair := PAIR.fullmatch(line["body"][:LONGEST])))
     reading = _Reading(text, turn, is_result, {key for key, count in keys.items() if count > 1}, heading)
     at = heading[1] if heading and OPENING.search(text) else 0
@@ -61,7 +66,7 @@ def read_records(text: str, turn: int, *, is_result: bool, heading: Range | None
         if not data:
             break
         kind = text[reading.heading[0] : reading.heading[1]] if reading.heading else ""
-        found, at = read_data(text, turn, data.start(), kind, reading.heading)
+        found, at = read_data(whole or text, text, turn, data.start(), kind, reading.heading)
         reading.records += found
     lists: dict[Range | None, list[Record]] = {}
     for record in reading.records:

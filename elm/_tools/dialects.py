@@ -9,10 +9,10 @@ from itertools import islice
 from typing import Any
 
 from elm._english.schemas import Effect, effect
-from elm._errors import MAX_SLOTS, MAX_TOOLS, LimitError, SchemaError
+from elm._errors import MAX_TOOLS, LimitError, SchemaError
 from elm._tools.binding import bound
 from elm._tools.model import Tool
-from elm._tools.schemas import parse_parameters
+from elm._tools.schemas import Size, parse_parameters
 
 INPUT_KEYS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema")
 OUTPUT_KEYS = ("outputSchema", "output_schema", "response")
@@ -34,12 +34,11 @@ def parse_tools(definitions: Iterable[Any]) -> tuple[Tool, ...]:
     if len(listed) > MAX_TOOLS:
         raise LimitError(f"Too many tools were given; the limit is {MAX_TOOLS:,}")
     tools: list[Tool] = []
-    slots = 0
+    size = Size()
     for position, definition in enumerate(listed):
-        tools.append(_tool(definition, position))
-        slots += len(tools[-1].slots)
-        if slots > MAX_SLOTS:  # References let a small text stand for millions.
-            raise LimitError(f"The tools have too many parameters together; the limit is {MAX_SLOTS:,}")
+        tools.append(read := _tool(definition, position, size))
+        size.add("parameters", len(read.slots))
+        size.add("characters", sum(map(len, (read.name, read.description, *read.aliases, *read.examples))))
     for name, count in Counter(tool.name for tool in tools).items():
         if count > 1:
             raise SchemaError(f"Tool {name!r} is defined {count} times")
@@ -75,7 +74,7 @@ def tool(
     return plain
 
 
-def _tool(definition: Any, position: int) -> Tool:
+def _tool(definition: Any, position: int, size: Size) -> Tool:
     if isinstance(definition, Tool):
         return definition
     plain = _plain(definition, position)
@@ -94,7 +93,7 @@ def _tool(definition: Any, position: int) -> Tool:
     output: Mapping[str, Any] = next((plain[key] for key in OUTPUT_KEYS if isinstance(plain.get(key), Mapping)), {})
     settings = _settings(name, plain.get("x-elm", {}))
     marked, fixed = _marked(plain, settings.pop("destructive", None)), settings.pop("bind", None)
-    root = parse_parameters(schema, tool=name, description=description)
+    root = parse_parameters(schema, tool=name, description=description, size=size)
     return bound([Tool(name, description, root, _returned(output), marked, **settings)], fixed)[0]
 
 

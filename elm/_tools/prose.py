@@ -165,12 +165,17 @@ def _stated(param: Param, text: str) -> Any:
     return _typed(param, phrase) if phrase and phrase.count(" ") < 3 and not VAGUE.match(phrase) else NO_DEFAULT
 
 
+@per_param
+def _by_lower_case(param: Param) -> dict[str, Any]:
+    return {str(member).lower(): member for member in reversed(param.enum)}
+
+
 def _typed(param: Param, value: Any) -> Any:
     """Respell a value as the parameter's type, or return `NO_DEFAULT`."""
     if param.kind == "string":
         if not isinstance(value, str):
             return NO_DEFAULT
-        return next((member for member in param.enum if str(member).lower() == value.lower()), value)
+        return _by_lower_case(param).get(value.lower(), value)
     if isinstance(value, str):
         if param.kind == "boolean":
             return TRUTHS.get(value.lower(), NO_DEFAULT)

@@ -2,12 +2,13 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NoReturn
 from urllib.parse import unquote
 
-from elm._errors import MAX_DEPTH, MAX_NODES, LimitError, SchemaError
+from elm._errors import MAX_DEPTH, MAX_NODES, MAX_TOGETHER, LimitError, SchemaError
 from elm._tools.model import Kind, Param
 from elm._tools.prose import closed_set
 from elm._tools.validation import compiled
@@ -53,9 +54,18 @@ SHAPES: dict[str, type | tuple[type, ...]] = {
 }
 
 
-def parse_parameters(schema: Any, *, tool: str, description: str) -> Param:
+class Size(Counter[str]):
+    """How much a set of tools holds so far."""
+
+    def add(self, what: str, count: int) -> None:
+        self[what] += count
+        if self[what] > MAX_TOGETHER[what]:
+            raise LimitError(f"The tools have too many {what} together; the limit is {MAX_TOGETHER[what]:,}")
+
+
+def parse_parameters(schema: Any, *, tool: str, description: str, size: Size | None = None) -> Param:
     """Return the object that holds a tool's arguments."""
-    plain = _Expander(tool, schema).expand(schema or {}, "parameters", 0, ())
+    plain = _Expander(tool, schema, Size() if size is None else size).expand(schema or {}, "parameters", 0, ())
     root = _param(plain, (), description, required=True)
     strays = [
         key for key, value in plain.items() if isinstance(value, Mapping) and "type" in value and key not in KEYWORDS
@@ -70,7 +80,8 @@ def parse_parameters(schema: Any, *, tool: str, description: str) -> Param:
 class _Expander:
     """Inlines references and respells dialects, so that validation never has anything to resolve or fetch."""
 
-    def __init__(self, tool: str, document: Any) -> None:
+    def __init__(self, tool: str, document: Any, size: Size) -> None:
+        self.size = size
         self.tool = tool
         self.document = document
         self.nodes = 0
@@ -80,6 +91,7 @@ class _Expander:
 
     def expand(self, node: Any, path: str, depth: int, open_refs: tuple[str, ...]) -> Schema:
         self.nodes += 1
+        self.size.add("subschemas", 1)
         if depth > MAX_DEPTH or len(open_refs) > MAX_DEPTH:
             self.fail(path, f"nested more than {MAX_DEPTH} levels deep", LimitError)
         if self.nodes > MAX_NODES:
@@ -183,9 +195,11 @@ class _Expander:
         for low, high in (("minimum", "maximum"), ("minLength", "maxLength"), ("minItems", "maxItems")):
             if low in schema and high in schema and schema[low] > schema[high]:
                 self.fail(f"{path}.{low}", f"{schema[low]} is above {high}, so no value fits")
-        for key in ("enum", "const", "default"):
+        self.size.add("enum members", len(schema.get("enum", ())))
+        self.size.add("characters", len(schema.get("description", "")))
+        for key in filter(schema.__contains__, ("enum", "const", "default")):
             try:
-                json.dumps(schema.get(key))
+                self.size.add("characters", len(json.dumps(schema[key], ensure_ascii=False)))
             except (TypeError, ValueError, RecursionError) as error:
                 self.fail(f"{path}.{key}", f"expected JSON data: {error}")
         for pattern in filter(None, (schema.get("pattern"), *schema.get("patternProperties", ()))):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from elm._conversation.model import Conversation, Span, per_conversation
+from elm._conversation.searched import searched
 from elm._values.dates.convert import temporal_spans
 from elm.normalizers import (
     Quantity,
@@ -43,7 +44,7 @@ def is_data(conversation: Conversation, turn: int) -> bool:
 @per_conversation
 def quantities(conversation: Conversation, turn: int) -> list[Quantity]:
     """Return a turn's numbers with their units."""
-    return find_quantities(conversation.turns[turn].text, decimal=decimal_mark(conversation, turn))
+    return find_quantities(searched(conversation, turn), decimal=decimal_mark(conversation, turn))
 
 
 def touched(conversation: Conversation, span: Span) -> list[Quantity]:
@@ -68,13 +69,13 @@ def _decimal_mark(locale: str) -> str:
 
 
 def _scan(conversation: Conversation, turn: int) -> Iterator[tuple[int, int, str]]:
-    text = conversation.turns[turn].text
-    yield from ((start, end, "literal") for start, end in find_brackets(text))
-    if is_data(conversation, turn):
-        yield from ((start, end, "value") for start, end in find_scalars(text))
-    else:
-        for kind, find in (("quote", find_quotes), ("name", find_names)):
-            yield from ((start, end, kind) for start, end in find(text))
+    whole, text = conversation.turns[turn].text, searched(conversation, turn)
+    # These may be long, and where they end depends on all that comes before.
+    enclosed = ("value", find_scalars) if is_data(conversation, turn) else ("quote", find_quotes)
+    for kind, find in (("literal", find_brackets), enclosed):
+        yield from ((start, end, kind) for start, end in find(whole) if text[start] == whole[start])
+    if not is_data(conversation, turn):
+        yield from ((start, end, "name") for start, end in find_names(text))
     yield from ((start, end, "identifier") for start, end in find_identifiers(text))
     yield from ((span.start, span.end, "date") for span in temporal_spans(conversation, turn))
     opening = 0

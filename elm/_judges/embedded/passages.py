@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import takewhile
 
 from elm._conversation.model import Conversation, Span, Turn, per_conversation
+from elm._conversation.searched import searched
 from elm._english.schemas import LABEL_WORDS
 from elm._english.words import SENTENCE_END, WORD, stems
 from elm._judges.embedded.settings import Settings
@@ -135,9 +136,10 @@ def _index(conversation: Conversation) -> tuple[list[Passage], dict[str, float]]
     passages = []
     for number, turn in enumerate(conversation.turns):
         if turn.role in ("user", "assistant"):
+            text = searched(conversation, number)
             cuts = [cut for stretch in _stretches(turn) for cut in _cuts(turn.text, *stretch)]
             passages += [
-                Passage(number, start, end, stems(turn.text[start:end]), min(i, len(cuts) - 1 - i))
+                Passage(number, start, end, stems(text[start:end]), min(i, len(cuts) - 1 - i))
                 for i, (start, end) in enumerate(cuts)
             ]
         elif turn.role == "system" or number >= len(conversation.turns) - SEARCHED_TURNS:

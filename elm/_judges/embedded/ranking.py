@@ -189,4 +189,4 @@ def _is_whole(conversation: Conversation, span: Span) -> bool:
     """Whether a span holds a word, and cuts neither one nor a pair of brackets."""
     said = conversation.text(span)
     is_balanced = len(said) > 40 or all(said.count(pair[0]) == said.count(pair[1]) for pair in BRACKETS)
-    return is_balanced and bool(WORD.search(said)) and _is_uncut(conversation, span)
+    return is_balanced and any(map(str.isalnum, said)) and _is_uncut(conversation, span)

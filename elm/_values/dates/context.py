@@ -8,6 +8,7 @@ from datetime import date, datetime, time, timedelta
 from functools import cached_property
 
 from elm._conversation.model import Conversation, Span, per_conversation
+from elm._conversation.searched import searched
 from elm._values.dates.shape import Role, spelled_layouts
 from elm.normalizers._calendar import Lean, When, days_of
 from elm.normalizers._date_phrases import DatePhrase, find_dates
@@ -68,12 +69,13 @@ class Timeline:
         self.turns = conversation.turns
         self.clock = conversation.now
         self.locale = conversation.locale
+        self._texts = [searched(conversation, turn) for turn in range(len(self.turns))]
         self._phrases: dict[int, list[DatePhrase]] = {}
         self._readings: dict[tuple[Place, Role, Lean | None, int], Reading | None] = {}
 
     def phrases(self, turn: int) -> Sequence[DatePhrase]:
         if turn not in self._phrases:
-            self._phrases[turn] = find_dates(self.turns[turn].text, self.locale)
+            self._phrases[turn] = find_dates(self._texts[turn], self.locale)
         return self._phrases[turn]
 
     def phrase(self, place: Place) -> DatePhrase:
