@@ -14,6 +14,8 @@ from elm._judges.questions import Answer, ItemQuestion, PartialCall, Pick, Quest
 from elm._judges.remote.logprobs import LogprobsJudge
 from elm._judges.remote.systemone import SystemOneJudge
 from elm._loop import Run, arun, run
+from elm._quoting.excerpts import Excerpt, split_sentences
+from elm._quoting.quote import Quote
 from elm._rows import is_right
 from elm._selector import Selector
 from elm._thresholds import DEFAULT_THRESHOLD
@@ -31,6 +33,7 @@ __all__ = [
     "Decision",
     "ElmError",
     "EmbeddedJudge",
+    "Excerpt",
     "Generator",
     "ItemQuestion",
     "Judge",
@@ -42,6 +45,7 @@ __all__ = [
     "PartialCall",
     "Pick",
     "Question",
+    "Quote",
     "RequestError",
     "Run",
     "SchemaError",
@@ -60,6 +64,7 @@ __all__ = [
     "count_tokens",
     "is_right",
     "run",
+    "split_sentences",
     "tool",
 ]
 

@@ -1,5 +1,6 @@
 """Works through a request step by step, with the caller's own executor."""
 
+import asyncio
 import inspect
 import json
 from collections.abc import Callable, Generator
@@ -9,6 +10,7 @@ from typing import Any
 
 from elm._conversation.messages import Messages
 from elm._decision import Call, Decision
+from elm._quoting.quote import Quote
 from elm._selector import Selector
 
 Step = Callable[[], Any]
@@ -24,6 +26,8 @@ class Run:
     """The last one. If it is `call`, then it was declined or `max_steps` ran out, and none of its calls was made."""
     calls: tuple[Call, ...]
     """The calls that were made, in order."""
+    quote: Quote | None = None
+    """If asked for, and nothing was left to call: the words of a result that answer the request, if any do."""
 
 
 def run(
@@ -33,6 +37,7 @@ def run(
     *,
     confirm: Callable[[Call], bool] | None = None,
     max_steps: int = 8,
+    quote: bool = False,
     **options: Any,
 ) -> Run:
     """Decide, execute and decide again, until there is nothing left to call. `options` go to `decide`.
@@ -40,7 +45,9 @@ def run(
     All of a step's calls are confirmed before any is made. An exception from `execute` is not caught: return
     `{"error": "..."}` to let ELM see a failure.
     """
-    loop = _loop(partial(selector.decide, **options), messages, execute, confirm, max_steps)
+    loop = _loop(
+        partial(selector.decide, **options), selector.quote if quote else None, messages, execute, confirm, max_steps
+    )
     step = next(loop)
     while not isinstance(step, Run):
         result = step()
@@ -57,10 +64,12 @@ async def arun(
     *,
     confirm: Callable[[Call], Any] | None = None,
     max_steps: int = 8,
+    quote: bool = False,
     **options: Any,
 ) -> Run:
     """The same as `run`; `execute` and `confirm` may be async."""
-    loop = _loop(partial(selector.adecide, **options), messages, execute, confirm, max_steps)
+    quoting = partial(asyncio.to_thread, selector.quote) if quote else None
+    loop = _loop(partial(selector.adecide, **options), quoting, messages, execute, confirm, max_steps)
     step = next(loop)
     while not isinstance(step, Run):
         result = step()
@@ -70,6 +79,7 @@ async def arun(
 
 def _loop(
     decide: Callable[[Messages], Any],
+    quote: Callable[[Messages], Any] | None,
     messages: Messages,
     execute: Callable[[Call], Any],
     confirm: Callable[[Call], Any] | None,
@@ -93,7 +103,8 @@ def _loop(
             history.append({"role": "tool", "tool_call_id": request["id"], "content": text})
             made.append(call)
         decision = yield partial(decide, history)
-    yield Run(history, decision, tuple(made))
+    answer = (yield partial(quote, history)) if quote and decision.outcome == "none" else None
+    yield Run(history, decision, tuple(made), answer)
 
 
 def _as_data(value: Any) -> Any:

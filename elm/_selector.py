@@ -24,6 +24,7 @@ from elm._planning.next_step import next_step
 from elm._planning.prerequisites import gives
 from elm._planning.resume import is_other_offer, resumed
 from elm._policy import PolicySource, read_policy
+from elm._quoting.quote import Quote, choose_quote
 from elm._stopping import stopped_by
 from elm._thresholds import DEFAULT_THRESHOLD, max_threshold, needed_to_ask, needed_to_call
 from elm._tools.binding import bound
@@ -110,6 +111,10 @@ class Selector:
         except asyncio.CancelledError:
             stop.set()
             raise
+
+    def quote(self, messages: Messages) -> Quote | None:
+        """Return the sentence or field that answers the latest request, from the results after it, if one does."""
+        return choose_quote(parse_conversation(messages, timezone="UTC"), self.judge.quote)
 
     def rank(self, messages: Messages) -> list[str]:
         """Return every tool's name, the likeliest for the latest request first."""

@@ -40,7 +40,7 @@ def test_folders_import_only_what_lies_below_them(folder, allowed):
 
 # Each may import only those before it.
 ORDER = "normalizers _errors _stopping _decision _english _tools _conversation _records _values _candidates _http"
-ORDER += " _judges _assembly _planning _rows _policy _thresholds _cascade _selector"
+ORDER += " _quoting _judges _assembly _planning _rows _policy _thresholds _cascade _selector"
 ORDER += " _loop _calibration training _cli"
 
 

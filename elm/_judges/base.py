@@ -10,6 +10,8 @@ from elm._conversation.model import Conversation, Span
 from elm._decision import Usage
 from elm._english.words import stems
 from elm._judges.questions import Answer, PartialCall, Question
+from elm._quoting.excerpts import Excerpt
+from elm._quoting.overlap import weigh_by_overlap
 from elm._tools.model import Param, Tool
 
 SHORTLIST = 24
@@ -48,6 +50,10 @@ class Judge(ABC):
     def weigh(self, conversation: Conversation, tools: tuple[Tool, ...], answers: Sequence[Answer]) -> Sequence[float]:
         """Return a probability for each whole answer, or nothing to leave them as the search ranked them."""
         return ()
+
+    def quote(self, conversation: Conversation, excerpts: Sequence[Excerpt]) -> Sequence[float]:
+        """Return the probability that each excerpt answers the request, and last that none does: by shared words."""
+        return weigh_by_overlap(conversation.request.text, excerpts)
 
     def calibrate(self, probability: float) -> float:
         """Return how often a whole answer is right when its probability is this."""

@@ -12,6 +12,7 @@ from elm._conversation.model import Conversation, Span
 from elm._errors import JudgeError
 from elm._judges.base import Judge
 from elm._judges.questions import Answer, PartialCall, Question
+from elm._quoting.excerpts import Excerpt
 from elm._tools.model import Param, Tool
 
 if TYPE_CHECKING:
@@ -61,6 +62,9 @@ class EmbeddedJudge(Judge):
 
     def weigh(self, conversation: Conversation, tools: tuple[Tool, ...], answers: Sequence[Answer]) -> Sequence[float]:
         return self._model.weigh(conversation, tools, answers)
+
+    def quote(self, conversation: Conversation, excerpts: Sequence[Excerpt]) -> Sequence[float]:
+        return self._model.quote(conversation, excerpts)
 
     def calibrate(self, probability: float) -> float:
         return self._model.calibrate(probability)

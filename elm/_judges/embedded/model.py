@@ -17,11 +17,14 @@ from elm._judges.embedded.features.intent import is_forbidden
 from elm._judges.embedded.features.scene import Scene, scene_of
 from elm._judges.embedded.folder import read_manifest
 from elm._judges.embedded.language import is_foreign
+from elm._judges.embedded.nearness import nearness
 from elm._judges.embedded.passages import skipped
 from elm._judges.embedded.reader import Reader
 from elm._judges.embedded.scored import logit, sigmoid
 from elm._judges.embedded.shortlist import index
 from elm._judges.questions import Answer, PartialCall, Question, ToolQuestion
+from elm._quoting.excerpts import Excerpt
+from elm._quoting.overlap import weigh_by_overlap
 from elm._tools.model import Param, Tool
 
 CHOOSERS = ("tool", "value", "answer", "check")
@@ -93,6 +96,10 @@ class Model(Judge):
         if "answer" not in self.choosers:
             return ()
         return self.choosers["answer"].probabilities(describe(self.scene(conversation), tools, answers))[:-1]
+
+    def quote(self, conversation: Conversation, excerpts: Sequence[Excerpt]) -> Sequence[float]:
+        """The reader has had no lesson in quoting, so only its word embeddings take part."""
+        return weigh_by_overlap(conversation.request.text, excerpts, partial(nearness, self.reader))
 
     def calibrate(self, probability: float) -> float:
         return sigmoid(self.calibration[0] * logit(probability) + self.calibration[1])
