@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from elm import Selector
-from elm.bench._dataset import ANY_CALL, MULTI_TURN, REFUSALS, Item, load
+from elm.bench._dataset import ANY_CALL, MEMORY, MULTI_TURN, REFUSALS, Item, load
 from elm.bench._entries import OneOf
 from elm.bench._faults import parameter, type_name
 from elm.bench._files import BenchError, Row
@@ -34,7 +34,7 @@ class _Tally:
 
 def ceiling(categories: Sequence[str], split: str = "all") -> Row:
     """Return the ceiling of each category that has gold values, with every miss."""
-    usable = [name for name in categories if name not in (*REFUSALS, *ANY_CALL, *MULTI_TURN)]
+    usable = [name for name in categories if name not in (*REFUSALS, *ANY_CALL, *MULTI_TURN, *MEMORY)]
     if not usable:
         raise BenchError("A ceiling needs a single-turn category with gold values, such as simple_python")
     tallies = {name: _Tally() for name in (*usable, "total")}

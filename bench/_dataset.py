@@ -15,7 +15,8 @@ CORE = ("simple_python", "multiple", "parallel", "parallel_multiple", "irrelevan
 LANGUAGES = {"simple_java": "Java", "simple_javascript": "JavaScript"}
 LIVE = ("live_simple", "live_multiple", "live_parallel", "live_parallel_multiple", "live_irrelevance", "live_relevance")
 MULTI_TURN = ("multi_turn_base", "multi_turn_miss_func", "multi_turn_miss_param", "multi_turn_long_context")
-CATEGORIES = (*CORE, *LANGUAGES, *LIVE, *MULTI_TURN)
+MEMORY = ("memory_kv", "memory_vector", "memory_rec_sum")
+CATEGORIES = (*CORE, *LANGUAGES, *LIVE, *MULTI_TURN, *MEMORY)
 REFUSALS = ("irrelevance", "live_irrelevance")
 ANY_CALL = ("live_relevance",)
 GROUPS = {
@@ -24,12 +25,12 @@ GROUPS = {
     "live": LIVE,
     "single_turn": (*CORE, *LANGUAGES, *LIVE),
     "multi_turn": MULTI_TURN,
+    "memory": MEMORY,
     "all": CATEGORIES,
 }
 UNSUPPORTED = {
-    "memory": "it is scored on a written answer, and ELM writes no text",
-    "web_search": "it needs a search service and a written answer, and ELM writes no text",
-    "agentic": "its categories are scored on a written answer, and ELM writes no text",
+    "web_search": "it needs a search service, which is paid, and queries that a model writes",
+    "agentic": "it includes web search, which needs a search service; the group `memory` has the rest",
     "format_sensitivity": "it varies the wording of a prompt, and function-calling models are given none",
 }
 SPLITS = ("all", "dev", "sealed")
@@ -42,7 +43,7 @@ class Item:
     category: str
     entry: Row
     gold: list[Any]
-    """Calls; for multi-turn, call strings by turn; empty where the benchmark lists none."""
+    """Calls; for multi-turn, call strings by turn; for memory, texts; empty where the benchmark lists none."""
 
     @property
     def id(self) -> str:
@@ -87,7 +88,7 @@ def data_folder() -> Path:
 
 
 def data_checksum() -> str:
-    """Return one checksum over the questions, answers and function documents."""
+    """Return one checksum over the questions, answers and function documents of the categories of calls."""
     folder = data_folder()
     files = [place / f"BFCL_v4_{name}.json" for place in (folder, folder / "possible_answer") for name in CATEGORIES]
     return checksum(*filter(Path.exists, files), *sorted(folder.glob("multi_turn_func_doc/*.json")))
@@ -104,10 +105,14 @@ def _documented(api: str) -> tuple[Row, ...]:
 def load(category: str, split: str = "all") -> list[Item]:
     """Return a category's entries, in the benchmark's order."""
     check_split(split)
-    questions = data_folder() / f"BFCL_v4_{category}.json"
+    name = "memory" if category in MEMORY else category  # The three stores share their questions.
+    questions = data_folder() / f"BFCL_v4_{name}.json"
     answers = questions.parent / "possible_answer" / questions.name
     gold = {row["id"]: row["ground_truth"] for _, row in numbered_rows(answers)} if answers.exists() else {}
-    items = (Item(category, entry, gold.get(entry["id"], [])) for _, entry in numbered_rows(questions))
+    items = (
+        Item(category, entry | {"id": entry["id"].replace(name, category)}, gold.get(entry["id"], []))
+        for _, entry in numbered_rows(questions)
+    )
     return [item for item in items if split in ("all", item.split)]
 
 

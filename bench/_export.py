@@ -5,8 +5,10 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from elm.bench._dataset import MEMORY
 from elm.bench._files import BenchError, Row, numbered_rows, reading, write_rows, write_text
 from elm.bench._manifest import read_manifest
+from elm.bench._memory import answer_only
 from elm.bench._official import read_run
 from elm.bench._summary import summarise
 
@@ -36,7 +38,8 @@ def export(root: Path, target: Path) -> None:
         copies = manifest.files(target, category)
         for kind, path in manifest.files(root, category).items():
             if path.exists():
-                write_rows(copies[kind], (_compact(row) for _, row in numbered_rows(path)))
+                rows = (_compact(row) for _, row in numbered_rows(path))
+                write_rows(copies[kind], map(answer_only, rows) if category in MEMORY else rows)
         manifest.seal(target, category)
     manifest.save(target)
     write_text(target / "summary.json", json.dumps(summary, indent=1) + "\n")

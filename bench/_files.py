@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,8 @@ class BenchError(ElmError):
 def official_file(root: Path, kind: str, model: str, category: str) -> Path:
     """Return where the runner keeps a category's `result` or `score` file."""
     group = next((prefix for prefix in ("live", "multi_turn") if category.startswith(prefix)), "non_live")
+    if category.startswith("memory_"):
+        group = f"agentic/memory/{category.removeprefix('memory_')}"
     return root / kind / model / group / f"BFCL_v4_{category}_{kind}.json"
 
 
@@ -52,6 +54,16 @@ def numbered_rows(path: Path) -> Iterator[tuple[int, Row]]:
                 if not isinstance(row, dict):
                     raise TypeError("expected a JSON object")
             yield number, row
+
+
+def whole_rows(path: Path) -> dict[str, Row]:
+    """Return the rows by id. A line that an interruption cut short is not a row."""
+    rows = {}
+    for line in path.read_bytes().split(b"\n") if path.exists() else ():
+        with suppress(ValueError, LookupError, TypeError):
+            row = json.loads(line)
+            rows[row["id"]] = row
+    return rows
 
 
 def write_text(path: Path, text: str) -> None:

@@ -9,11 +9,22 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from elm._decision import Decision, Usage
-from elm.bench._dataset import ANY_CALL, CATEGORIES, MULTI_TURN, REFUSALS, Item, check_split, data_checksum, load
+from elm.bench._dataset import (
+    ANY_CALL,
+    CATEGORIES,
+    MEMORY,
+    MULTI_TURN,
+    REFUSALS,
+    Item,
+    check_split,
+    data_checksum,
+    load,
+)
 from elm.bench._entries import Entry, Fault, Scored
 from elm.bench._faults import find_faults, right_rank
 from elm.bench._files import BenchError, Row, numbered_rows, official_file, reading, some, stages_file
 from elm.bench._manifest import Manifest, Part, read_manifest
+from elm.bench._memory import memory_failure
 from elm.bench._overall import overall
 from elm.bench._stages import WHOLE_CALL_STAGES
 from elm.bench._turns import exact, history, multi_turn_failure
@@ -116,8 +127,9 @@ def read_category(
         seen.add(item.id)
         if item.id in failures:
             line, score = failures[item.id]
+            is_elms = any(traces) or category in MEMORY  # The memory policy leaves no decisions.
             with reading(f"{scores}, line {line}"):
-                entry = _failed(entry, item, row, score, traces, stages.get(item.id, {}) if any(traces) else {})
+                entry = _failed(entry, item, row, score, traces, stages.get(item.id, {}) if is_elms else {})
         elif "traceback" in row:
             unnoticed.append(item.id)
         yield entry
@@ -158,7 +170,7 @@ def _entry(item: Item, row: Row, traces: list[list[Decision]]) -> Entry:
         name,
         item.split,
         "turns"
-        if name in MULTI_TURN
+        if name in (*MULTI_TURN, *MEMORY)
         else "no call"
         if name in REFUSALS
         else "any call"
@@ -178,6 +190,8 @@ def _failed(
 ) -> Entry:
     if "traceback" in row:
         failure = crash(row["result"])
+    elif item.category in MEMORY:
+        failure = memory_failure(item, score)
     elif item.category in MULTI_TURN:
         failure = multi_turn_failure(item, score, traces)
         entry = replace(entry, messages=history(item, row, failure.turn or 1, traced=any(traces)))

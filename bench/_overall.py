@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from elm.bench._dataset import MULTI_TURN, REFUSALS, load
+from elm.bench._dataset import MEMORY, MULTI_TURN, REFUSALS, load
 from elm.bench._entries import Entry
 from elm.bench._files import Row
 
@@ -21,7 +21,7 @@ def overall(entries: Sequence[Entry]) -> Row:
         "live": {name: sizes[name] or len(load(name)) for name in LIVE_CALLS},
         "irrelevance": dict.fromkeys(REFUSALS, 1),
         "multi-turn": dict.fromkeys(MULTI_TURN, 1),
-        "memory": dict.fromkeys(("memory_kv", "memory_vector", "memory_rec_sum"), 1),
+        "memory": dict.fromkeys(MEMORY, 1),
         "web search": dict.fromkeys(("web_search_base", "web_search_no_snippet"), 1),
     }
     scores = {

@@ -4,17 +4,27 @@ import json
 import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
 from elm import Selector
 from elm.bench import _runner
-from elm.bench._dataset import CORE, MULTI_TURN, load, select
-from elm.bench._files import BenchError, Row, numbered_rows, reading, some, stages_file, write_rows, write_text
+from elm.bench._dataset import CORE, MEMORY, MULTI_TURN, load, select
+from elm.bench._files import (
+    BenchError,
+    Row,
+    numbered_rows,
+    reading,
+    some,
+    stages_file,
+    whole_rows,
+    write_rows,
+    write_text,
+)
 from elm.bench._manifest import NAME, Manifest, Origin, Part, Timing, current_origin, machine, read_manifest
+from elm.bench._memory import memory_stages, runnable
 from elm.bench._official import locate, read_category
 from elm.bench._stages import Candidates, find_stages
 from elm.bench._subjects import Elm, Subject
@@ -54,7 +64,7 @@ def run_benchmark(
     root = root.resolve()
     if root in (path.resolve() for path in selection.exclude):
         raise BenchError("A run cannot exclude its own entries; give the new sample another --root")
-    ids, parts = _choose(selection)
+    ids, parts = _choose(replace(selection, categories=runnable(selection.categories, notify)))
     with reading(root):
         root.mkdir(parents=True, exist_ok=True)
         lock = FileLock(root / ".lock", timeout=0)
@@ -124,28 +134,18 @@ def _remove(path: Path) -> None:
     path.unlink(missing_ok=True)
 
 
-def _rows(path: Path) -> dict[str, Row]:
-    """Return the rows by id. A line that an interruption cut short is not a row."""
-    rows = {}
-    for line in path.read_bytes().split(b"\n") if path.exists() else ():
-        with suppress(ValueError, LookupError, TypeError):
-            row = json.loads(line)
-            rows[row["id"]] = row
-    return rows
-
-
 def _is_finished(root: Path, manifest: Manifest, category: str, ids: Sequence[str]) -> bool:
     part = manifest.categories.get(category)
     if part is None or not part.checksums or manifest.altered(root, category):
         return False
-    return set(_rows(manifest.files(root, category)["result"])) == set(ids)
+    return set(whole_rows(manifest.files(root, category)["result"])) == set(ids)
 
 
 def _prepare(root: Path, manifest: Manifest, category: str, ids: Sequence[str], part: Part) -> int:
     """Keep only a category's reusable rows, and return how many there are. Crashes are tried again."""
     files = manifest.files(root, category)
     trusted = category in manifest.categories and files["result"] not in manifest.altered(root, category)
-    rows = _rows(files["result"]) if trusted else {}
+    rows = whole_rows(files["result"]) if trusted else {}
     kept = [rows[name] for name in ids if name in rows and "traceback" not in rows[name]]
     write_rows(files["result"], kept)
     files["score"].unlink(missing_ok=True)
@@ -189,7 +189,7 @@ def _check_rows(job: _runner.Job, manifest: Manifest) -> None:
     crashes: dict[str, str] = {}
     absent: list[str] = []
     for category, ids in job.ids.items():
-        rows = _rows(manifest.files(job.root, category)["result"])
+        rows = whole_rows(manifest.files(job.root, category)["result"])
         crashes |= {name: str(row["result"]) for name, row in rows.items() if "traceback" in row}
         absent += [name for name in ids if name not in rows]
     problems = []
@@ -209,7 +209,11 @@ def _explain(job: _runner.Job, category: str) -> None:
     items = {item.id: item for item in load(category)}
     stages: dict[str, Mapping[str, str]] = {}
     for entry in read_category(job.root, job.subject.name, category, items, []):
-        if entry.failure and isinstance(job.subject, Elm):
+        if not (entry.failure and isinstance(job.subject, Elm)):
+            continue
+        if category in MEMORY:
+            stages[entry.id] = memory_stages(job.root, job.subject.name, items[entry.id], entry.failure)
+        else:
             candidates = partial(_candidates, items[entry.id].tools, entry.messages)
             stages[entry.id] = find_stages(entry.failure, candidates, exact if category in MULTI_TURN else same)
     if isinstance(job.subject, Elm):

@@ -3,7 +3,7 @@
 import os
 import pickle
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +11,9 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
-from elm.bench._files import official_file
+from elm.bench._dataset import MEMORY
+from elm.bench._files import Row, official_file
+from elm.bench._memory import VECTOR, fill_stores, load_encoder
 from elm.bench._subjects import Control, Subject
 from elm.bench._workers import Decide, deciding, end_after
 
@@ -34,6 +36,8 @@ def generate(job: Job) -> None:
     from bfcl_eval._llm_response_generation import collect_test_cases, generate_results
     from bfcl_eval.utils import load_dataset_entry
 
+    if VECTOR in job.ids:
+        load_encoder()
     with ExitStack() as stack:
         subject = job.subject
         decide, threads = (
@@ -52,11 +56,18 @@ def generate(job: Job) -> None:
             include_input_log=False,
             exclude_state_log=True,
         )
+
+        def complete(category: str, entries: list[Row], *, but: Collection[str] = ()) -> None:
+            pending = collect_test_cases(arguments, subject.name, [category], entries)
+            if pending := [entry for entry in pending if entry["id"] not in but]:
+                generate_results(arguments, subject.name, pending)
+
         for category, ids in job.ids.items():
             wanted = set(ids)
-            entries = [entry for entry in load_dataset_entry(category) if entry["id"] in wanted]
-            if pending := collect_test_cases(arguments, subject.name, [category], entries):
-                generate_results(arguments, subject.name, pending)
+            if category in MEMORY:
+                results = official_file(job.root, "result", subject.name, category)
+                fill_stores(results, load_dataset_entry(category), wanted, partial(complete, category, but=wanted))
+            complete(category, [entry for entry in load_dataset_entry(category) if entry["id"] in wanted])
 
 
 def evaluate(job: Job) -> None:

@@ -82,7 +82,8 @@ class Supervisor:
         """Servers quote a refused key in their errors, and the runner writes those errors down."""
         subject = self._job.subject
         if isinstance(subject, Control) and subject.key:
-            for path in filter(lambda path: path.exists(), (self._job.root / LOG, *self._offsets)):
+            conversations = self._job.root.glob("result/**/*_prereq_result.json")
+            for path in filter(lambda path: path.exists(), (self._job.root / LOG, *self._offsets, *conversations)):
                 lines = path.read_bytes().split(b"\n")
                 is_log = path.name == LOG
                 hidden = [

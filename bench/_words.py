@@ -29,6 +29,8 @@ MEANINGS = {
     "wrong type": "An argument is there, with a value of another type.",
     "crash": "An error, or output that could not be read.",
     "never proposed": "The right value was not among the candidates, so no judge could have chosen it.",
+    "never said": "No accepted answer stands word for word in the earlier conversations, so no quote can pass.",
+    "not kept": "The user said an accepted answer, and the store did not keep it.",
     "not chosen": "The right value was on offer, and the judge preferred another, or none.",
     "wrong format": "The right words were chosen, and written another way.",
     "wrong call": "The value went to another call of the same answer.",

@@ -15,9 +15,11 @@ from typing import Any
 from elm import Decision, Selector
 from elm.bench._files import Row
 from elm.bench._subjects import Elm
-from elm.handlers.bfcl import NOW, TIMEZONE
+from elm.handlers._bfcl_memory import memory_step, store_among
+from elm.handlers.bfcl import NOW, TIMEZONE, Decoded
 
-Decide = Callable[[list[Row], list[Row]], tuple[Decision, float]]
+Timed = tuple[Decision | list[Decoded] | str, float]
+Decide = Callable[[list[Row], list[Row]], Timed]
 
 
 def end_after(wait_for_parent: Callable[[], object]) -> None:
@@ -36,12 +38,15 @@ class Decider:
 
     def __init__(self, subject: Elm) -> None:
         options = subject.options()
+        self._judge = options["judge"]
         # Every step of a multi-turn entry offers the same tools.
         self._selector = lru_cache(maxsize=16)(lambda tools: Selector(json.loads(tools), **options))
 
-    def __call__(self, tools: list[Row], messages: list[Row]) -> tuple[Decision, float]:
+    def __call__(self, tools: list[Row], messages: list[Row]) -> Timed:
         key = json.dumps(tools)
         start = time.perf_counter()
+        if store := store_among(tools):
+            return memory_step(store, messages, self._judge), time.perf_counter() - start
         decision = self._selector(key).decide(messages, now=NOW, timezone=TIMEZONE)
         return decision, time.perf_counter() - start
 

@@ -6,11 +6,11 @@ from typing import Any
 from bfcl_eval.model_handler.base_handler import BaseHandler
 
 from elm import Decision
-from elm.handlers.bfcl import MAX_STEPS, call_string, to_calls, to_messages, to_tools
+from elm.handlers.bfcl import MAX_STEPS, Decoded, call_string, to_calls, to_messages, to_tools
 
 State = dict[str, Any]
-Decide = Callable[[list[dict[str, Any]], list[dict[str, Any]]], tuple[Decision, float]]
-"""From tools and messages to a decision and the seconds that it took."""
+Decide = Callable[[list[dict[str, Any]], list[dict[str, Any]]], tuple[Decision | list[Decoded] | str, float]]
+"""From tools and messages to a decision, or the memory policy's calls or quote, and the seconds that it took."""
 
 
 class ElmHandler(BaseHandler):  # type: ignore[misc]
@@ -29,7 +29,7 @@ class ElmHandler(BaseHandler):  # type: ignore[misc]
         return result
 
     def decode_execute(self, result: Any, has_tool_call_tag: bool) -> list[str]:
-        return [call_string(call) for call in result]
+        return [] if isinstance(result, str) else [call_string(call) for call in result]
 
     def _pre_query_processing_FC(self, inference_data: State, test_entry: State) -> State:
         return inference_data | {"messages": []}
@@ -48,6 +48,8 @@ class ElmHandler(BaseHandler):  # type: ignore[misc]
         if inference_data["steps"] >= MAX_STEPS:
             return {"model_responses": [], "input_token": 0, "output_token": 0}, 0.0
         decision, seconds = self._decide(inference_data["tools"], inference_data["messages"])
+        if not isinstance(decision, Decision):
+            return {"model_responses": decision, "input_token": 0, "output_token": 0}, seconds
         response = {
             "model_responses": to_calls(decision, inference_data["functions"]),
             "input_token": decision.usage.input_tokens,

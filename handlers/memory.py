@@ -21,8 +21,6 @@ WORD = re.compile(r"\w+")
 SPECIFIC = re.compile(r"\b\d\w*|(?<=[\w,] )[\"'“‘(]?[A-Z]\w+")
 """A number, or a name: a word with a capital inside a sentence."""
 SPECIFIC_WORTH = 3.0
-OVERHEAD = 30
-"""Characters added to each sentence's length, so that a scrap does not look dense."""
 QUESTION = re.compile(r"\?\W*\Z")
 
 Note = list[str]
@@ -53,11 +51,9 @@ def remember(entries: Sequence[str], message: str, *, size: int, count: int = 1)
 
     The store holds `count` entries of `size` characters. Nothing is dropped until its last entry is full.
     """
-    store = [[split_sentences(line) for line in entry.split("\n")] for entry in entries]
-    held = {sentence for notes in store for note in notes for sentence in note}
-    said = dict.fromkeys(split_sentences(message))
-    fresh = [sentence for sentence in said if sentence not in held and not QUESTION.search(sentence)]
-    fresh = [sentence for sentence in fresh if len(sentence) <= size]
+    held = {sentence for entry in entries for sentence in split_sentences(entry)}
+    statements = dict.fromkeys(sentence for sentence in split_sentences(message) if not QUESTION.search(sentence))
+    fresh = [sentence for sentence in statements if sentence not in held and len(sentence) <= size]
     changes: dict[int, str] = {}
     for position in range(max(len(entries) - 1, 0), count):
         old = entries[position] if position < len(entries) else ""
@@ -81,7 +77,7 @@ def _make_room(entries: Sequence[str], fresh: Note, size: int) -> tuple[int, str
     notes = [fresh, *store[position]]
     sentences = (sentence for note in notes for sentence in note)
     kept, room = set(), size + 1
-    for sentence in sorted(sentences, key=lambda sentence: -worth(sentence) / (len(sentence) + OVERHEAD)):
+    for sentence in sorted(sentences, key=lambda sentence: -worth(sentence) / len(sentence)):
         if len(sentence) < room:
             kept.add(sentence)
             room -= len(sentence) + 1
@@ -101,4 +97,6 @@ def _worth(sentences: Sequence[str]) -> Callable[[str], float]:
 
 
 def _written(notes: Sequence[Note]) -> str:
-    return "\n".join(filter(None, map(" ".join, notes)))
+    """A sentence with no mark at its end gets a line break, or it would run into the next."""
+    lines = ("".join(said + (" " if said.endswith(tuple(".?!")) else "\n") for said in note)[:-1] for note in notes)
+    return "\n".join(filter(None, lines))

@@ -86,3 +86,55 @@ CASES = [
     (NOTES, "Which hotel are we staying at?", "Aurora"),
     (NOTES, "What's my flight number?", None),
 ]
+
+FLIGHT = {"flight": "TP 682", "gate": "B14", "departure_time": "18:45", "seat": "22C", "baggage_allowance": "23 kg"}
+PLAYLIST = {
+    "tracks": [
+        {"title": "Low Tide", "artist": "Hana Moor", "album": "Harbours", "duration": "3:41"},
+        {"title": "Paper Kites", "artist": "The Ferrymen", "album": "Updraft", "duration": "4:05"},
+    ]
+}
+ROOMS = "Room\tCapacity\tFloor\nAtlas\t12\t3\nBirch\t4\t1"
+LEAFLET = (
+    "Take one tablet with food every eight hours. Do not drive if you feel drowsy. "
+    "Store the bottle below 25 degrees. Ask a pharmacist before combining it with aspirin."
+)
+BUILD = "Pipeline: deploy-web\nBranch: release-7\nResult: passed\nDuration: 6 minutes\nTriggered by: Kofi"
+CHAT = {
+    "messages": [
+        {"user": "Lea", "text": "We moved the retro to Thursday. I booked the small room."},
+        {"user": "Sam", "text": "The invoice went out yesterday. Payment is expected by June."},
+    ]
+}
+PLUG = "{'device': 'garage plug', 'state': 'off', 'power_watts': 0, 'firmware': '2.4.1'}"
+
+# Written after the constants were chosen on the cases above, and never tuned on.
+HELD_OUT = [
+    (FLIGHT, "which gate do i go to", "B14"),
+    (FLIGHT, "When does my flight leave?", "18:45"),
+    (FLIGHT, "How much luggage can I bring?", "23 kg"),
+    (FLIGHT, "Where am I sitting?", "22C"),
+    (FLIGHT, "Is a meal included?", None),
+    (PLAYLIST, "Which album is Paper Kites on?", "Updraft"),
+    (PLAYLIST, "Who sings Low Tide?", "Hana Moor"),
+    (PLAYLIST, "How long is Low Tide?", "3:41"),
+    (PLAYLIST, "What year did Paper Kites come out?", None),
+    (ROOMS, "What floor is Birch on?", "1"),
+    (ROOMS, "How many people fit in Atlas?", "12"),
+    (ROOMS, "Does Atlas have a projector?", None),
+    (LEAFLET, "How often should I take a tablet?", "eight hours"),
+    (LEAFLET, "Is it safe to drive?", "drowsy"),
+    (LEAFLET, "How should it be stored?", "25 degrees"),
+    (LEAFLET, "Is it safe in pregnancy?", None),
+    (LEAFLET, "What colour are the tablets?", None),
+    (BUILD, "Who triggered it?", "Kofi"),
+    (BUILD, "Did the build pass?", "passed"),
+    (BUILD, "What branch was that?", "release-7"),
+    (BUILD, "What's the test coverage?", None),
+    (CHAT, "When is the retro now?", "Thursday"),
+    (CHAT, "When do we expect to be paid?", "June"),
+    (CHAT, "Who is on holiday?", None),
+    (PLUG, "What firmware does the garage plug run?", "2.4.1"),
+    (PLUG, "Is the garage plug on or off?", "off"),
+    (PLUG, "What's its IP address?", None),
+]

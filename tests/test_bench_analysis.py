@@ -43,7 +43,7 @@ def test_the_dev_third_has_its_documented_size():
 
 def test_groups_and_categories_can_be_mixed():
     assert parse_categories("irrelevance, multi_turn,irrelevance")[:2] == ("irrelevance", "multi_turn_base")
-    assert [len(parse_categories(group)) for group in ("core", "single_turn", "all")] == [5, 13, 17]
+    assert [len(parse_categories(group)) for group in ("core", "single_turn", "all")] == [5, 13, 20]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_groups_and_categories_can_be_mixed():
     [
         (["--categories", "simple"], "Unknown category 'simple'; choose from simple_python"),
         (["--categories", ""], "Unknown category"),
-        (["--categories", "memory_kv"], "not supported: it is scored on a written answer"),
+        (["--categories", "agentic"], "not supported: it includes web search"),
         (["--categories", "web_search_base"], "not supported: it needs a search service"),
         (["--split", "test"], "Unknown split"),
         (["--control-url", "http://me:secret@127.0.0.1/v1", "--control-model", "m"], "a key goes in"),

@@ -21,7 +21,9 @@ Root = Annotated[Path, typer.Option(metavar="DIR", help="The run's folder: a BFC
 Split = Annotated[str, typer.Option(metavar="all|dev|sealed", help="Which entries.")]
 Categories = Annotated[
     str,
-    typer.Option(metavar="A,B", help="Categories, or the groups core, non_live, live, single_turn, multi_turn, all."),
+    typer.Option(
+        metavar="A,B", help="Categories, or the groups core, non_live, live, single_turn, multi_turn, memory, all."
+    ),
 ]
 
 

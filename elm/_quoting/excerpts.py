@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from elm._conversation.attempts import all_attempts, failed_turns
 from elm._conversation.model import Conversation, Span
+from elm._english.sentences import STOP
 from elm._records.data import OPENING
 from elm._records.model import Field, Range, Record
 from elm._records.prose import LINE, read_records
@@ -17,8 +18,6 @@ LONGEST = 400
 """Characters in an excerpt. A longer sentence is cut at a comma or a space."""
 AROUND = 600
 """Characters of a record that count as its fields' surroundings."""
-# A full stop after an initial or a title, as in "Dr. Okafor", ends nothing.
-STOP = re.compile(r"""(?:(?<!\b[A-Z])(?<!\b[DMS][rst])(?<!\bMrs)\.|[?!…])["'”’)]*(?=\s+[^a-z\s])|[?!](?=\s)|\n""")
 ESCAPE = re.compile(r"\\u[dD][89abAB]\w\w\\u\w{4}|\\u\w{4}|\\.")
 
 
@@ -67,7 +66,9 @@ def _sentences(text: str, start: int, end: int) -> Iterator[Range]:
 def _excerpts(text: str, turn: int) -> Iterator[Excerpt]:
     checkpoint()
     read = 0
-    for record in read_records(text, turn, is_result=True):
+    records = read_records(text, turn, is_result=True)
+    headers = {record for record, following in pairwise(records) if not record.fields and _is_row(following)}
+    for record in (record for record in records if record not in headers):
         if not record.extent or _is_row(record):
             whole = " ".join(map(record.text, record.fields))[:AROUND]
             context = (record.kind, whole, record.owner.label if record.owner else "")

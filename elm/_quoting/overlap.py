@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elm._english.words import WORD, spaced, stem
-from elm._quoting.excerpts import Excerpt, split_sentences
+from elm._quoting.excerpts import Excerpt
 
 Matrix = NDArray[np.floating]
 Nearness = Callable[[Sequence[str], Sequence[str]], Matrix]
@@ -15,30 +15,28 @@ Nearness = Callable[[Sequence[str], Sequence[str]], Matrix]
 
 QUESTION_CHARACTERS = 2_000
 """Of the request, from its end."""
-ASIDE = 0.4
-"""The weight of a word outside the sentences that end in a question mark, if there are any."""
 AROUND = 0.6
 """The worth of a word that stands only near an excerpt."""
 VALUE = 0.1
 """The worth of a word in a field's value. What the user already said finds the record, and the key finds the field."""
-NO_ANSWER = 0.2
+NO_ANSWER = 0.15
 """The score of "the result does not hold the answer"."""
 SHARPNESS = 20.0
 
 
 def weigh_by_overlap(question: str, excerpts: Sequence[Excerpt], nearness: Nearness | None = None) -> list[float]:
     """Return a probability for each excerpt, and last for none of them."""
-    asked = _asked(question[-QUESTION_CHARACTERS:])
+    asked = sorted(set(_words(question[-QUESTION_CHARACTERS:])))
     if not asked:
         return [0.0] * len(excerpts) + [1.0]
     texts = {text for excerpt in excerpts for text in (excerpt.text, excerpt.key, *excerpt.context)}
-    held = _held(list(asked), texts, nearness)
+    held = _held(asked, texts, nearness)
     said = np.array([held[excerpt.text] for excerpt in excerpts])
     keyed = np.array([held[excerpt.key] for excerpt in excerpts])
     around = np.array([np.max([held[text] for text in ("", *excerpt.context)], axis=0) for excerpt in excerpts])
     own = np.maximum(keyed, said * [[VALUE if _is_value(excerpt) else 1] for excerpt in excerpts])
     holders = (np.maximum(said, keyed) ** 2).sum(axis=0)
-    weights = np.array(list(asked.values())) * np.log(1 + (len(excerpts) + 1) / (holders + 1))
+    weights = np.log(1 + (len(excerpts) + 1) / (holders + 1))
     weights /= weights.sum()
     # The product is nothing for an excerpt that only stands near the question's words.
     scores = np.sqrt((own @ weights) * (np.maximum(own, AROUND * np.maximum(said, around)) @ weights))
@@ -53,12 +51,6 @@ def _is_value(excerpt: Excerpt) -> bool:
 
 def _words(text: str) -> list[str]:
     return [word for word in WORD.findall(spaced(text).lower()) if stem(word)]
-
-
-def _asked(question: str) -> dict[str, float]:
-    """Return the question's words, each with its weight."""
-    asking = [sentence for sentence in split_sentences(question) if "?" in sentence]
-    return dict.fromkeys(_words(question), ASIDE) | dict.fromkeys(_words(" ".join(asking)), 1.0)
 
 
 def _held(asked: Sequence[str], texts: set[str], nearness: Nearness | None) -> dict[str, Matrix]:

@@ -1,0 +1,13 @@
+"""Where a sentence that is to be quoted whole ends."""
+
+import re
+
+CLOSERS = "[\"'”’)]*"
+SHORTENED = "".join(
+    rf"(?<!\b{word})" for word in ("[A-Z]", "Dr", "Mr", "Ms", "Mrs", "St", "Prof", "vs", r"e\.g", r"i\.e")
+)
+STOP = re.compile(
+    rf"(?m)(?:[?!]|\.(?<!^\d\.)(?<={SHORTENED}\.)){CLOSERS}(?=\s+[^a-z\s])"
+    # People often type no capitals. Before a small letter, "p.m.", "etc." and "..." end nothing.
+    rf"|(?:[?!]|\.(?<={SHORTENED}(?<!\.\w)(?<!\.)(?<!\betc)(?<!^\d)\.))(?=\s)|\n"
+)
