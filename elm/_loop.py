@@ -68,7 +68,7 @@ async def arun(
     **options: Any,
 ) -> Run:
     """The same as `run`; `execute` and `confirm` may be async."""
-    quoting = partial(asyncio.to_thread, selector.quote) if quote else None
+    quoting = (lambda history: asyncio.to_thread(selector.quote, history)) if quote else None
     loop = _loop(partial(selector.adecide, **options), quoting, messages, execute, confirm, max_steps)
     step = next(loop)
     while not isinstance(step, Run):

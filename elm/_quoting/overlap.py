@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from elm._english.words import WORD, spaced, stem
 from elm._quoting.excerpts import Excerpt
 
-Matrix = NDArray[np.floating]
+Matrix = NDArray[np.floating[Any]]
 Nearness = Callable[[Sequence[str], Sequence[str]], Matrix]
 """For each of the first words and each of the second: how alike they are in meaning, from 0 to 1."""
 
