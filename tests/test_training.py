@@ -9,6 +9,7 @@ import pytest
 from oracle import function, user
 
 from elm import ElmError, EmbeddedJudge, JudgeError, Selector
+from elm._calibration import unseen_rows
 from elm._judges.embedded.folder import read_manifest, write_manifest
 from elm._judges.embedded.judge import SHIPPED
 
@@ -128,6 +129,7 @@ def test_an_interrupted_fine_tuning_resumes_and_harms_nothing(toy, rows, tmp_pat
     assert said[-1].endswith("of 3 held-back rows right")
     assert contents(toy) == before
     assert EmbeddedJudge(tmp_path / "mine").identity != EmbeddedJudge(toy).identity
+    assert len(unseen_rows(rows, EmbeddedJudge(tmp_path / "mine"))[0]) == 3  # What `elm calibrate` would use.
 
 
 def test_an_existing_model_is_never_overwritten(toy, rows):
