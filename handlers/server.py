@@ -30,6 +30,8 @@ MAX_BODY = 16 * 2**20
 STALL_SECONDS = 30
 EMBEDDED_AT_ONCE, REMOTE_AT_ONCE = 4, 32
 """Decisions under way in one worker; the rest queue. More embedded ones would only share the CPU and add memory."""
+GATEWAY_AT_ONCE = 1
+"""More would starve the event loop of the interpreter, and hold up the requests that are only passing through."""
 GONE = 499
 """The status of a request whose client has left, as nginx has it. Nobody reads it."""
 CARD = {"id": MODEL, "object": "model", "created": 0, "owned_by": MODEL}
@@ -50,7 +52,8 @@ def create_app(
     chosen = judge or EmbeddedJudge()
     Selector([], judge=chosen, policy=policy)  # A bad policy stops the start.
     decider, chains = Decider(chosen, threshold, generator, policy), Chains(state)
-    queue = Queue(EMBEDDED_AT_ONCE if isinstance(chosen, EmbeddedJudge) and not generator else REMOTE_AT_ONCE)
+    is_local = isinstance(chosen, EmbeddedJudge) and not generator
+    queue = Queue((GATEWAY_AT_ONCE if gateway else EMBEDDED_AT_ONCE) if is_local else REMOTE_AT_ONCE)
     front, alone = (Front(decider, queue, chains, behind, api_key) for behind in (gateway, None))
 
     @asynccontextmanager
