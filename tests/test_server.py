@@ -176,7 +176,7 @@ def deep(levels: int) -> dict[str, Any]:
         (request("hi", messages=[{"role": "robot"}]), 400, "messages[0]"),
         (request("hi", tools=["lock"]), 400, "tools.0"),
         (request("hi", tools=[function("t", a={"type": "strnig"})], tool_choice="none"), 400, "properties.a.type"),
-        (request("hi", tools=[function("t", a={"$ref": "#/gone"})]), 400, "properties.a"),
+        (request("hi", tools=[function("t"), function("t")]), 400, "defined 2 times"),
         (request("hi", tools=[function("\ud83d", a=5)]), 400, "expected a schema"),
         (request("hi", tools=[function("t", a=deep(40))]), 413, "levels deep"),
         (request("hi", tools=[{"name": f"t{n}"} for n in range(2_001)]), 413, "Too many tools"),
