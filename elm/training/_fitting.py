@@ -5,6 +5,7 @@ then how often the best one is right.
 """
 
 import multiprocessing
+import os
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,6 +14,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
@@ -26,6 +28,7 @@ from elm._judges.embedded.reader import Reader
 from elm._judges.embedded.runtime import usable_cores
 from elm._judges.embedded.settings import Settings
 from elm._judges.questions import Answer, ToolQuestion
+from elm._tools.model import Tool
 from elm.training._augment import joined, preceded, relative, unrelated
 from elm.training._chooser import Lesson, fit_chooser
 from elm.training._examples import Example, fraction
@@ -42,6 +45,7 @@ Taught = tuple[bool, str, Lesson]
 class _Trial:
     item: Item
     example: Example
+    tools: tuple[Tool, ...] = ()
     answers: list[Answer] = field(default_factory=list)
     rows: list[dict[str, float]] = field(default_factory=list)
 
@@ -61,11 +65,11 @@ class _Shard:
         _Shard.own = self
 
     def questions(self, trial: _Trial) -> Iterator[Lesson]:
-        yield from lessons(self.model, trial.example)
+        trial.tools = self.model.shortlist(trial.example.conversation, trial.example.tools)
+        yield from lessons(self.model, trial.example, trial.tools)
 
     def answers(self, trial: _Trial) -> Iterator[Lesson]:
-        example, model = trial.example, self.model
-        tools = model.shortlist(example.conversation, example.tools)
+        example, tools, model = trial.example, trial.tools, self.model
         if not tools or not all(label.traced for _, labels in example.calls for label in labels):
             return
         first = ToolQuestion(example.conversation, tools, ())
@@ -108,6 +112,7 @@ def fit_choosers(folder: Path, settings: Settings, items: Sequence[Item], share:
     halves: dict[bool, Choosers] = {True: {}, False: {}}
     phases: list[Phase] = [_Shard.questions, _Shard.answers, *([_Shard.checks] if settings.checks else [])]
     with ExitStack() as stack:
+        stack.enter_context(patch.dict(os.environ, OMP_NUM_THREADS="1"))  # Each process has one core.
         shards = [[item for family in families[number::count] for item in family] for number in range(count)]
         context = multiprocessing.get_context("spawn")
         pools = [

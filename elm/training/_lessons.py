@@ -38,9 +38,10 @@ def valued(example: Example) -> Example:
     return replace(example, calls=calls)
 
 
-def lessons(model: Model, example: Example) -> Iterator[Lesson]:
+def lessons(model: Model, example: Example, tools: tuple[Tool, ...]) -> Iterator[Lesson]:
+    """`tools` are the model's shortlist."""
     conversation = example.conversation
-    tools, scene = model.shortlist(conversation, example.tools), model.scene(conversation)
+    scene = model.scene(conversation)
     if example.verdict != "right":
         tempting = {tool.name for tool, _ in example.calls}
         if example.verdict == "unasked" and any(tool.name in tempting for tool in tools):
