@@ -11,8 +11,9 @@ from itertools import count, islice
 from pathlib import Path
 from statistics import median
 
-from elm import EmbeddedJudge, Generator, Selector
+from elm import Decision, ElmError, EmbeddedJudge, Generator, Selector
 from elm._judges.embedded.inputs import Input
+from elm._rows import read_rows
 from elm._tools.dialects import parse_tools
 from elm._tools.model import Tool
 from elm.bench._dataset import CORE, LIVE, load
@@ -29,7 +30,7 @@ WARM_UP = "Book 3 seats for Ada Lovelace in Oslo next Friday at 7 pm, 12.5 km aw
 """Every tool set hears this before it is timed, as a running app's has heard other requests."""
 FRESH = """
 import json, sys
-from elm import EmbeddedJudge, Selector
+from elm import Decision, ElmError, EmbeddedJudge, Selector
 judge = EmbeddedJudge(sys.argv[1])
 for line in sys.stdin:
     tool, messages, clock = json.loads(line)
@@ -45,7 +46,13 @@ class Request:
 
 
 def measure(
-    model: Path | None, requests: int, *, starts: int, sizes: Sequence[int], generator: Generator | None
+    model: Path | None,
+    requests: int,
+    *,
+    starts: int,
+    sizes: Sequence[int],
+    generator: Generator | None,
+    rows: Path | None,
 ) -> Row:
     """Return every figure as JSON-ready data. No judge hears a request twice, since the reader remembers them."""
     chosen = list(islice(_requests(), requests))
@@ -55,6 +62,7 @@ def measure(
         _generate(generator, replace(chosen[0], messages=[{"role": "user", "content": WARM_UP}]), 1)
     result["one_tool"] = _one_tool(judge, chosen)
     result["many_tools"] = _many_tools(judge.folder, chosen, sizes)
+    result["rows"] = rows and _own_rows(judge.folder, rows, requests)
     result["fresh_process"] = _fresh(judge.folder, chosen, starts)
     result["generator"] = generator and _generated(generator, chosen, result["one_tool"]["decision_ms"]["median"])
     return result
@@ -80,7 +88,7 @@ def _spread(times: Sequence[float]) -> Row:
     return {"median": round(median(times), 2), "p95": round(percentile(times, 0.95) or 0, 2)}
 
 
-def _warmed(judge: EmbeddedJudge, tools: Sequence[Tool]) -> Callable[..., object]:
+def _warmed(judge: EmbeddedJudge, tools: Sequence[Tool]) -> Callable[..., Decision]:
     decide = partial(Selector(tools, judge=judge, threshold=0).decide, now=NOW, timezone=TIMEZONE)
     decide(WARM_UP, require=True)
     return decide
@@ -131,6 +139,29 @@ def _many_tools(folder: Path, requests: Sequence[Request], sizes: Sequence[int])
         {"tools": size, "decision_ms": _spread(own), "times_fewest": round(median(own) / fewest, 2)}
         for size, own in times.items()
     ]
+
+
+def _own_rows(folder: Path, path: Path, most: int) -> Row:
+    """Time a user's rows, spread evenly over the file, each with its own tools, prompt and history."""
+    rows = [row for _, row in read_rows(path)]
+    judge, times, sizes, tokens = EmbeddedJudge(folder), [], [], []
+    for row in rows[:: max(len(rows) // most, 1)][:most]:
+        if isinstance(row, ElmError):
+            raise row
+        decide = _warmed(judge, parse_tools(row.get("tools", ())))
+        start = time.perf_counter()
+        decision = decide(row.get("messages"), **{key: row.get(key) for key in ("now", "timezone", "locale")})
+        times.append(1000 * (time.perf_counter() - start))
+        sizes.append(len(row["tools"]))
+        tokens.append(decision.usage.input_tokens)
+    if not times:
+        raise BenchError(f"{path} has no rows")
+    return {
+        "file": path.name,
+        "decision_ms": _spread(times),
+        "median_tools": median(sizes),
+        "median_tokens": median(tokens),
+    }
 
 
 def _other_tools(wanted: int, taken: set[str]) -> list[Tool]:
@@ -207,8 +238,13 @@ def speed_tables(result: Row) -> Iterator[Table]:
         row("bare encoder", one["encoder_ms"], f"{one['median_tokens']:g} tokens"),
         row("1 tool", one["decision_ms"], f"{one['times_encoder']:.2f} x bare encoder"),
     ]
-    fewest = min((size["tools"] for size in many), default=0)
-    rows += [row(f"{s['tools']:,} tools", s["decision_ms"], f"{s['times_fewest']:.2f} x {fewest} tools") for s in many]
+    for size in many:
+        ratio = size["decision_ms"]["median"] / one["decision_ms"]["median"]
+        rows.append(row(f"{size['tools']:,} tools", size["decision_ms"], f"{ratio:.2f} x 1 tool"))
+    if own := result["rows"]:
+        rows.append(
+            row(own["file"], own["decision_ms"], f"{own['median_tools']:g} tools, {own['median_tokens']:g} tokens")
+        )
     note = result["machine"] + "."
     if written:
         rows.append(row("generator", written["arguments_ms"], f"{written['times_decision']:.1f} x 1 tool"))

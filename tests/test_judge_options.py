@@ -156,12 +156,25 @@ def test_the_manuals_own_judge_works():
     assert names["decision"].calls == (Call("alarm", {"hour": 7}),)
 
 
-def test_speed_gives_every_figure():
+def test_speed_gives_every_figure(tmp_path):
     pytest.importorskip("bfcl_eval")
     from elm.bench._speed import speed_tables
 
+    (tmp_path / "mine.jsonl").write_text(json.dumps({"tools": [WEATHER, ALARM], "messages": REQUEST}))
     with serving(written(content="{}")) as generator:
-        result = elm_json("bench", "speed", "--requests", 2, "--tools", "3,2", "--starts", 1, *cascade(generator))
+        result = elm_json(
+            "bench",
+            "speed",
+            "--requests",
+            2,
+            "--tools",
+            "3,2",
+            "--starts",
+            1,
+            "--rows",
+            tmp_path / "mine.jsonl",
+            *cascade(generator),
+        )
     assert result["requests"] == 2 and result["one_tool"]["median_tokens"] > 20
     assert [size["tools"] for size in result["many_tools"]] == [2, 3]
     assert result["fresh_process"]["resident_mb"]["most"] >= result["fresh_process"]["resident_mb"]["first_answer"] > 0
@@ -169,5 +182,12 @@ def test_speed_gives_every_figure():
     assert len({body["messages"][-1]["content"] for body in generator.bodies}) == 3
     assert all(body["response_format"]["json_schema"]["schema"]["properties"] for body in generator.bodies)
     latency, fresh = speed_tables(result)
-    assert [row[0] for row in latency.rows] == ["bare encoder", "1 tool", "2 tools", "3 tools", "generator"]
+    assert [row[0] for row in latency.rows] == [
+        "bare encoder",
+        "1 tool",
+        "2 tools",
+        "3 tools",
+        "mine.jsonl",
+        "generator",
+    ]
     assert len(fresh.rows) == 2

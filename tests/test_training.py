@@ -125,8 +125,9 @@ def test_an_interrupted_fine_tuning_resumes_and_harms_nothing(toy, rows, tmp_pat
         fine_tune(rows, tmp_path / "mine", toy, 0.02, interrupt)
     assert not (tmp_path / "mine").exists()
     fine_tune(rows, tmp_path / "mine", toy, 0.02, said.append)
-    assert [line.split()[0] for line in said if "step" not in line] == ["Before:", "Resuming", "After:"]
-    assert said[-1].endswith("of 3 held-back rows right")
+    assert [line.split()[0] for line in said if "step" not in line][:3] == ["Before:", "Resuming", "After:"]
+    was, now = (int(line.split()[1]) for line in said if line.endswith("of 3 held-back rows right"))
+    assert ("no better" in said[-1]) == (now <= was)
     assert contents(toy) == before
     assert EmbeddedJudge(tmp_path / "mine").identity != EmbeddedJudge(toy).identity
     assert len(unseen_rows(rows, EmbeddedJudge(tmp_path / "mine"))[0]) == 3  # What `elm calibrate` would use.
@@ -160,6 +161,6 @@ def test_a_folder_without_an_answer_chooser_opens(toy, tmp_path):
     assert decision.tools == Selector([TIMER], judge=EmbeddedJudge(toy)).decide("5 minutes", require=True).tools
 
 
-@pytest.mark.parametrize(("rows", "passes"), [(20, 200), (5_000, 12)])
+@pytest.mark.parametrize(("rows", "passes"), [(20, 100), (5_000, 12)])
 def test_a_small_file_gets_more_passes(rows, passes):
     assert tuning_schedule(rows, 10).passes == passes

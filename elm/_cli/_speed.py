@@ -1,6 +1,7 @@
 """`elm bench speed`."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,6 +15,7 @@ def speed(
     requests: Annotated[int, typer.Option(min=1, metavar="N", help="Distinct dev requests to time, at most.")] = 100,
     tools: Annotated[str, typer.Option(metavar="A,B", help="Sizes of tool set to compare.")] = "10,100,1000",
     starts: Annotated[int, typer.Option(min=0, metavar="N", help="Fresh processes to start.")] = 5,
+    rows: Annotated[Path | None, typer.Option(metavar="FILE", help="Also time these rows, as for `elm eval`.")] = None,
     model: ModelFolder = None,
     generator_url: Annotated[str | None, typer.Option(metavar="URL", help="Time the generator here too.")] = None,
     generator_model: Annotated[str | None, typer.Option(metavar="NAME", help="The model's name there.")] = None,
@@ -33,7 +35,7 @@ def speed(
     from elm.bench._speed import measure, speed_tables
     from elm.bench._terminal import print_tables
 
-    result = measure(model, requests, starts=starts, sizes=sorted(set(map(int, sizes))), generator=generator)
+    result = measure(model, requests, starts=starts, sizes=sorted(set(map(int, sizes))), generator=generator, rows=rows)
     if as_json:
         typer.echo(json.dumps(result))
     else:

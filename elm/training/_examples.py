@@ -11,6 +11,7 @@ from elm._conversation.messages import parse_conversation
 from elm._conversation.model import Conversation, Span, Turn
 from elm._english.words import WORD, squashed
 from elm._records.model import Range
+from elm._records.naming import holder, namings
 from elm._tools.dialects import parse_tools
 from elm._tools.model import Param, Tool
 from elm._tools.prose import default, listed
@@ -154,7 +155,14 @@ def _labels(param: Param, path: Path, value: Any, conversation: Conversation) ->
     else:
         found = () if isinstance(value, bool) else _find(param, value, conversation)
         implied = bool(param.options) and (param.required or value != default(param))
-        yield Label(path, value, found, traced=bool(found) or implied)
+        yield Label(path, value, found, bool(found) or implied, None if param.options else _named(found, conversation))
+
+
+def _named(homes: Sequence[Span], conversation: Conversation) -> Span | None:
+    """Return the word by which the request names the known thing that has a value, if it names it."""
+    named = namings(conversation)
+    holders = [record for home in homes if (record := holder(conversation, home)) and record in named]
+    return max((named[record] for record in holders), key=lambda naming: naming.weight).rarest if holders else None
 
 
 def _find(param: Param, value: Any, conversation: Conversation) -> tuple[Span, ...]:

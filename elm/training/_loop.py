@@ -20,7 +20,6 @@ from elm.training._network import Network
 from elm.training._optimizer import Moments
 from elm.training._sources import Item
 
-SAVE_SECONDS = 60
 WARM_UP_STEPS = 20
 # New weights learn faster than pretrained ones.
 BOOSTS = dict.fromkeys(("cues", "keys", "slot_query", "option_query", "count"), 4)
@@ -50,6 +49,8 @@ class Schedule:
     """Processes that prepare batches."""
     half: bool | None = None
     """Whether to multiply in bfloat16; by default, where that proves faster."""
+    report_seconds: float = 60
+    """Between checkpoints, each with a line of progress."""
     threads: int = field(default_factory=usable_cores)
 
 
@@ -125,7 +126,7 @@ def train_reader(
             list(pool.map(update, weights, gradients))
             done.seconds = time.monotonic() - started
             watch(done)
-            if (share := done.share(schedule, len(items))) >= 1 or done.seconds - saved_at > SAVE_SECONDS:
+            if (share := done.share(schedule, len(items))) >= 1 or done.seconds - saved_at > schedule.report_seconds:
                 _save(checkpoint, network, moments, done)
                 passes = totals.pop("passes")
                 means = " ".join(f"{name} {total / passes:.3f}" for name, total in sorted(totals.items()))

@@ -4,15 +4,19 @@ import hashlib
 import json
 import shutil
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from elm._calibration import request_digest, trained_on
+from elm._decision import Decision
 from elm._errors import ElmError, RequestError
 from elm._judges.embedded.folder import read_manifest, write_manifest
 from elm._judges.embedded.inputs import Typesetter
 from elm._judges.embedded.judge import EmbeddedJudge
+from elm._judges.embedded.scored import logit
 from elm._judges.embedded.tokens import Vocabulary
 from elm._rows import is_right, read_rows
 from elm._selector import Selector
@@ -24,44 +28,76 @@ from elm.training._workshop import CHECKPOINT, workshop
 
 FEWEST_ROWS = 10
 PASSES = 12
-FEWEST_DRAWS = 4_000
-"""A step takes about a hundred rows, so twelve passes over a small file would end before the rate has warmed up."""
+FEWEST_DRAWS = 2_000
+"""A step takes several rows, so twelve passes over a small file would end before the rate has warmed up."""
+TRUST = 4.0
+"""How strongly the calibration is pulled towards the one that the model had, so that a few rows cannot run away."""
+
+Row = Mapping[str, Any]
 
 
 def fine_tune(path: Path, out: Path, start: Path | None, minutes: float, report: Report) -> None:
-    """Go on training a model's reader on labelled rows, and compare before and after on a fifth of them."""
+    """Go on training a model's reader on labelled rows. A fifth are held back, to compare and to calibrate on."""
     before, rows = EmbeddedJudge(start), _labelled(path)
     # Rows with the same messages fall on one side.
     keys = sorted({json.dumps(row["messages"]) for row in rows}, key=fraction)
     if len(keys) < FEWEST_ROWS:
         raise ElmError(f"{path} has {len(keys)} different requests; fine-tuning needs at least {FEWEST_ROWS}")
     held_keys = set(keys[: len(keys) // 5])
-    held = [row for row in rows if json.dumps(row["messages"]) in held_keys]
-    items = [
-        Item(str(number), "rows", str(number), 1, False, partial(from_row, row))
-        for number, row in enumerate(rows)
-        if json.dumps(row["messages"]) not in held_keys
-    ]
+    held, taught = (
+        [row for row in rows if (json.dumps(row["messages"]) in held_keys) == side] for side in (True, False)
+    )
+    items = [Item(str(n), "rows", "rows", 1, False, cache(partial(from_row, row))) for n, row in enumerate(taught)]
     facts = {"base": before.identity, "rows": len(items), "data_sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
-    taught = (request_digest(row) for row in rows if json.dumps(row["messages"]) not in held_keys)
-    facts["trained_on"] = sorted({*trained_on(before), *taught})  # `elm calibrate` leaves these out.
+    # `elm calibrate` leaves these out.
+    facts["trained_on"] = sorted({*trained_on(before), *map(request_digest, taught)})
     with workshop(out, facts) as folder:
-        report(f"Before: {_count_right(before, held)} of {len(held)} held-back rows right")
+        was = sum(map(is_right, held, _decisions(before, held)))
+        report(f"Before: {was} of {len(held)} held-back rows right")
         for name in ("tokenizer.json", "chooser.npz"):
             shutil.copyfile(before.folder / name, folder / name)
-        network, schedule = restore(before.folder), tuning_schedule(len(items), minutes)
-        manifest = read_manifest(before.folder)
+        network, manifest = restore(before.folder), read_manifest(before.folder)
         vocabulary = Vocabulary(folder / "tokenizer.json", folds_codes=manifest.settings.folds_codes)
-        train_reader(
-            network, items, Typesetter(vocabulary, manifest.settings), schedule, folder / CHECKPOINT, report, Progress()
-        )
+        typesetter, schedule = Typesetter(vocabulary, manifest.settings), tuning_schedule(len(items), minutes)
+        train_reader(network, items, typesetter, schedule, folder / CHECKPOINT, report, Progress())
         export(network, folder)
         write_manifest(folder, manifest, facts)
-        report(f"After: {_count_right(EmbeddedJudge(folder), held)} of {len(held)} held-back rows right")
+        decisions = _decisions(EmbeddedJudge(folder), held)
+        verdicts = list(map(is_right, held, decisions))
+        _recalibrate(folder, [(d.confidence, right) for d, right in zip(decisions, verdicts, strict=True) if d.calls])
+        write_manifest(folder, manifest, facts)
+        report(f"After: {sum(verdicts)} of {len(held)} held-back rows right")
+        if sum(verdicts) <= was:
+            report("The new model is no better on these rows. Keep the one that you have, or add rows or minutes.")
 
 
 def tuning_schedule(rows: int, minutes: float) -> Schedule:
-    return Schedule(minutes=minutes, loaders=0, passes=max(PASSES, FEWEST_DRAWS / rows), rate=6e-5, rotate=False)
+    passes = max(PASSES, FEWEST_DRAWS / rows)
+    return Schedule(
+        minutes=minutes,
+        passes=passes,
+        rate=6e-5,
+        rotate=False,
+        batch_tokens=900,
+        batches=2,
+        loaders=0,
+        report_seconds=15,
+    )
+
+
+def _recalibrate(folder: Path, outcomes: Sequence[tuple[float, bool]]) -> None:
+    """Scale and shift the logit of a folder's confidence, to fit how often it was right (Platt scaling)."""
+    inputs = np.array([[logit(confidence), 1] for confidence, _ in outcomes]).reshape(-1, 2)
+    truths, unchanged = np.array([right for _, right in outcomes]), np.array([1.0, 0.0])
+    fitted = unchanged.copy()
+    for _ in range(40):  # Newton's method, in short steps.
+        predicted = 1 / (1 + np.exp(-inputs @ fitted))
+        curvature = inputs.T * predicted * (1 - predicted) @ inputs + TRUST * np.eye(2)
+        fitted -= 0.3 * np.linalg.solve(curvature, inputs.T @ (predicted - truths) + TRUST * (fitted - unchanged))
+    with np.load(folder / "chooser.npz", allow_pickle=False) as stored:
+        arrays: dict[str, Any] = dict(stored)
+    arrays["calibration"] = fitted[0] * arrays["calibration"] + [0, fitted[1]]
+    np.savez(folder / "chooser.npz", **arrays)
 
 
 def _labelled(path: Path) -> list[dict[str, Any]]:
@@ -84,9 +120,7 @@ def _labelled(path: Path) -> list[dict[str, Any]]:
     return rows
 
 
-def _count_right(judge: EmbeddedJudge, rows: Sequence[Mapping[str, Any]]) -> int:
-    right = 0
-    for row in rows:
-        clock: dict[str, Any] = {key: row.get(key) for key in ("now", "timezone", "locale")}
-        right += is_right(row, Selector(row["tools"], judge=judge, threshold=0).decide(row["messages"], **clock))
-    return right
+def _decisions(judge: EmbeddedJudge, rows: Sequence[Row]) -> list[Decision]:
+    clocks: list[dict[str, Any]] = [{key: row.get(key) for key in ("now", "timezone", "locale")} for row in rows]
+    selectors = (Selector(row["tools"], judge=judge, threshold=0) for row in rows)
+    return [s.decide(row["messages"], **clock) for s, row, clock in zip(selectors, rows, clocks, strict=True)]

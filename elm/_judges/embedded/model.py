@@ -105,9 +105,10 @@ class Model(Judge):
         return sigmoid(self.calibration[0] * logit(probability) + self.calibration[1])
 
     def check(self, conversation: Conversation, calls: Sequence[PartialCall], probability: float) -> float:
-        if "check" not in self.choosers:
-            return self.calibrate(probability)
-        return self.choosers["check"].probabilities(describe_check(self.scene(conversation), calls, probability))[0]
+        if "check" in self.choosers:
+            rows = describe_check(self.scene(conversation), calls, probability)
+            probability = self.choosers["check"].probabilities(rows)[0]
+        return self.calibrate(probability)
 
     def unread(self, conversation: Conversation, calls: Sequence[PartialCall]) -> Sequence[Span]:
         values = [
