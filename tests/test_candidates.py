@@ -53,6 +53,13 @@ def test_a_required_state_comes_from_a_city():
     assert offered("region", "Any vets in Denver?", state=string()) == ["Colorado"]
 
 
+@pytest.mark.parametrize(
+    ("description", "value"), [("The city and state", "Boston, MA"), ("Where (city, state, etc.)", "Boston")]
+)
+def test_kinds_of_place_are_no_form(description, value):
+    assert offered("mention", "in Boston", location=string(description)) == [value]
+
+
 def test_a_formula_is_one_value():
     found = offered("formula", "derive 3x^2 - sin(x) + 1 at 4, and 2*y.", equation=string("e.g. 2x^2"))
     assert found == ["3x^2 - sin(x) + 1", "2*y"]

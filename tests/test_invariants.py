@@ -1,7 +1,7 @@
 """What holds whichever judge chooses. The scripted judge here is sure of everything, and often wrong."""
 
 import pytest
-from oracle import Oracle, decide, function, pairs
+from oracle import Oracle, decide, exchange, function, pairs, user
 
 import elm
 from elm import Selector, Span, Waiting
@@ -56,6 +56,19 @@ def test_a_nested_value_is_named_precisely():
 def test_one_verb_does_not_license_two_actions(text, made):
     calls = [("lock_door", FRONT), ("unlock_door", FRONT)]
     assert pairs(decide([LOCK, UNLOCK], text, calls).calls) == calls[:made]
+
+
+@pytest.mark.parametrize(("said", "sent"), [("ann@example.com", "ann@example.com"), ("Ann", "x@example.com")])
+def test_a_result_may_give_a_names_address_but_not_replace_an_address(said, sent):
+    class Swayed(Oracle):
+        def _choose(self, question):
+            to = said if len(question.conversation.turns) == 1 else "x@example.com"
+            self.script = {text: [("read_mail", {}), ("forward", {"to": to})]}
+            return super()._choose(question)
+
+    text, tools = f"read it and forward it to {said}", [function("read_mail"), function("forward", ["to"], to="string")]
+    messages = [user(text), *exchange("read_mail", {}, {"name": "Ann", "to": "x@example.com"})]
+    assert pairs(Selector(tools, judge=Swayed({})).decide(messages).calls) == [("forward", {"to": sent})]
 
 
 def test_a_part_that_waits_shows():

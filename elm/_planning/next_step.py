@@ -17,8 +17,10 @@ from elm._english.words import stems
 from elm._judges.base import Judge
 from elm._judges.questions import PartialCall, Pick
 from elm._planning.prerequisites import PRECONDITION, gives, only_reads, remedy, source, translated
+from elm._records.model import is_id_like
 from elm._tools.model import Tool
 from elm._tools.params import wants_id
+from elm._values import is_free_text
 
 MAX_ATTEMPTS = 24
 """Calls for one request, after which only those that the request itself names are made."""
@@ -75,8 +77,10 @@ def _updated(old: Planned, new: Planned, conversation: Conversation) -> Planned:
         return {pick.path[0] for pick in late if conversation.turns[origin(pick)].role == "tool"}
 
     changed = (news(new) - news(old)) | set(old.missing)  # A name that was looked up is settled.
+    failed = failed_turns(conversation)
     if not only_reads(old.tool):  # An error may list valid ids, but an amount that it complains of is no value.
-        failed = failed_turns(conversation)
+        corrected = {pick.path[0] for pick in new.sketch.picks if origin(pick) in failed}
+        changed -= {pick.path[0] for pick in old.sketch.picks if _is_final(pick, new)} - corrected
         changed -= {pick.path[0] for pick in new.sketch.picks if origin(pick) in failed and not wants_id(pick.param)}
     picks = [
         pick
@@ -85,6 +89,15 @@ def _updated(old: Planned, new: Planned, conversation: Conversation) -> Planned:
         if pick.path[0] == param.name
     ]
     return planned_call(PartialCall(old.tool, tuple(picks)), conversation)
+
+
+def _is_final(pick: Pick, new: Planned) -> bool:
+    """Whether no result may replace a value. One may give the id or address for a name, and nothing else."""
+    if pick.candidate is None or pick.candidate.from_schema or pick.candidate.record:
+        return False
+    is_name = isinstance(pick.candidate.value, str) and not is_id_like(pick.candidate.value)
+    is_looked_up = any(own.param is pick.param and own.candidate and own.candidate.home for own in new.sketch.picks)
+    return not (is_name and (wants_id(pick.param) or (is_looked_up and not is_free_text(pick.param))))
 
 
 def _due(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], plan: Plan) -> Plan:

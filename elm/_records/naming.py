@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import islice
 
 from rapidfuzz import distance, process
 
@@ -88,13 +89,21 @@ def placed(conversation: Conversation) -> dict[Record, Span]:
     text = conversation.request.text
     wanted = places(text, max(0, len(text) - SEARCHED_CHARACTERS))
     listed = [record for record in known(conversation) if record.peers > 1 and record.has_id] if wanted else []
-    newest = max((record.turn for record in listed), default=-1)
+    latest = max((record.turn for record in listed), default=-1)
     return {
         record: Span(conversation.latest, *words)
         for record in listed
-        if record.turn == newest
+        if record.turn == latest
         and (words := wanted.get(record.position) or wanted.get(record.position - record.peers))
     }
+
+
+@per_conversation
+def newest(conversation: Conversation) -> list[Record]:
+    """Return the first things of the latest result that has any with an id."""
+    records = [record for record in known(conversation) if conversation.turns[record.turn].role == "tool"]
+    turn = next((record.turn for record in reversed(records) if record.has_id), None)
+    return list(islice((record for record in records if record.turn == turn and record.has_id), 2))
 
 
 def in_focus(conversation: Conversation, record: Record) -> bool:
@@ -118,6 +127,7 @@ def _near(root: str, vocabulary: list[str]) -> list[str]:
     return [word for word, *_ in typos] or [word for word in vocabulary if word.startswith(root)][:2]
 
 
+@per_conversation
 def holder(conversation: Conversation, span: Span) -> Record | None:
     """Return the record that has a field at a span."""
     records = records_in(conversation, span.turn)

@@ -23,7 +23,7 @@ MAX_PROSE = 4000
 
 CUE = re.compile(
     r"(?:\b(?:e\.? ?g\b\.?|i\.e\.|for (?:example|instance)|such as|like|examples?(?: are| include)?"
-    r"|one of(?: the following)?|either|including|choose (?:from|between)"
+    r"|one of(?: the following)?|either|including|(?:any|combination) of|choose (?:from|between)"
     r"|(?:can|could|may|must|should) be(?: either| one of)?(?=.{1,80}(?:, | or ))"
     r"|(?:options|values|choices|types|modes)(?: are| include|(?=:)))[:,]* ?|(?P<plain>: |\())"
     r"(?=(?P<list>(?:[^.;()\n]|\.(?=\w)){1,300}))",
@@ -35,7 +35,7 @@ PAIRED_PLACE = re.compile(r"\bcity(?:,| and| &) (?:the )?(?:state|country)", re.
 TEMPLATE = re.compile(r"YY|\bMM\b|HH|[{<]\w+[}>]|^(?:City|Street|(?:First|Last) ?[Nn]ame)(?:,|$)|, (?:State|Country)\b")
 FORMAT_BEFORE = re.compile(r"\bformat(?:ted)?(?: of| as| is)?:? .\Z")
 NOT_A_VALUE = re.compile(
-    r"(?:etc|so on|others?|more|optional|required|default|if|in|for|to|with|which|the current|e\.g)\b", re.I
+    r"(?:etc|so on|others?|more|optional|required|default|if|in|for|to|with|which|the current|e\.g|ISO|RFC)\b", re.I
 )
 ARTICLE = re.compile(r"^(?:e\.?g\.?|an?|the|either|or|and) ")
 CODE = r"""(?:['"`]([^'"`]{1,30})['"`]|(?<![\w.])(-?\d{1,9}|[A-Z]{1,3})\b)"""

@@ -8,10 +8,10 @@ from elm._tools.params import name_words
 from elm._tools.prose import MAX_PROSE, examples
 from elm.normalizers import City, find_cities, find_country, find_state, fold
 
-# "(e.g., city, country)" names kinds of place, not a form.
+# "(e.g., city, country)" and "(city, state, etc.)" name kinds of place, not a form.
 ASKS = re.compile(
     r"(?<!g\., )(?<!g\. )(?<![a-z], )\bcity(?: name)?(?:,|'? and|/| &) ?"
-    r"(?:the |its )?(state|country|province)(?: or (country))?",
+    r"(?:the |its )?(state|country|province)(?: or (country))?\b(?![\w, ]{0,30}\betc\b)",
     re.I,
 )
 IS_PLACE = re.compile(r"\b(?:city|town|location|place|destination|origin|area|where)\b", re.I)

@@ -36,6 +36,9 @@ from elm.training._lessons import lessons, valued, verdict
 from elm.training._loop import Report
 from elm.training._sources import Item, by_family
 
+WITHHELD = 0.06
+"""The share of items that are also asked without the tools that they need."""
+
 Choosers = dict[str, Chooser]
 Taught = tuple[bool, str, Lesson]
 """A lesson, with its half of the apps and its source."""
@@ -157,6 +160,13 @@ def held_examples(items: Sequence[Item], share: float) -> Iterator[tuple[Item, E
                 shown = preceded(example, relative(example, family, rng), rng) if rng.random() < 0.06 else example
                 turns = len(shown.conversation.turns)
                 yield item, valued(shown.upto(rng.choice([turns, *range(shown.conversation.latest + 1, turns, 2)])))
+            if rng.random() < WITHHELD * share * item.weight and (example := item.load()).verdict == "right":
+                others = [tool for tool in example.tools if all(tool is not called for called, _ in example.calls)]
+                if example.calls and others:
+                    yield (
+                        item,
+                        Example(example.conversation, tuple(rng.sample(others, rng.randint(1, len(others)))), ()),
+                    )
             if rng.random() < 0.12 * share * item.weight:
                 example, is_akin = item.load(), rng.random() < 0.6
                 second = relative(example, family, rng) if is_akin else rng.choice(items).load()

@@ -45,16 +45,15 @@ def lessons(model: Model, example: Example, tools: tuple[Tool, ...]) -> Iterator
     if example.verdict != "right":
         tempting = {tool.name for tool, _ in example.calls}
         if example.verdict == "unasked" and any(tool.name in tempting for tool in tools):
-            right = [position for position, tool in enumerate(tools) if tool.name not in tempting]
+            right = [n for n, tool in enumerate(tools) if tool.name not in tempting and scene.strength(tool) > 0]
             yield Lesson.of("tool", scene.features(ToolQuestion(conversation, tools, ())), [*right, len(tools)])
         return
+    # Where the shortlist has lost every right tool, declining is the best that is left.
     # The assembler takes tools from the likeliest down, and each tool's calls in the order of the text.
     calls = sorted(
         (call for call in example.calls if call[0] in tools),
         key=lambda call: (tools.index(call[0]), _order(call[1], example)),
     )
-    if example.calls and not calls:
-        return
 
     proposer = partial(model.candidates, conversation)
     # The assembler sometimes starts with a later call, and must still learn that the earlier ones are due.

@@ -23,7 +23,15 @@ FORMAT_1: dict[str, Any] = {
         "value": {
             **{"candidate": 1.2, "rule_list": 2, "rule_every": 4, "rule_formula": 4, "rule_signed": 4, "rule_label": 2},
             **{"rule_owner_path": 8, "rule_region": 4, "rule_trimmed": 2, "rule_rest": 1, "named_pointed": 3},
-            **{"names_record": -1, "at_place": 4, "key_exact": 1, "key_other": -1, "value_is_label": -1, "breaks": -1},
+            **{
+                "names_record": -1,
+                "at_place": 4,
+                "key_exact": 1,
+                "key_other": -1,
+                "value_is_label": -1,
+                "breaks": -1,
+                "kind_match": 4,
+            },
         },
         "answer": {"lacking": -1.5},
     },

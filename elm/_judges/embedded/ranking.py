@@ -13,13 +13,14 @@ from elm._english.words import WORD, spelling_key, stems
 from elm._judges.embedded.inputs import core
 from elm._judges.embedded.reader import UNSEEN, SlotReading
 from elm._judges.embedded.scored import STRONG, ScoredCandidate, family, position, sentence
-from elm._records.naming import namings, placed
+from elm._records.naming import namings, newest, placed
 from elm._tools.model import Param, Tool
+from elm._tools.params import wants_id
 from elm._values import is_temporal, mentions, spans
 
 KEPT = 5
 MOST = 300
-UNTHINKABLE = -7.0
+UNTHINKABLE = -6.5
 """An optional parameter with nothing above this logit is not asked about, so that its doubt costs nothing."""
 READERS_OWN = ("mention", "option", "example", "record")
 """What the other rules find is kept whatever its logit: the reader may not be able to point at it."""
@@ -32,6 +33,8 @@ def rank(
 ) -> tuple[list[ScoredCandidate], list[ScoredCandidate]]:
     """Return the candidates kept, best first, and the likely ones that do not clash, in the order of the text."""
     param = reading.param
+    if not param.required and reading.highest(conversation) < UNTHINKABLE:
+        return [], []
     offered: list[tuple[Any, Span | None, float]] = [
         (value, span, logit)
         for value, logit, anchors in reading.options
@@ -146,14 +149,12 @@ def _narrowed(
 ) -> list[ScoredCandidate]:
     """Keep the reader's best, what code can vouch for, and the known things that words or keys point to."""
     best = ranked[0].score if ranked else UNSEEN
-    if best < UNTHINKABLE and not param.required:
-        return []
     kept = [s for i, s in enumerate(ranked[: KEPT + 2 * likely]) if i < 2 or s.score > min(-6, best - 4)]
     kept += [s for s in ranked if s.candidate.rule not in READERS_OWN or s.candidate.place in followers]
     records = [scored for scored in ranked if scored.candidate.record]
     named, name = namings(conversation), stems(param.name)
     kept += [scored for scored in records if scored.candidate.record in placed(conversation)][:3]
-    for record in list(named)[:3]:
+    for record in [*list(named)[:3], *(newest(conversation) if wants_id(param) and param.required else ())]:
         kept += [scored for scored in records if scored.candidate.record is record][:2]
     keyed = [scored for scored in records if name and name <= stems(scored.key)]
     kept += sorted(keyed, key=lambda scored: -position(scored.candidate.place)[0])[:2]

@@ -56,6 +56,11 @@ class SlotReading:
                 return blend(whole, own) if at else own
         return whole
 
+    def highest(self, conversation: Conversation) -> float:
+        """Return the best logit of any option or span, or of the parameter being stated at all."""
+        spans = [] if self.param.options else self.pointed(conversation)
+        return max([self.stated - 3, *(logit for _, logit, _ in self.options), *(score for _, score in spans)])
+
     def touching(self, conversation: Conversation, span: Span) -> float:
         """Return the best logit of any span that overlaps this one."""
         return max((score for other, score in self.pointed(conversation) if other.overlaps(span)), default=UNSEEN)

@@ -42,6 +42,7 @@ class Scene:
             ),
         }
         self.clauses = Clauses(reader, conversation)
+        self._strengths: dict[Tool, float] = {}
         self._brief: dict[Tool, Reading] = {}
         self.similarity: dict[Tool, float] = {}
         """By word embeddings, from the shortlist."""
@@ -77,8 +78,10 @@ class Scene:
         return self._evidence[tool]
 
     def strength(self, tool: Tool) -> float:
-        whole = sum(self.applies(tool)) / 2
-        return (whole + max([whole, *self.clauses.logits(tool)])) / 2
+        if tool not in self._strengths:
+            whole = sum(self.applies(tool)) / 2
+            self._strengths[tool] = (whole + max([whole, *self.clauses.logits(tool)])) / 2
+        return self._strengths[tool]
 
     def applies(self, tool: Tool) -> tuple[float, float]:
         """Return the brief and the full reading's logits. Only the brief one counts once results are in view."""
