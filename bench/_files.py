@@ -34,7 +34,7 @@ def reading(where: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise BenchError(f"{where}: {error.strerror}") from error
+        raise BenchError(f"{where}: {error.strerror or error}") from error
     except json.JSONDecodeError as error:
         raise BenchError(f"{where}: not valid JSON ({error.msg}); was the file cut short or edited?") from error
     except KeyError as error:
@@ -71,8 +71,11 @@ def write_text(path: Path, text: str) -> None:
     with reading(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         scratch = path.with_name(path.name + ".part")
-        scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
-        scratch.replace(path)
+        try:
+            scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
 
 
 def write_rows(path: Path, rows: Iterable[Row]) -> None:

@@ -32,7 +32,8 @@ from elm.bench._turns import exact
 from elm.bench._verdicts import same
 from elm.handlers.bfcl import NOW, TIMEZONE
 
-OWN_FILES = (NAME, "result", "score", "stages", _runner.LOG, "report.html")
+PAGE = "report.html"
+OWN_FILES = (NAME, "result", "score", "stages", _runner.LOG, PAGE)
 Progress = Callable[[str, int, int], None]
 """Called with the step's name, the rows done and the rows in all."""
 
@@ -80,6 +81,11 @@ def run_benchmark(
             return
         if sum(map(len, pending.values())) < 2:
             raise BenchError("The runner cannot evaluate a single entry; run at least two")
+        if narrowed := [name for name in pending if _scored_ids(root, manifest, name) - set(ids[name])]:
+            _copy_to_previous(root)
+            notify(f"Replacing the entries of {some(narrowed)}. The earlier run is now in {root / 'previous'}")
+        with reading(root):
+            _remove(root / PAGE)
         reused = sum(_prepare(root, manifest, name, pending[name], parts[name]) for name in pending)
         manifest.save(root)
         is_partial = any(len(pending[name]) < len(load(name)) for name in pending)
@@ -126,6 +132,27 @@ def _open(root: Path, origin: Origin, notify: Callable[[str], None]) -> Manifest
                     (root / name).replace(previous / name)
     notify(f"Starting afresh (changed: {', '.join(changed)})." + f" The earlier run is now in {previous}" * kept)
     return Manifest(origin=origin)
+
+
+def _scored_ids(root: Path, manifest: Manifest, category: str) -> set[str]:
+    part = manifest.categories.get(category)
+    return set(_rows(manifest.files(root, category)["result"])) if part and part.checksums else set()
+
+
+def _copy_to_previous(root: Path) -> None:
+    """Copy the whole run. A copy that fails leaves both the run and the one before it as they were."""
+    scratch = root / "previous.part"
+    with reading(scratch):
+        _remove(scratch)
+        scratch.mkdir()
+        for path in filter(Path.exists, (root / name for name in OWN_FILES)):
+            (shutil.copytree if path.is_dir() else shutil.copy)(path, scratch / path.name)
+        for name in OWN_FILES:
+            _remove(root / "previous" / name)
+        (root / "previous").mkdir(exist_ok=True)
+        for path in scratch.iterdir():
+            path.replace(root / "previous" / path.name)
+        scratch.rmdir()
 
 
 def _remove(path: Path) -> None:

@@ -1,10 +1,13 @@
 """The unmodified runner's two steps. Each needs a fresh process, since its simulated APIs live in module globals."""
 
+import errno
 import os
 import pickle
 import sys
+import threading
+import traceback
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,6 +22,8 @@ from elm.bench._workers import Decide, deciding, end_after
 
 LOG = "runner.log"
 CONTROL_TIMEOUT = 300.0
+WRITE_FAULTS = dict(enumerate((errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO), 100))
+"""By the exit code that stands for each."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +90,20 @@ def main() -> None:
     """Take a step and its job from standard input, and end as soon as the supervisor's end of that pipe closes."""
     step, job = pickle.load(sys.stdin.buffer)
     end_after(partial(os.read, 0, 1))
-    step(job)
+    # The runner writes rows in a thread, and goes on without it if a write fails.
+    threading.excepthook = lambda failure: _end(failure.exc_value)
+    try:
+        step(job)
+    except OSError as error:
+        _end(error)
+
+
+def _end(error: BaseException | None) -> NoReturn:
+    """The exit code carries a failed write's cause, since a full disk takes no log either."""
+    with suppress(OSError):
+        traceback.print_exception(error)
+        sys.stderr.flush()
+    os._exit(next((code for code, known in WRITE_FAULTS.items() if getattr(error, "errno", None) == known), 1))
 
 
 def _no_deciding(tools: Any, messages: Any) -> NoReturn:

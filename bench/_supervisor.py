@@ -10,8 +10,8 @@ from contextlib import suppress
 
 import psutil
 
-from elm.bench._files import BenchError, official_file
-from elm.bench._runner import LOG, Job
+from elm.bench._files import BenchError, official_file, reading
+from elm.bench._runner import LOG, WRITE_FAULTS, Job
 from elm.bench._subjects import Control
 
 MAX_CRASHES = 20
@@ -37,7 +37,7 @@ class Supervisor:
         started = time.monotonic()
         log = self._job.root / LOG
         environment = {**os.environ, **ENVIRONMENT, "BFCL_PROJECT_ROOT": str(self._job.root)}
-        with log.open("ab") as output:
+        with reading(log), log.open("ab") as output:
             process = subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=output, stderr=output, env=environment)
         try:
             assert process.stdin
@@ -56,6 +56,9 @@ class Supervisor:
                 process.kill()
             self._hide_key()
         self.seconds[step.__name__] = round(time.monotonic() - started, 1)
+        if failed in WRITE_FAULTS:
+            cause = os.strerror(WRITE_FAULTS[failed])
+            raise BenchError(f"Could not write to {self._job.root}: {cause}. Once it can, the same command goes on")
         if failed:
             last = log.read_text(errors="replace").strip().rpartition("\n")[2]
             categories = ", ".join(self._job.ids)
@@ -90,4 +93,5 @@ class Supervisor:
                     line.replace(subject.key.encode(), b"***") if is_log or CRASH in line else line for line in lines
                 ]
                 if hidden != lines:
-                    path.write_bytes(b"\n".join(hidden))
+                    with reading(path):
+                        path.write_bytes(b"\n".join(hidden))

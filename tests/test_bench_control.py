@@ -3,8 +3,12 @@
 import csv
 import io
 import json
+import os
 import shutil
+import subprocess
+import sys
 from collections import Counter
+from contextlib import suppress
 from types import SimpleNamespace
 
 import pytest
@@ -286,6 +290,29 @@ def test_rows_of_other_settings_are_set_aside_and_not_reused(control, copy):
         elm(*control.command, "--root", copy, "--control-model", "another", "--categories", "parallel", "--sample", 1)
     assert not (copy / "result").exists()
     assert elm_json("bench", "report", "--root", copy / "previous")["model"] == "7b+instruct"
+
+
+def test_a_smaller_sample_keeps_a_copy_of_the_run_and_leaves_no_stale_page(control, copy, monkeypatch):
+    monkeypatch.setattr("elm.bench._run._complete", lambda *_: None)  # Spares a start of the runner.
+    before = elm_json("bench", "report", "--root", copy)["categories"]
+    assert (copy / "report.html").exists()
+    with suppress(ElmError):  # Nothing was scored, so the closing table may have nothing to show.
+        elm(*control.command, "--root", copy, "--categories", "parallel", "--sample", 2, env=control.env)
+    assert len(official_file(copy, "result", "control", "parallel").read_text().splitlines()) == 2
+    assert not (copy / "report.html").exists()
+    assert elm_json("bench", "report", "--root", copy / "previous")["categories"] == before
+
+
+def test_a_failed_write_is_reported_as_one(tmp_path):
+    pytest.importorskip("resource")
+    code = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (9000, 9000)); from elm._cli import main; main()"
+    with generator(lambda *_: "No. " * 5_000) as url:
+        command = [sys.executable, "-c", code, "bench", "run", "--root", tmp_path, "--categories", "irrelevance"]
+        command += ["--split", "dev", "--sample", "2", "--control-url", url, "--control-model", "m"]
+        env = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+        done = subprocess.run(command, capture_output=True, text=True, env=env, timeout=120)
+    assert done.returncode == 1
+    assert f"Could not write to {tmp_path}: File too large" in done.stderr
 
 
 def test_a_second_sample_can_exclude_the_first(control):
