@@ -1,6 +1,7 @@
 """BFCL's categories and entries, read from the installed runner's data without importing it."""
 
 import hashlib
+import sys
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -83,7 +84,12 @@ def _typed(function: Row, language: str) -> Row:
 def data_folder() -> Path:
     spec = find_spec("bfcl_eval")
     if spec is None or spec.origin is None:
-        raise BenchError("The BFCL runner is not installed: pip install 'elm-toolcall[bfcl]' (Python 3.11 or 3.12)")
+        if sys.version_info >= (3, 13):
+            raise BenchError(
+                "The BFCL runner needs Python 3.11 or 3.12: it pins libraries that have no builds for later ones, so "
+                "the `bfcl` extra leaves it out. The rest of ELM runs on this Python"
+            )
+        raise BenchError("The BFCL runner is not installed: pip install 'elm-toolcall[bfcl]'")
     return Path(spec.origin).parent / "data"
 
 
