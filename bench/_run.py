@@ -136,7 +136,7 @@ def _open(root: Path, origin: Origin, notify: Callable[[str], None]) -> Manifest
 
 def _scored_ids(root: Path, manifest: Manifest, category: str) -> set[str]:
     part = manifest.categories.get(category)
-    return set(_rows(manifest.files(root, category)["result"])) if part and part.checksums else set()
+    return set(whole_rows(manifest.files(root, category)["result"])) if part and part.checksums else set()
 
 
 def _copy_to_previous(root: Path) -> None:
