@@ -52,7 +52,7 @@ def _thinned(conversation: Conversation) -> list[str]:
         naming = sum(1 / math.sqrt(counts[term]) for term in shared[number])
         return is_request + 2 * naming + 4 / (1 + edge / 2) / (1 + age / 20)
 
-    kept, room = set(), MAX_SCANNED * (1 - size / MAX_CHARACTERS / 2)  # Passing over the rest takes time too.
+    kept, room = set(), MAX_SCANNED * (1 - 0.7 * size / MAX_CHARACTERS)  # Passing over the rest takes time too.
     for number in sorted(range(len(stretches)), key=worth, reverse=True):
         if (room := room - (stretches[number].end - stretches[number].start)) >= 0:
             kept.add(number)

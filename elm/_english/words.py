@@ -18,6 +18,8 @@ STOP_WORDS = frozenset(
     "a an and are as at be by can could do does for from i if in is it its me my of on or our please s that the "  # noqa: SIM905
     "their these this those to was we what which will with would you your".split()
 )
+LONGEST_RESPELT = 10_000
+"""A longer text, such as a pasted file, is compared as it stands."""
 SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -48,7 +50,7 @@ def stems(text: str) -> frozenset[str]:
 
 
 def _stems(text: str) -> frozenset[str]:
-    return frozenset(map(stem, WORD.findall(CAMEL.sub(" ", text)))) - {""}
+    return frozenset(map(stem, set(WORD.findall(CAMEL.sub(" ", text))))) - {""}
 
 
 _remembered_stems = lru_cache(maxsize=2048)(_stems)
@@ -56,9 +58,11 @@ _remembered_stems = lru_cache(maxsize=2048)(_stems)
 
 def spelling_key(value: object) -> str:
     """Return what is left of a value without case and word separators. `A+` and `A-`, or -1 and 1, stay apart."""
-    return re.sub(r"[\s_]|(?<=[^\W\d])-(?=\w)", "", str(value).lower())
+    text = str(value)
+    return text if len(text) > LONGEST_RESPELT else re.sub(r"[\s_]|(?<=[^\W\d])-(?=\w)", "", text.lower())
 
 
 def squashed(value: object) -> str:
     """Return only the letters and digits, in lower case."""
-    return "".join(WORD.findall(str(value).lower()))
+    text = str(value)
+    return text if len(text) > LONGEST_RESPELT else "".join(WORD.findall(text.lower()))
