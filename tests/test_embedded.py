@@ -3,6 +3,7 @@
 import asyncio
 import random
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from oracle import exchange, function, pairs, user
@@ -159,6 +160,15 @@ def test_results_add_no_calls():
 )
 def test_wording_that_asks_for_nothing(text, idle):
     assert tool_cues(text, parse_tools([WIPE])[0])["idle"] == idle
+
+
+def test_a_model_folder_of_format_1_opens():
+    """A toy that ELM 0.2.0 trained on timers."""
+    judge = elm.EmbeddedJudge(Path(__file__).parent / "model_format_1")
+    timer = function("timer", ["minutes"], "Start a timer.", minutes="integer")
+    selector = Selector([timer], judge=judge, threshold=0)
+    assert pairs(selector.decide("timer for 7 minutes").calls) == [("timer", {"minutes": 7})]
+    assert selector.decide("hello").outcome == "none"
 
 
 def test_the_shipped_judge_weighs_whole_answers():

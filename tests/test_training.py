@@ -133,6 +133,14 @@ def test_an_interrupted_fine_tuning_resumes_and_harms_nothing(toy, rows, tmp_pat
     assert len(unseen_rows(rows, EmbeddedJudge(tmp_path / "mine"))[0]) == 3  # What `elm calibrate` would use.
 
 
+def test_a_folder_of_format_1_can_be_fine_tuned(rows, tmp_path):
+    fine_tune(rows, tmp_path / "mine", Path(__file__).parent / "model_format_1", 0.01, print)
+    manifest = json.loads((tmp_path / "mine" / "model.json").read_text())
+    assert (manifest["format"], manifest["settings"]["side_by_side"]) == (2, 1)
+    decision = Selector([TIMER], judge=EmbeddedJudge(tmp_path / "mine"), threshold=0).decide("9 minutes", require=True)
+    assert decision.calls[0].arguments == {"minutes": 9}
+
+
 def test_an_existing_model_is_never_overwritten(toy, rows):
     with pytest.raises(ElmError, match="already exists"):
         fine_tune(rows, toy, toy, 0.02, print)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -60,6 +61,8 @@ class Model(Judge):
         similar = scene.similarity = dict(zip(words.tools, words.scores(conversation).tolist(), strict=True))
         recent = [turn.name for turn in conversation.turns[: conversation.latest] if turn.role == "call"][-1:]
         ranked = sorted(tools, key=lambda tool: (tool.name not in recent, -similar[tool], tool.name))
+        if len(tools) > self.reader.settings.compared:  # Half for what the request says, and half for its setting.
+            ranked = list(dict.fromkeys(chain(*zip(ranked, self.rank(conversation, tools), strict=True))))
         ranked = ranked[: self.reader.settings.compared]
         tools = tuple(tool for tool in ranked if not is_forbidden(request[-2000:], tool))
         if not tools or (len(tools) < len(ranked) and only_forbids(request)):
