@@ -65,6 +65,17 @@ def test_an_error_can_ask_for_a_prerequisite():
     assert pairs(done.calls) == [WATERED, ("open_valve", {}), WATERED]
 
 
+@pytest.mark.parametrize(("order", "guess"), [((0, 2, 1, 3), [("open_valve", {})]), ((0, 1, 2, 3), [])])
+def test_any_of_the_latest_parallel_calls_can_be_remedied_in_a_responses_history(order, guess):
+    text, error = "water p7 and p8", "The valve must be opened first."
+    items = []
+    for plant, output in (("p7", f"Error: {error}"), ("p8", "done")):
+        items.append({"type": "function_call", "call_id": plant, "name": "water", "arguments": {"plant_id": plant}})
+        items.append({"type": "function_call_output", "call_id": plant, "output": output})
+    script = {text: [WATERED, ("water", {"plant_id": "p8"})], f"Error: {error}": [("open_valve", {})]}
+    assert pairs(selector(script).decide([user(text), *(items[at] for at in order)]).guess) == guess
+
+
 @pytest.mark.parametrize(
     ("call", "tools"),
     [

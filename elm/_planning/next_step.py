@@ -104,7 +104,8 @@ def _due(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], plan
     """Return the calls to make now; or the first incomplete one, if nothing can be done without it."""
     made = attempts(conversation)
     may_add = len(made) < MAX_ATTEMPTS
-    failures = [attempt for attempt in made if attempt.error and attempt.call.message == made[-1].call.message]
+    # Those that came back after the last call. A Responses history gives each parallel call its own message.
+    failures = [attempt for attempt in made if attempt.error and (attempt.result or 0) > made[-1].turn]
     if failures and may_add and (fix := remedy(judge, conversation, tools, failures[-1], made)):
         is_acting = not only_reads(fix.calls[0].tool)
         return replace(fix, probability=fix.probability * plan.probability, tools=plan.tools, unasked=is_acting)
