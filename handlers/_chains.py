@@ -35,8 +35,12 @@ class Chains:
         try:
             if file and not file.exists():
                 file.touch(0o600)
+            elif file and file.is_file() and file.stat().st_mode & 0o077:
+                file.chmod(0o600)
             self._db = sqlite3.connect(file or "", check_same_thread=False)
             self._db.executescript(SCHEMA)
+            with self._db:
+                self._drop_old()
         except (OSError, sqlite3.Error) as error:
             raise ElmError(f"Responses cannot be kept in {file}: {error}") from error
 
@@ -46,8 +50,11 @@ class Chains:
         rows = [(name, time.time(), zlib.compress(json.dumps(entry).encode(), 1)) for name, entry in entries.items()]
         with self._lock, self._db:
             self._db.executemany(f"INSERT INTO kept VALUES ({TOTAL} + ?, ?, ?, ?)", [(len(r[2]), *r) for r in rows])
-            self._db.execute(f"DELETE FROM kept WHERE upto < {TOTAL} - ?", [KEPT_BYTES])
-            self._db.execute("DELETE FROM kept WHERE time < ?", [time.time() - KEPT_SECONDS])
+            self._drop_old()
+
+    def _drop_old(self) -> None:
+        self._db.execute(f"DELETE FROM kept WHERE upto < {TOTAL} - ?", [KEPT_BYTES])
+        self._db.execute("DELETE FROM kept WHERE time < ?", [time.time() - KEPT_SECONDS])
 
     def find(self, name: Any) -> Json | None:
         if not is_own(name):

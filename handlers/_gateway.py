@@ -98,14 +98,20 @@ class Front:
     """Answers requests. Without a gateway's upstream behind it, it answers all of them itself."""
 
     def __init__(
-        self, decider: Decider, queue: Queue, chains: Chains, gateway: Gateway | None, own_key: str | None
+        self,
+        decider: Decider,
+        queue: Queue,
+        chains: Chains,
+        metrics: Metrics,
+        gateway: Gateway | None,
+        own_key: str | None,
     ) -> None:
         self._decider, self._queue, self._chains, self._gateway = decider, queue, chains, gateway
         self.upstream = Upstream(gateway.url, gateway.key, own_key) if gateway else None
         self._recorder = Recorder(Path(gateway.record)) if gateway and gateway.record else None
         self._is_shadow = bool(gateway and gateway.shadow)
         self._learning: set[asyncio.Task[None]] = set()
-        self.metrics = Metrics()
+        self.metrics = metrics
 
     async def close(self) -> None:
         if self._learning:

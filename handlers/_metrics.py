@@ -12,15 +12,17 @@ MAX_TOOLS = 1_000
 
 
 class Metrics:
-    def __init__(self) -> None:
+    """Two of these need a prefix each: where workers share their counts, equal names overwrite each other."""
+
+    def __init__(self, prefix: str = "elm") -> None:
         self._registry = registry = CollectorRegistry()
         self._tools: set[str] = set()
 
         def counter(name: str, meaning: str, *labels: str) -> Counter:
-            return Counter(f"elm_{name}", meaning, labels, registry=registry)
+            return Counter(f"{prefix}_{name}", meaning, labels, registry=registry)
 
         def histogram(name: str, meaning: str, *labels: str) -> Histogram:
-            return Histogram(f"elm_{name}_seconds", meaning, labels, registry=registry, buckets=BUCKETS)
+            return Histogram(f"{prefix}_{name}_seconds", meaning, labels, registry=registry, buckets=BUCKETS)
 
         self.requests = counter("requests", "Requests, by who answered and why.", "api", "answered_by", "reason")
         self.calls = counter("calls", "Tool calls, by who made them.", "tool", "answered_by")

@@ -53,6 +53,7 @@ def _as_chat(request: Json) -> Json:
 
 
 def _add(messages: list[Json], item: Json, place: str) -> None:
+    """`Selector` would read the items as they are, but a recorded row holds chat messages, as the playground needs."""
     match item_type(item):
         case "message":
             messages.append({"role": item.get("role"), "content": item.get("content")})

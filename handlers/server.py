@@ -20,6 +20,7 @@ from elm.handlers._chains import Chains
 from elm.handlers._chat import CHAT, MODEL, Protocol
 from elm.handlers._decider import Decider, Queue
 from elm.handlers._gateway import Front, Gateway, failure
+from elm.handlers._metrics import Metrics
 from elm.handlers._playground import playground
 from elm.handlers._responses import RESPONSES
 from elm.handlers._upstream import names_loopback
@@ -54,7 +55,8 @@ def create_app(
     decider, chains = Decider(chosen, threshold, generator, policy), Chains(state)
     is_local = isinstance(chosen, EmbeddedJudge) and not generator
     queue = Queue((GATEWAY_AT_ONCE if gateway else EMBEDDED_AT_ONCE) if is_local else REMOTE_AT_ONCE)
-    front, alone = (Front(decider, queue, chains, behind, api_key) for behind in (gateway, None))
+    front = Front(decider, queue, chains, Metrics(), gateway, api_key)
+    alone = Front(decider, queue, chains, Metrics("elm_playground"), None, api_key)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import os
 import signal
 import socket
 import subprocess
@@ -12,6 +13,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import httpx
 import pytest
@@ -231,6 +233,31 @@ def test_a_chain_outlives_the_server_with_a_state_file_until_it_is_too_old(tmp_p
         newer = http.post(RESPONSES, json=response("Oslo")).json()
         assert [http.get(f"{RESPONSES}/{kept['id']}").is_success for kept in (first, newer)] == [False, True]
     assert (tmp_path / "state").stat().st_mode & 0o077 == 0
+
+
+def test_a_state_file_is_made_private_and_loses_what_is_too_old_at_the_start(tmp_path, monkeypatch):
+    (file := tmp_path / "state").touch()
+    file.chmod(0o644)
+    _chains.Chains(file).keep({"id": "resp_elm1", "output": []}, {"input": "my secret"})
+    assert _chains.Chains(file).find("resp_elm1")
+    assert not any(path.stat().st_mode & 0o077 for path in tmp_path.iterdir())
+    with monkeypatch.context() as patch:
+        patch.setattr(_chains, "KEPT_SECONDS", -1)
+        later = _chains.Chains(file)
+    assert later.find("resp_elm1") is None
+
+
+def test_the_playground_leaves_the_counts_of_several_workers_alone(tmp_path):
+    code = """if True:
+        from fastapi.testclient import TestClient
+        from test_gateway import CHAT, SCRIPT, ScriptedJudge, chat, counts, server
+        http = TestClient(server.create_app(ScriptedJudge(SCRIPT)), "http://localhost")
+        for route in (CHAT, CHAT, "/playground/decide"):
+            http.post(route, json=chat("Oslo")).raise_for_status()
+        print(counts(http, "elm_decision_seconds_count")[()])
+    """
+    shared = os.environ | {"PROMETHEUS_MULTIPROC_DIR": str(tmp_path)}
+    assert float(subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parent, env=shared)) == 2
 
 
 class Held(ScriptedJudge):
