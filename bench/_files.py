@@ -72,6 +72,7 @@ def write_text(path: Path, text: str) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         scratch = path.with_name(path.name + ".part")
         try:
+            scratch.touch(path.stat().st_mode & 0o666 | 0o600 if path.exists() else 0o666)  # A private file stays so.
             scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
             scratch.replace(path)
         finally:

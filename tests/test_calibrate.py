@@ -71,7 +71,9 @@ def test_the_policy_that_is_written_does_what_the_report_says(tmp_path, monkeypa
     rows = [*(row("get_a", n) for n in range(10, 40)), *(row("get_b", n, 99) for n in range(10, 40))]
     rows += [row("get_c", 7)] * 40
     (tmp_path / "policy").write_text('{"tools": {"get_c": {"aliases": ["see"], "threshold": 0.1}}}')
+    (tmp_path / "policy").chmod(0o600)
     judge, report = run(tmp_path, rows, monkeypatch)
+    assert (tmp_path / "policy").stat().st_mode & 0o077 == 0
     assert all(words in report for words in ("39 repeats", "too many wrong", "too few calls", "answer 30 of these 61"))
     selector = Selector(TOOLS, judge=judge, policy=tmp_path / "policy")
     assert [selector.decide(row["messages"]).outcome for row in rows[:61]] == ["call"] * 30 + ["unsure"] * 31

@@ -27,6 +27,8 @@ def calibrate(
     from rich.console import Console
     from rich.progress import track
 
+    from elm.bench._files import write_text
+
     if engine.generator_url:
         raise ElmError("A generator gives no confidence, so there is nothing of it to calibrate")
     if not out.parent.is_dir():
@@ -40,11 +42,7 @@ def calibrate(
     shown = track(unseen.items(), "Deciding", console=console, transient=True, disable=not console.is_terminal)
     trials = tried_rows(rows, shown, judge, before)
     policy = calibrated(before, trials, bound, judge)
-    text = json.dumps(asdict(policy), indent=2, ensure_ascii=False) + "\n"
-    try:
-        out.write_text(text, encoding="utf-8", errors="backslashreplace")
-    except OSError as error:
-        raise ElmError(f"{out}: {error.strerror}") from error
+    write_text(out.resolve(), json.dumps(asdict(policy), indent=2, ensure_ascii=False) + "\n")
     typer.echo("\n".join(_report(policy, trials, bound)))
     typer.echo(f"Wrote {out}. Use it with --policy {out}{f' --model {engine.model}' * bool(engine.model)}")
 
