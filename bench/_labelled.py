@@ -12,7 +12,6 @@ from pydantic import BaseModel, ValidationError
 
 from elm import DEFAULT_THRESHOLD, Decision, ElmError, JudgeError, LimitError, RequestError, Selector
 from elm._rows import are_wanted, is_right, read_rows, same, ways, without_defaults
-from elm._tools.dialects import parse_tools
 from elm._tools.model import Tool
 from elm.bench._entries import Ask, Cause, Entry, Expected, Failure, Fault, OneOf, Same, Scored
 from elm.bench._faults import find_faults, parameter, right_rank, type_name
@@ -45,10 +44,17 @@ class _Labels(BaseModel):
     also: dict[str, list[Any]] | None = None
     may_omit: list[str] | None = None
     reads: list[str] | None = None
+    parallel: bool | None = None
 
 
 def evaluate_rows(path: Path, options: Mapping[str, Any], *, exact: bool = False) -> Scored:
     """Score every row with `Selector(tools, **options)`. A row that cannot be used is left out, and the rest go on."""
+
+    @lru_cache(maxsize=16)
+    def selector_for(definitions: str) -> Selector:
+        """Rows of one app share their tools, and so what a judge has worked out about them, as in that app."""
+        return Selector(json.loads(definitions), **options)
+
     entries, unusable, warnings = [], [], []
     for number, row in read_rows(path):
         if isinstance(row, RequestError):
@@ -56,8 +62,10 @@ def evaluate_rows(path: Path, options: Mapping[str, Any], *, exact: bool = False
             continue
         place = f"{path}, line {number}"
         try:
-            tools = _checked_tools(row)
-            entries.append(_decided(_entry(row, number), row, tools, options, exact))
+            labels = _labels(row)
+            selector = selector_for(json.dumps(labels.tools))
+            tools = _offered(selector, labels)
+            entries.append(_decided(_entry(row, number), row, tools, selector, exact))
             warnings += [f"{place}: {doubt}" for doubt in _doubts(row, tools)]
         except JudgeError:
             raise  # It would fail on every row, and says nothing about this one.
@@ -88,13 +96,7 @@ def missed_gates(run: Scored, accuracy: float | None, wrong: int | None, harmful
             yield f"Rows with a {kind} call: {len(found)}, over --max-{kind} {most} ({some(e.id for e in found)})"
 
 
-@lru_cache(maxsize=16)
-def _parsed(definitions: str) -> tuple[Tool, ...]:
-    """Rows of one app share their tools, and so what a judge has worked out about them, as they would in that app."""
-    return parse_tools(json.loads(definitions))
-
-
-def _checked_tools(row: Row) -> dict[str, Tool]:
+def _labels(row: Row) -> _Labels:
     try:
         labels = _Labels.model_validate(row)
     except ValidationError as error:
@@ -102,7 +104,11 @@ def _checked_tools(row: Row) -> dict[str, Tool]:
         raise RequestError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
     if labels.calls is None and not labels.missing:
         raise RequestError("the row has no label: give `calls` (empty for a refusal), or `tool` and `missing`")
-    tools = {tool.name: tool for tool in _parsed(json.dumps(row["tools"]))}
+    return labels
+
+
+def _offered(selector: Selector, labels: _Labels) -> dict[str, Tool]:
+    tools = {tool.name: tool for tool in selector.tools}
     for name in [labels.tool] if labels.missing else [call.name for call in labels.calls or ()]:
         if name not in tools:
             raise RequestError(f"the label names the tool {name!r}, which the row does not offer")
@@ -136,12 +142,11 @@ def _entry(row: Row, line: int) -> Entry:
     return replace(entry, wants="calls" if row["calls"] else "no call", needs=tuple(c["name"] for c in row["calls"]))
 
 
-def _decided(entry: Entry, row: Row, tools: dict[str, Tool], options: Mapping[str, Any], exact: bool) -> Entry:
+def _decided(entry: Entry, row: Row, tools: dict[str, Tool], selector: Selector, exact: bool) -> Entry:
     clock: dict[str, Any] = {key: row.get(key) or None for key in CLOCK}
-    selector = Selector(tools.values(), **options)
     started = time.perf_counter()
     try:
-        decision = selector.decide(row["messages"], **clock)
+        decision = selector.decide(row["messages"], parallel=row.get("parallel") is not False, **clock)
     except LimitError as error:  # The row is sound, and ELM has no answer to it.
         return replace(entry, failure=crash(error))
     seconds = time.perf_counter() - started

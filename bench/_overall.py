@@ -30,11 +30,11 @@ def overall(entries: Sequence[Entry]) -> Row:
         for part, shares in parts.items()
     }
     return {
-        "score": round(sum(WEIGHTS[part] * score for part, score in scores.items()), 4),
+        "score": sum(WEIGHTS[part] * score for part, score in scores.items()),
         "parts": {
             part: {
                 "weight": WEIGHTS[part],
-                "score": round(scores[part], 4),
+                "score": scores[part],
                 "not_run": [n for n in names if not sizes[n]],
             }
             for part, names in parts.items()

@@ -8,14 +8,14 @@ Z = NormalDist().inv_cdf(0.975)
 
 
 def ratio(part: float, whole: float) -> float | None:
-    return round(part / whole, 4) if whole else None
+    return part / whole if whole else None
 
 
 def wilson(correct: int, total: int) -> tuple[float, float]:
     """Return the 95% Wilson score interval of a proportion."""
     centre = (correct + Z**2 / 2) / (total + Z**2)
     half = Z * math.sqrt(correct * (total - correct) / total + Z**2 / 4) / (total + Z**2)
-    return round(max(0.0, centre - half), 4), round(min(1.0, centre + half), 4)
+    return max(0.0, centre - half), min(1.0, centre + half)
 
 
 def mcnemar(won: int, lost: int) -> float:

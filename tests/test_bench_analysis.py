@@ -178,7 +178,7 @@ def test_overlapping_spans_are_marked_without_losing_text():
     ],
 )
 def test_the_overall_score_counts_what_was_not_run_as_zero(categories, score):
-    assert overall([Entry("x", name, "dev", "calls", None) for name in categories])["score"] == round(score, 4)
+    assert overall([Entry("x", name, "dev", "calls", None) for name in categories])["score"] == pytest.approx(score)
 
 
 @pytest.mark.parametrize(("order", "rank", "right"), [(1, 1, 1), (-1, 2, 0)])
@@ -199,8 +199,10 @@ def test_a_held_back_guess_in_a_stored_run_is_held_against_the_gold(tmp_path, or
 
 
 def test_statistics_agree_with_worked_examples():
-    assert wilson(8, 10) == (0.4902, 0.9433)
+    assert wilson(8, 10) == pytest.approx((0.4902, 0.9433), abs=5e-5)
     assert (wilson(0, 5)[0], wilson(5, 5)[1]) == (0, 1)
     assert (mcnemar(9, 1), mcnemar(0, 0), mcnemar(2000, 2000)) == (22 / 1024, 1, 1)
-    assert kappa([(True, True)] * 20 + [(True, False)] * 5 + [(False, True)] * 10 + [(False, False)] * 15) == 0.4
+    assert kappa(
+        [(True, True)] * 20 + [(True, False)] * 5 + [(False, True)] * 10 + [(False, False)] * 15
+    ) == pytest.approx(0.4)
     assert kappa([(True, True)]) is None

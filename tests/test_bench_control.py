@@ -161,7 +161,7 @@ def test_each_failure_gets_the_cause_that_was_planted(control):
         official = json.loads(official_file(control.root, "score", "control", name).read_text().splitlines()[0])
         assert (figures["correct"], figures["total"]) == (official["correct_count"], official["total_count"])
         assert sum(figures["causes"].values()) == figures["total"] - figures["correct"]
-    assert report["refusal"]["false_refusals"] == {"count": 2, "total": 18, "share": 0.1111}
+    assert report["refusal"]["false_refusals"] == {"count": 2, "total": 18, "share": 2 / 18}
 
 
 def test_the_overall_score_is_the_runners(control):

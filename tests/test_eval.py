@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 from bench_support import elm, elm_json, generator
+from oracle import Oracle
 
 from elm import (
     DEFAULT_THRESHOLD,
@@ -25,7 +26,7 @@ from elm import (
 from elm.bench._entries import Entry, Failure, Fault, Scored
 from elm.bench._page import to_html
 from elm.bench._summary import summarise
-from elm.bench._tables import tables
+from elm.bench._tables import percent, tables
 
 WEATHER = {
     "name": "weather",
@@ -77,7 +78,7 @@ CAUSES = {"value": "wrong value", "refused": "false refusal", "guessed": "false 
 @pytest.fixture
 def judge(monkeypatch):
     scripted = Scripted()
-    monkeypatch.setattr("elm._cli._eval.make_judge", lambda *_, **__: scripted)
+    monkeypatch.setattr("elm._cli._options.make_judge", lambda *_, **__: scripted)
     return scripted
 
 
@@ -92,6 +93,27 @@ def causes(report):
     return {failure["id"]: failure["cause"] for failure in report["failures"]}
 
 
+def test_a_policy_applies_without_a_threshold_being_given(cases, tmp_path):
+    (policy := tmp_path / "policy.json").write_text('{"tools": {"weather": {"off": true}}}')
+    assert causes(elm_json("eval", cases, "--policy", policy))["right"] == "unsure"
+    with pytest.raises(ElmError, match="At threshold 0"):
+        elm("eval", cases, "--policy", policy, "--threshold", "0")
+
+
+def test_a_row_may_ask_for_one_call_at_a_time(tmp_path, monkeypatch):
+    text, calls = "weather in Oslo and Rome", [("weather", {"city": city}) for city in ("Oslo", "Rome")]
+    monkeypatch.setattr("elm._cli._options.make_judge", lambda engine: Oracle({text: calls}))
+    rows = [row("one", "", text, "Oslo", parallel=False), row("both", "", text, "Oslo")]
+    (path := tmp_path / "rows.json").write_text(json.dumps(rows))
+    assert causes(elm_json("eval", path)) == {"both": "call count"}
+
+
+def test_a_percentage_is_rounded_once():
+    entries = [Entry(str(n), "a", "", "calls", Failure("crash", ())) for n in range(17)]
+    entries[:14] = [replace(entry, failure=None) for entry in entries[:14]]
+    assert percent(summarise(Scored("run", tuple(entries)))["total"]["accuracy"]) == "82.4"  # It is 82.353.
+
+
 def test_rows_are_scored_by_kind_with_causes_and_stages(cases):
     report = elm_json("eval", cases)
     scores = {kind: (figures["correct"], figures["total"]) for kind, figures in report["categories"].items()}
@@ -103,7 +125,7 @@ def test_rows_are_scored_by_kind_with_causes_and_stages(cases):
 def test_exact_mode_counts_a_difference_of_case_as_a_minor_failure(cases):
     report = elm_json("eval", cases, "--exact")
     assert causes(report) == CAUSES | {"case": "wrong value"}
-    assert (report["total"]["accuracy"], report["total"]["lenient_accuracy"]) == (0.4444, 0.5556)
+    assert (report["total"]["accuracy"], report["total"]["lenient_accuracy"]) == (4 / 9, 5 / 9)
 
 
 @pytest.mark.parametrize("threshold", [0, 0.99])

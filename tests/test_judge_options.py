@@ -85,7 +85,7 @@ def test_options_that_cannot_work_are_named(options, message, tools):
 
 
 def test_eval_reports_each_path(tmp_path, monkeypatch):
-    monkeypatch.setattr("elm._cli._eval.make_judge", lambda engine: Local(OSLO | {"hour": 3}, city=0.4))
+    monkeypatch.setattr("elm._cli._options.make_judge", lambda engine: Local(OSLO | {"hour": 3}, city=0.4))
     rows = [(WEATHER, ROME), (ALARM, {"hour": 3})]
     rows = [{"messages": REQUEST, "tools": [t], "calls": [{"name": t["name"], "arguments": a}]} for t, a in rows]
     (path := tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))

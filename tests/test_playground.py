@@ -12,15 +12,11 @@ import threading
 import httpx
 import pytest
 from oracle import Oracle, exchange, function, user
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from serving import ScriptedJudge, serving
 from typer.testing import CliRunner
 
 from elm._cli import app
-
-CHROMIUM = shutil.which("chromium")
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on PATH")
 
 KEY = "sesame"
 LONG = 1234567890123456789
@@ -64,13 +60,6 @@ class HeldJudge(ScriptedJudge):
 def url():
     with serving(HeldJudge(SCRIPT), api_key=KEY) as address:
         yield address
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=20_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
 
 
 @pytest.fixture
@@ -406,7 +395,7 @@ def test_rows_are_corrected_and_scored(page, tmp_path, monkeypatch):
     ]
     assert rows[0]["now"] and rows[0]["timezone"] == "Europe/Oslo"
     (tmp_path / "cases.jsonl").write_text("".join(lines), encoding="utf-8")
-    monkeypatch.setattr("elm._cli._eval.make_judge", lambda *_, **__: ScriptedJudge(SCRIPT))
+    monkeypatch.setattr("elm._cli._options.make_judge", lambda *_, **__: ScriptedJudge(SCRIPT))
     scored = CliRunner().invoke(app, ["eval", str(tmp_path / "cases.jsonl"), "--json"])
     assert scored.exit_code == 0, scored.output
     assert [failure["id"] for failure in json.loads(scored.stdout)["failures"]] == ["line 2", "line 3", "line 4"]

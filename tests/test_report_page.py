@@ -1,23 +1,18 @@
 """The pages of a report and of a comparison, in a real browser. The judge is scripted."""
 
 import json
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from bench_support import elm, elm_json
 from oracle import Oracle, function
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from elm import Call, Choice, Decision, Option, Source
 from elm.bench._entries import Entry, Failure, Fault, Scored
 from elm.bench._page import to_html
 from elm.bench._summary import summarise
-
-CHROMIUM = shutil.which("chromium")
-OFFLINE = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on PATH")
 
 MARKUP = "<img src=x onerror=alert(1)></script></details>'\"&"
 CITY = {"enum": ["Oslo", "Bergen"]}
@@ -56,7 +51,7 @@ def evaluate(tmp_path_factory):
     path.write_text(json.dumps(rows))
     judge = Scripted({text: answer for text, _, answer, _ in CASES.values()}, sure=0.9)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("elm._cli._eval.make_judge", lambda engine: judge)
+        patch.setattr("elm._cli._options.make_judge", lambda engine: judge)
         yield lambda *options: elm_json("eval", path, *options)
 
 
@@ -65,13 +60,6 @@ def report(evaluate, tmp_path_factory):
     path = tmp_path_factory.mktemp("page") / "report.html"
     evaluate("--threshold", 0.5, "--html", path)
     return path.as_uri()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=20_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
 
 
 @pytest.fixture

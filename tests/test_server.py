@@ -261,7 +261,7 @@ def test_only_a_key_allows_binding_beyond_loopback(
 ) -> None:
     bound: list[str] = []
     monkeypatch.setattr("uvicorn.run", lambda app, host, **rest: bound.append(host))
-    monkeypatch.setattr(_serve, "make_judge", lambda *choice: ScriptedJudge({}))
+    monkeypatch.setattr("elm._cli._options.make_judge", lambda *choice: ScriptedJudge({}))
     result = CliRunner().invoke(app, ["serve", *options], env={_serve.KEY: key, _serve.SETTINGS: ""})
     assert bound == ([host] if host else [])
     assert isinstance(result.exception, ElmError) == (host is None)

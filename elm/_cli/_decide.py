@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from elm import Call, Decision, ElmError, RequestError, Selector
-from elm._cli._options import Engine, make_generator, make_judge, with_engine
+from elm._cli._options import Engine, PolicyFile, selector_options, with_engine
 from elm._english.words import encodable
 from elm._rows import parse_json, read_rows, read_text
 
@@ -21,6 +21,7 @@ def decide(
     batch: Annotated[Path | None, typer.Option(metavar="FILE", help="JSON Lines of id, messages and tools.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole decision as JSON.")] = False,
     threshold: Annotated[float | None, typer.Option(min=0, max=1, help="Less confident calls are `unsure`.")] = None,
+    policy: PolicyFile = None,
     now: Annotated[str | None, typer.Option(help="The user's clock, such as 2026-03-06T09:30.")] = None,
     timezone: Annotated[str | None, typer.Option(help="An IANA zone, such as Europe/Paris.")] = None,
     locale: Annotated[str | None, typer.Option(help="Such as en-GB.")] = None,
@@ -28,8 +29,7 @@ def decide(
     engine: Engine,
 ) -> None:
     """Decide one request, or every row of a file."""
-    settings: dict[str, Any] = {"judge": make_judge(engine), "threshold": threshold}
-    settings["generator"] = make_generator(engine, threshold)
+    settings = selector_options(engine, threshold, policy)
     clock: dict[str, Any] = dict(zip(CLOCK, (now, timezone, locale), strict=True))
     if batch and text is None and tools is None:
         raise typer.Exit(int(not _decide_rows(batch, settings, clock)))
@@ -51,7 +51,8 @@ def _decide_rows(path: Path, settings: dict[str, Any], clock: dict[str, Any]) ->
                 raise RequestError(f"{path}, line {number}: the row has no {' or '.join(absent)}")
             if selector is None or repr(row["tools"]) != tools:
                 selector, tools = Selector(row["tools"], **settings), repr(row["tools"])
-            decision = selector.decide(row["messages"], **{key: row.get(key) or clock[key] for key in CLOCK})
+            own_clock = {key: row.get(key) or clock[key] for key in CLOCK}
+            decision = selector.decide(row["messages"], parallel=row.get("parallel") is not False, **own_clock)
             calls = [{"name": call.name, "arguments": call.arguments} for call in decision.calls]
             line |= {"outcome": decision.outcome, "calls": calls, "tool": decision.tool, "missing": decision.missing}
             line |= {"confidence": decision.confidence} | ({"handed_over": True} if decision.handed_over else {})

@@ -1,13 +1,14 @@
 """`elm eval`."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from elm import DEFAULT_THRESHOLD, ElmError
-from elm._cli._options import Engine, make_generator, make_judge, with_engine
+from elm._cli._options import Engine, PolicyFile, selector_options, with_engine
 from elm._cli._reporting import AsCsv, AsJson, InputPrice, OutputPrice, Page, check_format, show
 
 SHOWN_ERRORS = 10
@@ -28,11 +29,14 @@ def _gate(help: str, **limits: Any) -> Any:
 def evaluate(
     file: Annotated[Path, typer.Argument(help="JSON Lines, or a JSON array, of messages, tools and the right calls.")],
     threshold: Annotated[
-        float,
+        float | None,
         typer.Option(
-            parser=_threshold, metavar="0..1|default", help="Less confident calls are `unsure`, so not right."
+            parser=_threshold,
+            metavar="0..1|default",
+            help="Less confident calls are `unsure`, so not right. Unless given it is 0, or with a policy `default`.",
         ),
-    ] = 0,
+    ] = None,
+    policy: PolicyFile = None,
     exact: Annotated[bool, typer.Option("--exact", help="Compare strings exactly.")] = False,
     min_accuracy: Annotated[float | None, _gate("If a smaller share of the rows is right.", max=1)] = None,
     max_wrong: Annotated[int | None, _gate("If more rows get a wrong call.")] = None,
@@ -49,8 +53,11 @@ def evaluate(
     from elm.bench._labelled import evaluate_rows, missed_gates
 
     check_format(as_json, as_csv)
-    options = {"judge": make_judge(engine), "generator": make_generator(engine, threshold), "threshold": threshold}
-    run = evaluate_rows(file, options, exact=exact)
+    if threshold is None and not policy:
+        threshold = 0
+    run = evaluate_rows(file, selector_options(engine, threshold, policy), exact=exact)
+    if policy:
+        run = replace(run, model=f"{run.model}, under {policy.name}")
     problems = []
     if run.entries:
         show(run, as_json=as_json, as_csv=as_csv, page=page, prices=(input_price, output_price))

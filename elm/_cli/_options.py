@@ -3,7 +3,7 @@
 import inspect
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,11 +11,13 @@ from typing import Annotated, Any
 import typer
 
 from elm import Connection, ElmError, EmbeddedJudge, Generator, Judge, LogprobsJudge, SystemOneJudge
+from elm._policy import read_policy
 
 JudgeName = Annotated[str, typer.Option("--judge", metavar="embedded|systemone|logprobs", help="Who chooses.")]
 ModelFolder = Annotated[
     Path | None, typer.Option("--model", metavar="DIR", help="A model folder from `elm train`, for the embedded judge.")
 ]
+PolicyFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Thresholds and settings for each tool.")]
 REMOTE, CASCADE, NETWORK = "A remote judge", "A generator behind the selector", "Reaching either"
 JUDGE_OPTIONS = {
     "embedded": (),
@@ -69,6 +71,16 @@ def with_engine(command: Callable[..., None]) -> Callable[..., None]:
     expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return expanded
+
+
+def selector_options(engine: Engine, threshold: float | None, policy: Path | None) -> dict[str, Any]:
+    """Return the keyword arguments of `Selector`, checked once, so that a bad one is not blamed on each request."""
+    if policy and threshold == 0:
+        raise ElmError("At threshold 0 nothing is unsure, so the policy's thresholds would do nothing")
+    judge, rules = make_judge(engine), read_policy(policy)
+    rules.check(judge)
+    generator = make_generator(engine, threshold)
+    return {"judge": judge, "threshold": threshold, "generator": generator, "policy": asdict(rules)}
 
 
 def make_judge(engine: Engine) -> Judge:

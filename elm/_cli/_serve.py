@@ -4,7 +4,7 @@ import ipaddress
 import os
 import sys
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from elm import ElmError
-from elm._cli._options import Engine, make_generator, make_judge, with_engine
+from elm._cli._options import Engine, PolicyFile, selector_options, with_engine
 from elm._http.endpoint import Endpoint
-from elm._policy import read_policy
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -45,7 +44,7 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
     workers: Annotated[int, typer.Option(min=1, help="Processes, each with its own copy of the model.")] = 1,
     threshold: Annotated[float | None, typer.Option(min=0, max=1, help="Under this confidence, be unsure.")] = None,
-    policy: Annotated[Path | None, typer.Option(metavar="FILE", help="Thresholds and settings for each tool.")] = None,
+    policy: PolicyFile = None,
     state: Annotated[Path | None, typer.Option(metavar="FILE", help="Keep ELM's responses over a restart.")] = None,
     grace: Annotated[int, typer.Option(min=1, help="Seconds that open requests get after SIGTERM.")] = 7,
     upstream: Annotated[
@@ -86,8 +85,6 @@ def serve(
 
 
 def _check(settings: Settings) -> None:
-    if settings.policy and settings.threshold == 0:
-        raise ElmError("At threshold 0 nothing is unsure, so the policy's thresholds would do nothing")
     if settings.upstream is None:
         for name in settings.gateway:
             raise ElmError(f"--{name.replace('_', '-')} needs --upstream, the base URL of your own model")
@@ -111,11 +108,8 @@ def _app(settings: Settings) -> "FastAPI":
 
     url, key = settings.upstream, os.environ.get(UPSTREAM_KEY)
     return create_app(
-        make_judge(settings.engine),
-        threshold=settings.threshold,
-        generator=make_generator(settings.engine, settings.threshold),
+        **selector_options(settings.engine, settings.threshold, settings.policy),
         api_key=os.environ.get(KEY),
-        policy=asdict(read_policy(settings.policy)),
         gateway=Gateway(url, key, **settings.gateway) if url else None,
         state=settings.state,
     )
