@@ -7,6 +7,7 @@ import shutil
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from elm.training._batches import Batch, Steps
 from elm.training._catalog import Catalog
 from elm.training._export import export, restore
 from elm.training._fitting import fit_choosers, save_choosers
-from elm.training._loop import Progress, Report, Schedule, train_reader
+from elm.training._loop import Progress, Report, Schedule, half_is_faster, train_reader
 from elm.training._loss import losses
 from elm.training._network import Network, from_bert
 from elm.training._recipe import Recipe, Stage, read_recipe
@@ -115,9 +116,10 @@ def held_batches(held: Sequence[Item], typesetter: Typesetter) -> list[Batch]:
 
 def held_back_loss(network: Network, batches: Sequence[Batch]) -> float:
     """Return the loss for each pass."""
+    device = network.words.weight.device
+    tensors = ({name: torch.as_tensor(array, device=device) for name, array in batch.items()} for batch in batches)
     with torch.no_grad():
-        device = network.words.weight.device
-        terms = [losses(network, {name: torch.as_tensor(a, device=device) for name, a in b.items()}) for b in batches]
+        terms = list(map(partial(losses, network, is_half=half_is_faster(device)), tensors))
     return round(sum(term.item() for own in terms for term in own.values()) / sum(len(b["rows"]) for b in batches), 3)
 
 
