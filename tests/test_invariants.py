@@ -23,7 +23,7 @@ def number(description="", **keywords):
         (number(maximum=100), "set it to 150", 150, "150 breaks maximum 100"),
         ({"type": "integer"}, "take 2.5 of them", 2.5, "2.5 breaks type 'integer'"),
         ({"type": "string", "maxLength": 3}, 'call it "longer"', "longer", "'longer' breaks maxLength 3"),
-        (number("Amount in US dollars"), "pay 5000 yen", 5000, "the amount is in yen, and the tool takes dollars"),
+        (number("Amount in US dollars"), "pay 5000 yen", 5000, "the amount is in yen, and the tool takes US dollars"),
         (number("The sum, in EUR"), "pay £20", 20, "the amount is in £, and the tool takes EUR"),
     ],
 )
@@ -52,10 +52,61 @@ def test_a_nested_value_is_named_precisely():
     assert (decision.missing, decision.reasons) == (("body",), {"body.title": "not given"})
 
 
-@pytest.mark.parametrize(("text", "made"), [("lock the front door", 1), ("lock the front door, then unlock it", 2)])
-def test_one_verb_does_not_license_two_actions(text, made):
+@pytest.mark.parametrize("text", ["lock the front door", "Hi. Lock the front door, please. "])
+def test_one_verb_does_not_license_two_actions(text):
+    decision = decide([LOCK, UNLOCK], text, [("lock_door", FRONT), ("unlock_door", FRONT)])
+    assert (decision.outcome, pairs(decision.guess)) == ("unsure", [("lock_door", FRONT)])
+
+
+def test_two_verbs_do():
     calls = [("lock_door", FRONT), ("unlock_door", FRONT)]
-    assert pairs(decide([LOCK, UNLOCK], text, calls).calls) == calls[:made]
+    assert pairs(decide([LOCK, UNLOCK], "lock the front door, then unlock it", calls).calls) == calls
+
+
+def test_one_verb_does_not_license_two_operations():
+    door = function("door", ["action"], action={"enum": ["lock", "unlock"]})
+    assert decide([door], "lock it", [("door", {"action": a}) for a in ("lock", "unlock")]).outcome == "unsure"
+
+
+def test_an_action_does_not_pass_one_that_is_incomplete_or_has_failed():
+    tools = [function("copy_file", ["to"], to="string"), function("delete_file")]
+    text, calls = "copy it to /tmp/b, then delete it", [("copy_file", {"to": "/tmp/b"}), ("delete_file", {})]
+    assert decide(tools, text, [("copy_file", {}), calls[1]]).outcome == "missing"
+    failed = [user(text), *exchange(*calls[0], {"error": "disk full"})]
+    assert Selector(tools, judge=Oracle({text: calls})).decide(failed).outcome == "unsure"
+
+
+def test_a_judge_cannot_drop_a_number_that_breaks_the_schema():
+    refund = function("refund", ["order"], order="string", amount=number(minimum=1))
+    assert decide([refund], "refund $0.50 on A20", [("refund", {"order": "A20"})]).outcome == "unsure"
+
+
+@pytest.mark.parametrize(
+    ("text", "properties", "bind"),
+    [
+        ("pay 50 yen", {"amount": "number", "currency": "string"}, {"currency": "USD"}),
+        ("pay 50 yen", {"amount": "number", "currency": {"enum": ["USD", "EUR"]}}, None),
+        ("pay 50 Canadian dollars", {"amount": number("In US dollars")}, None),
+    ],
+)
+def test_a_currency_is_compared_with_all_that_the_tool_takes(text, properties, bind):
+    selector = Selector([function("pay", **properties)], judge=Oracle({text: [("pay", {"amount": 50})]}), bind=bind)
+    assert selector.decide(text).missing == ("amount",)
+
+
+def test_one_name_does_not_mean_both_things_that_have_it():
+    prompt, texts = (
+        {"role": "system", "content": "Users: Anna Berg (u_1), Anna Cole (u_2)."},
+        ("delete Anna", "delete both Annas"),
+    )
+    judge = Oracle(dict.fromkeys(texts, [("delete_user", {"user_id": key}) for key in ("u_1", "u_2")]))
+    selector = Selector([function("delete_user", ["user_id"], user_id="string")], judge=judge)
+    assert [selector.decide([prompt, user(text)]).outcome for text in texts] == ["missing", "call"]
+
+
+def test_an_item_picked_from_a_list_stays_one():
+    text, call = "Cancel the late order: A101, A102, A103, A104, A105", ("cancel", {"order_id": "A103"})
+    assert pairs(decide([function("cancel", ["order_id"], order_id="string")], text, [call]).calls) == [call]
 
 
 @pytest.mark.parametrize(("said", "sent"), [("ann@example.com", "ann@example.com"), ("Ann", "x@example.com")])
@@ -122,6 +173,12 @@ def test_a_question_needs_confidence_too(threshold, outcome):
             for name in ("check_in", "shopping_list_add", "get_or_create", "frobnicate", "mark_as_read")
         ),
         *(({"name": name}, "destroys") for name in ("drop_table", "send_money", "cart.remove", "find_and_replace")),
+        *(({"name": name}, "destroys") for name in ("compute_instances_delete", "find_replace", "flush_history")),
+        *(({"name": name}, "reads") for name in ("order_get", "get_return_policy", "list_users")),
+        ({"name": "get_ride", "description": "Books a ride."}, "acts"),
+        ({"name": "return_item"}, "acts"),
+        ({"name": "tidy", "description": "Permanently deletes old files."}, "destroys"),
+        (function("shopping_list", action={"enum": ["show", "add"]}), "acts"),
         ({"name": "weather", "description": "Returns the forecast."}, "reads"),
         ({"name": "todo_list", "description": "Adds an item."}, "acts"),
         ({"name": "tidy", "description": "Deletes old files."}, "destroys"),
@@ -140,7 +197,7 @@ def test_a_tool_acts_unless_it_plainly_reads(definition, effect):
 @pytest.mark.parametrize(("operation", "effect"), [("list", "reads"), ("create", "acts"), ("delete", "destroys")])
 def test_an_operation_decides_what_a_call_does(operation, effect):
     (tool,) = parse_tools([function("notes", ["operation"], operation={"enum": ["list", "create", "delete"]})])
-    assert tool.effect_of({"operation": operation}) == effect
+    assert tool.effect_of(operation) == effect
 
 
 @pytest.mark.parametrize(

@@ -4,32 +4,45 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from elm._conversation.model import Conversation, Span
-from elm._english.requests import clause_starts
-from elm._english.words import stems
-from elm._judges.questions import Answer, PartialCall, Pick
+from elm._english.requests import COURTESIES, SEVERAL, clauses
+from elm._english.words import WORD, stem, stems
+from elm._judges.questions import Answer, PartialCall, Pick, spans_of
 from elm._records.model import Record
 from elm._records.naming import in_focus, namings, placed
 
+SHORT_REPLY = 4
+"""Words. Such a reply may be a yes to all that the assistant has offered."""
+
 
 def licensed(answers: Sequence[Answer], conversation: Conversation) -> list[Answer]:
-    """One verb does not license two tools that act. Where every answer has too many, the later ones go."""
-    # A short reply may be a yes to several things.
-    before = conversation.turns[: conversation.latest][-1:]
-    said = [conversation.request.text, *(turn.text for turn in before if turn.role == "assistant" and "?" in turn.text)]
-    verbs = max(len(clause_starts(text)) for text in said)
+    """One verb does not license two different actions. Where every answer has too many, the later ones are cut."""
+    said = [conversation.request.text]
+    if len(said[0].split(maxsplit=SHORT_REPLY)) <= SHORT_REPLY:
+        said += [turn.text for turn in conversation.turns[: conversation.latest][-1:] if turn.role == "assistant"]
+    verbs = max(1, *(sum(bool(stems(text[slice(*at)]) - COURTESIES) for at in clauses(text)) for text in said))
 
-    def acting(answer: Answer) -> list[object]:
-        return list(dict.fromkeys(call.tool for call in answer.calls if call.effect != "reads"))
+    def actions(answer: Answer) -> list[object]:
+        return list(dict.fromkeys(call.action for call in answer.calls if call.effect != "reads"))
 
-    surplus = acting(answers[0])[verbs:]
-    cut = replace(answers[0], calls=tuple(call for call in answers[0].calls if call.tool not in surplus))
-    return [answer for answer in answers if len(acting(answer)) <= verbs] or [cut]
+    surplus = actions(answers[0])[verbs:]
+    cut = replace(answers[0], calls=tuple(call for call in answers[0].calls if call.action not in surplus), is_cut=True)
+    return [answer for answer in answers if len(actions(answer)) <= verbs] or [cut]
 
 
-def has_unread(calls: Sequence[PartialCall], unread: Sequence[Span]) -> bool:
-    """Whether anything went unread, other than the inside of a value that is passed on whole."""
-    values = [pick.candidate.span for call in calls for pick in call.picks if pick.candidate and pick.candidate.span]
-    return any(not any(value.holds(gap) for value in values) for gap in unread)
+def has_unread(conversation: Conversation, calls: Sequence[PartialCall], unread: Sequence[Span]) -> bool:
+    """Whether any word went unread, other than those of values that are passed on whole."""
+    values, text = spans_of(calls), conversation.request.text
+    gaps = (gap for gap in unread if not any(value.holds(gap) for value in values))
+    words = (Span(gap.turn, *word.span()) for gap in gaps for word in WORD.finditer(text, gap.start, gap.end))
+    return any(not any(map(word.overlaps, values)) for word in words)
+
+
+def drops_a_breach(conversation: Conversation, calls: Sequence[PartialCall]) -> bool:
+    """Whether an action leaves a parameter out, though the request has a spare number that only fails to fit it."""
+    values = spans_of(calls)
+    declined = (pick for call in calls if call.effect != "reads" for pick in call.picks if not pick.candidate)
+    broken = (c.span for pick in declined if pick.param.is_numeric for c, _ in pick.weighed if c and c.problem)
+    return any(span and span.turn == conversation.latest and not any(map(span.overlaps, values)) for span in broken)
 
 
 def without_guesses(calls: Sequence[PartialCall], conversation: Conversation) -> list[PartialCall]:
@@ -38,12 +51,24 @@ def without_guesses(calls: Sequence[PartialCall], conversation: Conversation) ->
 
     def marked(pick: Pick) -> Pick:
         record = pick.candidate.record if pick.candidate and pick.candidate.home else None
-        rivals = [rival for rival in _equals(record, conversation) if rival not in chosen] if record else []
-        if not (record and rivals):
+        if record is None:
             return pick
-        return replace(pick, doubt="it could be " + " or ".join(repr(r.label) for r in (record, *rivals[:4])))
+        rivals = [
+            r for r in _equals(record, conversation) if not (r in chosen and _may_be_both(record, r, conversation))
+        ]
+        doubt = "it could be " + " or ".join(repr(thing.label) for thing in (record, *rivals[:4]))
+        return replace(pick, doubt=doubt) if rivals else pick
 
     return [PartialCall(call.tool, tuple(map(marked, call.picks))) for call in calls]
+
+
+def _may_be_both(record: Record, rival: Record, conversation: Conversation) -> bool:
+    """Whether the request speaks of several, or says a shared word twice, or has other words for the rival."""
+    named, text = namings(conversation), conversation.request.text[-2000:]
+    words = [conversation.text(span) for span in named[record].words]
+    is_repeated = any(sum(stem(other) == stem(word) for other in WORD.findall(text)) > 1 for word in words)
+    is_plural = bool(SEVERAL.search(text)) or any(word.endswith("s") and word not in record.label for word in words)
+    return is_repeated or is_plural or named[rival].words.keys() != named[record].words.keys()
 
 
 def _equals(record: Record, conversation: Conversation) -> list[Record]:

@@ -39,7 +39,7 @@ def _with_calls(draft: PartialAnswer, conversation: Conversation, proposer: Prop
         is_sure = len(last.tool.slots) == 1 and "\n" in conversation.text(extent(conversation, listing))
         skipped = max(first, listing.is_open) if is_sure and not twins else first + 1
         listing = listing._replace(items=listing.items[skipped:])
-    if first > listing.is_open and not listing.shape:  # A judge that starts further down is choosing among them.
+    if first > listing.is_open:  # A judge that starts further down is choosing among them.
         return draft
     rows = [PartialCall(last.tool, picks) for picks in _rows(conversation, last.tool, listing, last.picks, proposer)]
     if rows and listing.is_open and not _is_offered(rows[-1], proposer):  # It may be a further request.

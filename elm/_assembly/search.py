@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from elm._assembly.calls import Planned, planned_call, sketched_call
-from elm._assembly.invariants import licensed, without_guesses
+from elm._assembly.invariants import drops_a_breach, licensed, without_guesses
 from elm._assembly.partial import PartialAnswer
 from elm._assembly.rows import with_other_rows
 from elm._conversation.model import Conversation
@@ -38,7 +38,7 @@ class Plan:
     unasked: bool = False
     """Whether it is an action that only an error message asked for."""
     is_withheld: bool = False
-    """Whether it acts on a request that the judge could not read whole."""
+    """Whether an invariant keeps its actions from being made, however confident the judge is."""
     waiting: tuple[Planned, ...] = ()
     """Once `calls` are those due now: the others that are still to be made."""
     weighed: tuple[Weighed, ...] = ()
@@ -161,7 +161,9 @@ def _plan(answer: Answer, conversation: Conversation, ranking: Mapping[str, floa
     if len(answer.calls) > MAX_CALLS:
         raise LimitError(f"The request asks for more than {MAX_CALLS} calls")
     calls = tuple(planned_call(call, conversation) for call in without_guesses(answer.calls, conversation))
-    return Plan(calls, answer.probability, ranking)
+    return Plan(
+        calls, answer.probability, ranking, is_withheld=answer.is_cut or drops_a_breach(conversation, answer.calls)
+    )
 
 
 def _current(calls: tuple[PartialCall, ...], conversation: Conversation) -> tuple[PartialCall, ...]:
@@ -174,4 +176,9 @@ def _current(calls: tuple[PartialCall, ...], conversation: Conversation) -> tupl
         return any(span and span.turn >= conversation.latest for span in spans)
 
     renewed = {call.tool for call in calls if is_new(call)}
-    return tuple(call for call in calls if is_new(call) or call.tool not in renewed)
+    made = {turn.name for turn in conversation.turns if turn.role == "call"}
+
+    def is_served(call: PartialCall) -> bool:  # "Delete it, and M-3 too" still asks for the first.
+        return call.effect == "reads" or call.tool.name in made or not made
+
+    return tuple(call for call in calls if is_new(call) or call.tool not in renewed or not is_served(call))

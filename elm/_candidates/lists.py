@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from elm._candidates.model import Candidate, Need
 from elm._conversation.model import Conversation, Span, per_conversation
-from elm._english.requests import ALL_OF_THEM, SELECTS
+from elm._english.requests import ALL_OF_THEM, EXCEPT, SELECTS
 from elm._english.words import SENTENCE_END
 from elm._tools.params import name_words, wants_id
 from elm._values import is_free_text
@@ -37,7 +37,8 @@ def entire_lists(conversation: Conversation) -> list[Listing]:
     """Return the lists of which every item is meant: no word around them picks or spares some."""
     text, known = conversation.request.text[:SEARCHED], listings(conversation)
     spans = [extent(conversation, listing) for listing in known]
-    if any(not any(s.start <= cue.start() < s.end for s in spans) for cue in SELECTS.finditer(text)):
+    is_sparing = any(EXCEPT.match(text, start) for listing in known for start, _ in listing.items)
+    if is_sparing or any(not any(s.start <= cue.start() < s.end for s in spans) for cue in SELECTS.finditer(text)):
         return []
     return [own for own in known if (own.is_laid_out or len(own.items) >= LONG) and not _is_background(text, own)]
 

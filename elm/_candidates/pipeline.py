@@ -1,5 +1,6 @@
 """Every value that code can propose for a parameter."""
 
+import re
 from collections.abc import Callable, Iterable
 
 from elm._candidates import history, lists, schema, text
@@ -7,10 +8,10 @@ from elm._candidates.model import Candidate, Need, Pointers
 from elm._conversation.model import Conversation
 from elm._tools.model import Param, Tool
 
-Proposer = Callable[[Need], Iterable[Candidate]]
+Rule = Callable[[Need], Iterable[Candidate]]
 
-FOR_OPTIONS: tuple[Proposer, ...] = (schema.every_option, schema.labelled_codes, schema.offered_values)
-PROPOSERS: tuple[Proposer, ...] = (
+FOR_OPTIONS: tuple[Rule, ...] = (schema.every_option, schema.labelled_codes, schema.offered_values)
+PROPOSERS: tuple[Rule, ...] = (
     schema.labelled_codes,
     schema.offered_values,
     schema.default_value,
@@ -34,4 +35,11 @@ def propose(conversation: Conversation, tool: Tool, param: Param, pointers: Poin
     for proposer in FOR_OPTIONS if param.options else PROPOSERS:
         for candidate in proposer(need):
             found.setdefault((candidate.place, repr(candidate.value)), candidate)
-    return [c for c in found.values() if not (text.is_uncut_path(need, c) or lists.runs_across_items(need, c))]
+    # The schema's example of a value does not make good what is wrong with the user's.
+    broken = {_digits(c.value) for c in found.values() if c.problem}
+    kept = (c for c in found.values() if c.rule != "example" or _digits(c.value) not in broken)
+    return [c for c in kept if not (text.is_uncut_path(need, c) or lists.runs_across_items(need, c))]
+
+
+def _digits(value: object) -> str:
+    return re.sub(r"\.0\b|\D", "", str(value)) or str(value)

@@ -2,7 +2,7 @@
 
 import re
 
-from elm._english.words import QUOTED, SENTENCE_END, WORD, stem
+from elm._english.words import QUOTED, SENTENCE_END, WORD, stem, stems
 from elm.normalizers import ORDINALS
 
 PROHIBITION = (
@@ -43,12 +43,15 @@ SUPPOSED = re.compile(
     r"(?i)\W*(?:what (?:if|(?:would happen|happens) if)|suppose|if(?=.*\bwould (?!you\b).*\?))"
     r" (?:i|we|you) (?:were to )?(\w+)(?:[^.?!]|\.\w)*[?\s]*"
 )
+COURTESIES = stems("hi hello hey ok okay thanks thank thx cheers pls plz now right so well then also and but")
+"""A clause of only these has no verb."""
+SEVERAL = re.compile(r"(?i)\b(?:both|all|every\w*|each|two|three|them|those|these)\b")
 NEGATION = re.compile(r"(?i)\b(?:no|not|never|without|except|exclud\w+|skip|ignor\w+|off|disabl\w+|dont)\b|n['’]t\b")
 EXCEPT = re.compile(r"(?i)\b(?:except|but|apart from|other than|besides)\b|, not\b")
 SELECTS = re.compile(
     rf"{EXCEPT.pattern}|n['’]t\b|\b(?:not|only|or|either|if|unless|which\w*|whose|ones?|skip|excluding|keep|spare|pick"
     r"|choose|random|respectively|(?:any|two|some) of|that (?:are|is|were|have|has)"
-    r"|the (?:first|second|third|last|most|least|best|worst|\w{3,}est))\b"
+    r"|the (?:first|second|third|last|top|bottom|middle|most|least|best|worst|\w{3,}est))\b"
 )
 """Words by which a request may mean only some items of its list, or pair them with those of another."""
 ALL_OF_THEM = re.compile(r"(?i)\b(?:them|these|those|they|all|each|every|thanks?|thx|cheers|please\W*$)\b")
@@ -84,8 +87,9 @@ CLAUSE_BREAK = re.compile(
 """Wherever a new verb could start."""
 
 
-def clause_starts(text: str) -> list[int]:
-    return [0, *(match.end() for match in CLAUSE_BREAK.finditer(text, 0, 20_000))]
+def clauses(text: str) -> list[tuple[int, int]]:
+    starts = [0, *(match.end() for match in CLAUSE_BREAK.finditer(text, 0, 20_000))][:200]
+    return list(zip(starts, [*starts[1:], len(text)], strict=True))
 
 
 def places(text: str, start: int) -> dict[int, tuple[int, int]]:

@@ -20,7 +20,7 @@ WANTS_ID = re.compile(
 LABEL_WORDS = stems("name title label subject summary topic")
 STANDING_WORDS = stems("default current main primary own active")
 OWNERS = _words("owner org organization namespace")
-OPERATIONS = _words("action command operation op method mode")
+OPERATIONS = _words("action command operation op method")
 CATEGORY = re.compile(r"(?i)(?:type|kind|category|class|genre|style)s?$")
 ORIGINS = _words("from source src origin start base departure old min lower sell pickup")
 GOALS = _words("to target dest destination end arrival new max upper buy dropoff")
@@ -31,50 +31,73 @@ READS = _words(
     "get find fetch retrieve lookup look describe calculate calc compute estimate predict solve analyze analyse "
     "inspect compare explain recommend suggest browse"
 )
-MAY_READ = _words("list search query show check read view count return convert average forecast status info history")
+MAY_READ = _words("list search query show check read view count convert average forecast status info history")
 """These are nouns too, or start a verb that acts: `check_in`, `shopping_list_add`."""
 DESTROYS = _words(
-    "delete remove drop purge wipe erase destroy clear empty truncate trash discard cancel terminate revoke kill ban "
-    "close reset overwrite replace uninstall void pay buy sell purchase charge refund transfer withdraw checkout wire "
-    "donate bid unlock disarm"
+    "delete remove drop purge wipe erase destroy clear empty truncate flush trash discard cancel terminate revoke "
+    "kill ban close reset overwrite replace uninstall void pay buy sell purchase charge refund transfer withdraw "
+    "checkout wire donate bid unlock disarm"
 )
 ACTS = _words(
     "add create make insert update set edit modify change write put post send reply forward move rename copy upload "
     "import start stop run execute restart turn switch toggle open lock enable disable book reserve schedule submit "
     "save store mark assign invite share publish apply approve reject archive restore merge play pause sync "
-    "register subscribe unsubscribe append patch upsert complete place resolve"
+    "register subscribe unsubscribe append patch upsert complete place resolve "
+    "grant order return"
 )
 MONEY = _words("money payment payments funds cash payout")
 NOT_READING = _words("in out off and or")
 
 
+VERBS = READS | MAY_READ | ACTS | DESTROYS
+NOUNS_TOO = _words(
+    "order return update post transfer charge refund purchase schedule store book run place mark share change "
+    "reply invite upload import bid checkout set trash archive open close stop start sync play forward "
+    "merge copy lock switch turn wire"
+)
+"""After a verb that reads, these are its object."""
+
+
+def _name_words(name: str) -> list[str]:
+    return spaced(name.replace("-", " ")).lower().split()
+
+
+def changes(name: str) -> bool:
+    """Whether a name has a verb that changes something."""
+    return effect(name, "") != "reads" and any(word in ACTS | DESTROYS for word in _name_words(name))
+
+
 def effect(name: str, description: str) -> Effect:
     """Return what a tool plainly does. A product's name may come before the verb, and so may its object."""
-    words = spaced(name.replace("-", " ")).lower().split()
-    told = _base_forms(spaced(description[:60]).lower().split()[:1])
-    verbs = [word for word in words if word in READS | MAY_READ | ACTS | DESTROYS] or list(told)
-    if not verbs:
-        return "acts"
-    after = words[words.index(verbs[0]) + 1 :] if verbs[0] in words else []
-    changes = {*verbs, *told} & (ACTS | DESTROYS)
-    if verbs[0] in READS and not NOT_READING.intersection(after[:1]) and not (changes and {"and", "or"} & {*after}):
+    words, opening = _name_words(name), _name_words(description[:60])[:2]
+    # "Returns the forecast" reads, and "Permanently deletes" has its verb second.
+    told = (
+        ["get"]
+        if opening[:1] in (["return"], ["returns"])
+        else _base_forms(opening[opening[0].endswith("ly") :][:1] if opening else ())
+    )
+    verbs = [word for word in words if word in VERBS]
+    # Where the object comes first, as in `order_get`, the verb is last.
+    verb = verbs[-1] if verbs and verbs[-1] == words[-1] and verbs[-1] in READS else next(iter(verbs or told), "")
+    after = words[words.index(verb) + 1 :] if verb in words else []
+    is_object = verb in READS and not {"and", "or"} & {*after}
+    changing = {word for word in verbs if not (is_object and word in NOUNS_TOO)}.union(told) & (ACTS | DESTROYS)
+    is_plain = verb in READS or (verb in MAY_READ and (bool(told) or not description or len(words) < 4))
+    if is_plain and not changing and not NOT_READING.intersection(after[:1]):
         return "reads"
-    if verbs[0] in MAY_READ and not changes and not NOT_READING.intersection(after[:1]):
-        return "reads"
-    return "destroys" if changes & DESTROYS or MONEY.intersection(words) else "acts"
+    return "destroys" if changing & DESTROYS or MONEY.intersection(words) else "acts"
 
 
 def _base_forms(words: Iterable[str]) -> list[str]:
-    known = READS | MAY_READ | ACTS | DESTROYS
     forms = (
         form
         for word in words
         for form in (word, word[:-1], word[:-2], word[:-3] + "y")
         if word[-1:] == "s" or form == word
     )
-    return [form for form in forms if form in known][:1]
+    return [form for form in forms if form in VERBS][:1]
 
 
 def leading_verb(name: str) -> str:
-    words = spaced(name.replace("-", " ")).lower().split() or [""]
-    return next((word for word in words if word in READS | MAY_READ | ACTS | DESTROYS), words[0])
+    words = _name_words(name) or [""]
+    return next((word for word in words if word in VERBS), words[0])

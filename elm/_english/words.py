@@ -9,8 +9,8 @@ SENTENCE_END = re.compile(r"(?<=[.?!;])[\"')]?\s+(?=[^a-z])|(?<=[?!;])\s+|\n+")
 QUOTED = re.compile(r"(?<!\w)(?:'[^\n]{1,300}?'|\"[^\"]{1,600}\"|`[^`]{1,300}`|“[^”]{1,600}”|‘[^\n]{1,300}?’)(?!\w)")
 FOREIGN_WORDS = frozenset(
     "aber auf bitte das dem der ein eine einen für ich ist kein keine mein meine meinen nicht nie und "  # noqa: SIM905
-    "avec dans des est jamais le les mes mon ne pas pour sur une veux de du "
-    "al del el la las los mi mis nunca para por que un una sin il gli della di che uma não nao meu minha "
+    "avec dans des est jamais le les mes mon ne pas sur une veux de du "
+    "al del el la las los mis nunca para por que un una sin il gli della di che uma não nao meu minha "
     "een geen het mijn niet naar inte ikke och jangan tidak".split()
 )
 """Common function words of other languages in Latin letters, which an English vocabulary often holds whole."""

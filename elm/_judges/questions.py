@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from elm._candidates.model import Candidate
-from elm._conversation.model import Conversation
+from elm._conversation.model import Conversation, Span
 from elm._english.schemas import Effect
 from elm._tools.model import Param, Tool
 
@@ -54,10 +54,21 @@ class PartialCall:
                 values[pick.path] = pick.candidate.value
         return values
 
+    @cached_property
+    def action(self) -> tuple[Tool, Any]:
+        """The tool, with the operation if an enum picks one."""
+        slot = self.tool.operation
+        fixed = (value for path, (_, value) in self.tool.bound.items() if slot and path == slot.path)
+        return self.tool, next(fixed, self.values.get(slot.path) if slot else None)
+
     @property
     def effect(self) -> Effect:
-        """What the call does: its tool's effect or, where an enum picks the operation, that operation's."""
-        return self.tool.effect_of({path[-1]: value for path, value in self.values.items()})
+        return self.tool.effect_of(self.action[1])
+
+
+def spans_of(calls: Iterable[PartialCall]) -> list[Span]:
+    """Return the words that give or name the calls' values."""
+    return [pick.candidate.span for call in calls for pick in call.picks if pick.candidate and pick.candidate.span]
 
 
 @dataclass(frozen=True)
@@ -72,6 +83,8 @@ class Answer:
     """Summed over every route."""
     score: float
     """What the search ranks by."""
+    is_cut: bool = False
+    """Whether code took calls from it, so that it may be only a part of what was asked."""
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,10 @@ from elm._assembly.invariants import has_unread
 from elm._assembly.search import Plan, assemble
 from elm._conversation.attempts import Attempt, attempts, failed_turns
 from elm._conversation.model import Conversation
-from elm._english.requests import clause_starts
+from elm._english.requests import clauses
 from elm._english.schemas import LOOK_UP
 from elm._english.words import stems
+from elm._errors import MAX_CALLS
 from elm._judges.base import Judge
 from elm._judges.questions import PartialCall, Pick
 from elm._planning.prerequisites import PRECONDITION, gives, only_reads, remedy, source, translated
@@ -35,12 +36,7 @@ def next_step(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...],
     plan = assemble(judge, request, judge.shortlist(request, tools), require=require)
     if not plan.calls:
         return plan
-    sketches = [planned.sketch for planned in plan.calls]
-    confidence = judge.check(request, sketches, plan.probability)
-    is_unread = has_unread(
-        sketches, judge.unread(request, sketches) if any(s.effect != "reads" for s in sketches) else ()
-    )
-    plan = replace(plan, probability=confidence, is_withheld=is_unread)
+    plan = _checked(judge, request, plan)
     plan = replace(plan, calls=tuple(translated(conversation, tools, planned)[0] for planned in plan.calls))
     waiting = _remaining(list(plan.calls), made, conversation)
     failed = {attempt.call.name for attempt in made if attempt.error}
@@ -50,19 +46,30 @@ def next_step(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...],
     return _due(judge, conversation, tools, plan)
 
 
+def _checked(judge: Judge, conversation: Conversation, plan: Plan) -> Plan:
+    """Return a plan with the judge's confidence that it does all and only what was asked."""
+    calls = [planned.sketch for planned in plan.calls]
+    unread = judge.unread(conversation, calls) if any(call.effect != "reads" for call in calls) else ()
+    is_withheld = plan.is_withheld or has_unread(conversation, calls, unread)
+    return replace(plan, probability=judge.check(conversation, calls, plan.probability), is_withheld=is_withheld)
+
+
 def _refilled(judge: Judge, conversation: Conversation, plan: Plan, unsettled: set[Tool]) -> Plan:
     """Choose the values again with the results in view. Only a call that lacked a value may become several."""
-    calls, probability = [], plan.probability
+    calls, probability = list[Planned](), 1.0
     for tool in dict.fromkeys(planned.tool for planned in plan.calls):
         before = [planned for planned in plan.calls if planned.tool is tool]
         if tool in unsettled:
             lacks = any(planned.missing for planned in before)
-            again = assemble(judge, conversation, (tool,), require=True, most=MAX_ATTEMPTS if lacks else len(before))
+            again = assemble(judge, conversation, (tool,), require=True, most=MAX_CALLS + 1 if lacks else len(before))
             updated = [_updated(old, new, conversation) for old, new in zip(before, again.calls, strict=False)]
             before = list(again.calls) if len(again.calls) > len(before) else updated + before[len(updated) :]
-            probability = min(probability, judge.calibrate(again.probability))
+            probability = min(probability, again.probability)
         calls += before
-    return replace(plan, calls=tuple(calls), probability=probability)
+    if [planned.call for planned in calls] == [planned.call for planned in plan.calls]:
+        return replace(plan, calls=tuple(calls))
+    refilled = _checked(judge, conversation, replace(plan, calls=tuple(calls), probability=probability))
+    return replace(refilled, probability=min(refilled.probability, plan.probability))
 
 
 def _updated(old: Planned, new: Planned, conversation: Conversation) -> Planned:
@@ -77,6 +84,7 @@ def _updated(old: Planned, new: Planned, conversation: Conversation) -> Planned:
         return {pick.path[0] for pick in late if conversation.turns[origin(pick)].role == "tool"}
 
     changed = (news(new) - news(old)) | set(old.missing)  # A name that was looked up is settled.
+    changed -= {pick.path[0] for pick in old.sketch.picks if pick.candidate and pick.candidate.problem}
     failed = failed_turns(conversation)
     if not only_reads(old.tool):  # An error may list valid ids, but an amount that it complains of is no value.
         corrected = {pick.path[0] for pick in new.sketch.picks if origin(pick) in failed}
@@ -112,7 +120,12 @@ def _due(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], plan
     ready: list[Planned] = []
     remaining = _remaining(_ordered(plan.calls, conversation), made, conversation)
     waiting = [translated(conversation, tools, planned) for planned in remaining]
+    is_stalled = False
     for planned, look_ups in waiting:
+        # In "back it up, then delete it", the second must not pass the first.
+        if is_stalled and planned.sketch.effect != "reads":
+            continue
+        is_stalled |= bool(planned.missing) and planned.sketch.effect != "reads"
         if any(_feeds(earlier.tool, planned) for earlier in ready) or (ready and planned.missing):
             break
         if look_ups and may_add and not planned.missing:
@@ -125,7 +138,15 @@ def _due(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], plan
                 found, probability=found.probability * plan.probability, tools=plan.tools, waiting=tuple(remaining)
             )
     due = ready or [planned for planned, _ in waiting[:1]]
+    plan = replace(plan, is_withheld=plan.is_withheld or _follows_a_failure(due, plan, made))
     return replace(plan, calls=tuple(due), waiting=tuple(planned for planned, _ in waiting if planned not in due))
+
+
+def _follows_a_failure(due: Sequence[Planned], plan: Plan, made: Sequence[Attempt]) -> bool:
+    """Whether another action of the request has failed for good, so that these may no longer be wanted."""
+    last = {attempt.call.name: attempt for attempt in made}
+    others = {p.tool.name for p in plan.calls if p.sketch.effect != "reads"} - {planned.tool.name for planned in due}
+    return any(name in last and last[name].error for name in others)
 
 
 def _ordered(calls: Sequence[Planned], conversation: Conversation) -> list[Planned]:
@@ -133,8 +154,7 @@ def _ordered(calls: Sequence[Planned], conversation: Conversation) -> list[Plann
     if len({planned.tool for planned in calls}) < 2:
         return list(calls)
     text = conversation.request.text
-    cuts = clause_starts(text)[:200]
-    clauses = [stems(text[start:end]) for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True)]
+    parts = {(start, end): stems(text[start:end]) for start, end in clauses(text)}
 
     acting = " ".join(planned.tool.name for planned in calls if not only_reads(planned.tool))
 
@@ -145,12 +165,12 @@ def _ordered(calls: Sequence[Planned], conversation: Conversation) -> list[Plann
         starts = [span.start for span in spans if span.turn == conversation.latest]
         votes = [
             2 * len(words & name - others) + len(words & (name | about)) + sum(start <= s < end for s in starts)
-            for words, start, end in zip(clauses, cuts, [*cuts[1:], len(text)], strict=True)
+            for (start, end), words in parts.items()
         ]
         # "Add it to the list, then show the list": a read of what an action changes goes where it is last named.
         subject = name - LOOK_UP
         if only_reads(planned.tool) and subject and subject <= stems(acting) and not starts:
-            votes = [number * (subject <= words) for number, words in enumerate(clauses)]
+            votes = [number * (subject <= words) for number, words in enumerate(parts.values())]
         return votes.index(max(votes)), min(starts, default=0)
 
     # Calls to one tool are already in order, so they only share out that tool's places.

@@ -74,6 +74,7 @@ def is_other_offer(conversation: Conversation, calls: Sequence[Call]) -> bool:
         return False
     question = before[-1].text[-300:]
     offered = set(re.findall(r"\d+", question))
-    given = set(re.findall(r"\d+", repr([call.arguments for call in calls])))
+    said = [choice.chosen.source.text for call in calls for choice in call.choices if choice.chosen.source]
+    given = set(re.findall(r"\d+", repr([[call.arguments for call in calls], said])))
     verbs = stems(" ".join(CALLING_OFF.findall(question))) - stems(" ".join(call.name for call in calls))
     return bool(verbs or (offered - given and given - offered))

@@ -43,8 +43,12 @@ def _is_called(path: Path, key: str) -> bool:
 def _places(parent: Param, key: str) -> list[Path]:
     """Return the parameters of this name, outside lists and optional objects: binding must not call those up."""
     found = [part.path for part in parent.fields if _is_called(part.path, key)]
-    nested = (part for part in parent.fields if part.kind == "object" and (part.required or "." in key))
-    return found or [path for part in nested for path in _places(part, key)]
+    nested = (
+        part
+        for part in parent.fields
+        if part.kind == "object" and (part.required or "." in key) and part.path not in found
+    )
+    return found + [path for part in nested for path in _places(part, key)]
 
 
 def _with(tool: Tool, places: list[Path], key: str, value: Any) -> Tool:

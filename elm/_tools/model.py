@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from elm._english.schemas import ACTS, OPERATIONS, Effect, effect, leading_verb
+from elm._english.schemas import OPERATIONS, Effect, changes, effect, leading_verb
 from elm._english.words import stems
 from elm._tools.validation import validator
 
@@ -98,20 +98,31 @@ class Tool:
         return self.description[self.preamble :]
 
     @cached_property
-    def effect(self) -> Effect:
-        """A tool is taken to act, unless it is marked as only reading or plainly does."""
-        return self.marked or effect(self.name, self.gist)
+    def operation(self) -> Param | None:
+        """The enum that picks what the tool does, if it has one."""
+        params = (*(param for param, _ in self.bound.values()), *self.slots)
+        return next((p for p in params if p.enum and p.name.lower() in OPERATIONS and not self._is_listed(p)), None)
 
-    def effect_of(self, arguments: Mapping[Any, Any]) -> Effect:
-        """Return what one call does, where an enum may pick the operation."""
-        picked = (
-            slot.name for slot in self.slots if slot.enum and slot.name.lower() in OPERATIONS and slot.name in arguments
-        )
-        operation = effect(str(arguments[name]), "") if (name := next(picked, None)) else self.effect
-        if self.marked or operation == "acts" or self.effect == "destroys":
+    def _is_listed(self, param: Param) -> bool:
+        return param.path not in self.bound and self.is_repeated(param)
+
+    @cached_property
+    def effect(self) -> Effect:
+        """A tool is taken to act, unless it is marked as only reading, or it and all its operations plainly do."""
+        own = self.marked or effect(self.name, self.gist)
+        operations = self.operation.enum[:100] if self.operation and not self.marked else ()
+        return "acts" if own == "reads" and any(changes(str(operation)) for operation in operations) else own
+
+    def effect_of(self, operation: Any) -> Effect:
+        """Return what a call with this operation does. A "list" does not make `create_report` a reader."""
+        picked = self.effect if operation is None else effect(str(operation), "")
+        if (
+            self.marked == "reads"
+            or self.effect == "destroys"
+            or (picked == "reads" and (self.marked or changes(self.name)))
+        ):
             return self.effect
-        # A `mode` of "list" does not make `create_report` a reader.
-        return self.effect if operation == "reads" and self.verb in ACTS else operation
+        return picked if picked != "acts" or self.effect != "reads" else "reads"
 
     @property
     def destructive(self) -> bool:

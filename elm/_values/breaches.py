@@ -53,24 +53,40 @@ def _loosened(param: Param) -> Param | None:
 
 def other_currency(conversation: Conversation, tool: Tool, param: Param, span: Span) -> str:
     """Return why an amount is not this parameter's: it is in one currency, and the tool takes only another."""
-    wanted = _currencies(param) if param.is_numeric else ()
-    if not wanted or any("currenc" in slot.name.lower() for slot in tool.slots):
+    is_amount = param.is_numeric or (param.kind == "string" and MONEY.search(name_words(param)))
+    if not (wanted := _accepted(tool, param) if is_amount and conversation.turns[span.turn].role == "user" else ()):
         return ""
     text = conversation.turns[span.turn].text
     around = AROUND_AMOUNT.finditer(text, max(0, span.start - 5), span.end + 24)
-    said = next((m[1] or m[2] for m in around if m.start() < span.end and _is_currency(m[1] or m[2])), None)
+    found = (m for m in around if m.start() < span.end and _is_currency(m[1] or m[2]))
+    said = next((_named(text, match, match.lastindex or 0) for match in found), None)
     if said is None or any(_is_same(said, other) for other in wanted):
         return ""
     return f"the amount is in {said}, and the tool takes {wanted[0]}"
+
+
+def _accepted(tool: Tool, param: Param) -> tuple[str, ...]:
+    """Return the currencies in which a tool takes an amount, or nothing where any will do."""
+    if fixed := [str(value) for path, (_, value) in tool.bound.items() if "currenc" in path[-1].lower()]:
+        return tuple(fixed) if MONEY.search(name_words(param)) else ()
+    if slots := [slot for slot in tool.slots[:100] if "currenc" in slot.name.lower()]:
+        return tuple(map(str, slots[0].enum)) if len(slots) == 1 and MONEY.search(name_words(param)) else ()
+    return _currencies(param)
 
 
 @per_param
 def _currencies(param: Param) -> tuple[str, ...]:
     name = name_words(param)
     texts = [f"{name} {param.description[:MAX_PROSE]}", param.tool_description[:300] if MONEY.search(name) else ""]
-    found = (tuple(word for word in IN_PROSE.findall(text) if _is_currency(word)) for text in texts)
+    found = (tuple(_named(text, m) for m in IN_PROSE.finditer(text) if _is_currency(m[0])) for text in texts)
     # Pounds may be a weight.
     return next((own for own in found if own and (MONEY.search(name) or "pound" not in own[0].lower())), ())
+
+
+def _named(text: str, match: re.Match[str], group: int = 0) -> str:
+    """Return a currency with the word before it, where that tells its kind: "Canadian dollars"."""
+    kind = " ".join([*text[max(0, match.start(group) - 20) : match.start(group)].split()[-1:], match[group]])
+    return kind if match[group].islower() and kind.replace(" ", "").isalpha() and find_currency(kind) else match[group]
 
 
 def _is_currency(word: str) -> bool:

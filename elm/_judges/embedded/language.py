@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rapidfuzz import distance, process
 
 from elm._conversation.model import Conversation, Span
+from elm._english.requests import COURTESIES
 from elm._english.words import FOREIGN_WORDS, STOP_WORDS, WORD, stem
 from elm._judges.embedded.tokens import Vocabulary
 from elm._tools.model import Tool
@@ -16,19 +17,19 @@ def is_foreign(
     conversation: Conversation, vocabulary: Vocabulary, values: Sequence[Span], tools: Sequence[Tool]
 ) -> bool:
     """Names and other values may be in any language, so only the words around them count."""
-    text, own = conversation.request.text, frozenset().union(*(tool.topic for tool in tools))
+    text, own = conversation.request.text, COURTESIES.union(*(tool.topic for tool in tools))
     strange = familiar = 0
     for word in WORD.finditer(text, 0, SEARCHED):
         said, span = word[0].lower(), Span(conversation.latest, *word.span())
         is_name = word[0][0].isupper() and word.start() > 0 and text[max(0, word.start() - 2)] not in ".?!¿¡"
         if said.isdigit() or is_name or any(map(span.overlaps, values)):
             continue
-        if (
-            max(said) > "\u024f" and not any(map(str.isascii, said)) or said in FOREIGN_WORDS and stem(said) not in own
-        ):  # Another script.
+        if max(said) > "\u024f" and not any(map(str.isascii, said)):  # Another script.
+            return True
+        if said in FOREIGN_WORDS and stem(said) not in own:
             strange += 2
         elif said in STOP_WORDS or stem(said) in own or (said.isascii() and len(vocabulary(said)) == 1):
             familiar += 1
         elif not process.extractOne(stem(said), own, scorer=distance.OSA.distance, score_cutoff=1):
             strange += 1 + (not said.isascii())
-    return strange > max(1, familiar - 1) if strange > 1 else False
+    return strange > max(1, familiar)

@@ -23,7 +23,7 @@ from elm._judges.embedded.passages import skipped
 from elm._judges.embedded.reader import Reader
 from elm._judges.embedded.scored import logit, sigmoid
 from elm._judges.embedded.shortlist import index
-from elm._judges.questions import Answer, PartialCall, Question, ToolQuestion
+from elm._judges.questions import Answer, PartialCall, Question, ToolQuestion, spans_of
 from elm._quoting.excerpts import Excerpt
 from elm._quoting.overlap import weigh_by_overlap
 from elm._tools.model import Param, Tool
@@ -114,10 +114,7 @@ class Model(Judge):
         return self.calibrate(probability)
 
     def unread(self, conversation: Conversation, calls: Sequence[PartialCall]) -> Sequence[Span]:
-        values = [
-            pick.candidate.span for call in calls for pick in call.picks if pick.candidate and pick.candidate.span
-        ]
-        if is_foreign(conversation, self.reader.vocabulary, values, [call.tool for call in calls]):
+        if is_foreign(conversation, self.reader.vocabulary, spans_of(calls), [call.tool for call in calls]):
             return [Span(conversation.latest, 0, len(conversation.request.text))]
         topic = frozenset().union(*(call.tool.topic for call in calls))
         return skipped(conversation, self.reader.vocabulary, self.reader.settings, topic)
