@@ -8,9 +8,11 @@ from pydantic import Field
 
 server = MCPServer("home", log_level="WARNING")
 shopping: list[str] = []
+# MCP takes a tool that changes anything to be destructive, unless it says otherwise.
+HARMLESS = ToolAnnotations(destructive_hint=False)
 
 
-@server.tool()
+@server.tool(annotations=HARMLESS)
 def switch_light(
     room: Annotated[Literal["kitchen", "bedroom", "hallway", "office"], Field(description="The room")],
     state: Annotated[Literal["on", "off"], Field(description="Whether the light goes on or off")],
@@ -19,13 +21,13 @@ def switch_light(
     return f"The {room} light is {state}."
 
 
-@server.tool()
+@server.tool(annotations=HARMLESS)
 def start_timer(minutes: Annotated[int, Field(description="How long the timer runs, in minutes", ge=1)]) -> str:
     """Start a countdown timer."""
     return f"Timer set for {minutes} minutes."
 
 
-@server.tool()
+@server.tool(annotations=HARMLESS)
 def add_to_shopping_list(items: Annotated[list[str], Field(description="The things to buy")]) -> str:
     """Add things to the shopping list."""
     shopping.extend(items)

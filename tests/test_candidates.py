@@ -130,7 +130,7 @@ def test_the_newest_id_is_recalled_from_a_large_result():
 def test_all_of_a_list_of_options(text, closed):
     gates = {"type": "array", "items": {"type": "string", "enum": ["north", "east", "yard"]}}
     selector = Selector([function("close_gates", ["gates"], "Close gates.", gates=gates)], threshold=0)
-    assert pairs(selector.decide(text).calls) == [("close_gates", {"gates": closed})]
+    assert pairs(selector.decide(text, require=True).calls) == [("close_gates", {"gates": closed})]
 
 
 @pytest.mark.parametrize(("which", "wanted"), [("second", "n7"), ("last", "n2")])

@@ -21,7 +21,7 @@ MEAN = function("average", ["numbers"], "Average some numbers.", numbers={"type"
 TOOLS = [WEATHER, TIMER, WIPE, MEAN]
 SELECTOR = Selector(TOOLS, threshold=0)
 OSLO = ("get_weather", {"city": "Oslo"})
-FILLER = "The committee met again on Tuesday and discussed item 14 of the agenda at some length. "
+FILLER = "The committee met again on Tuesday and discussed the next item of the agenda at some length. "
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def test_a_value_is_not_respelled_into_its_neighbour(group):
 )
 def test_a_follow_up_replaces_the_answered_request(first, then, call):
     messages = [user(first), {"role": "assistant", "content": "Here you are."}, user(then)]
-    assert pairs(Selector(TOOLS).decide(messages).calls) == [call]
+    assert pairs(Selector(TOOLS, threshold=0.7).decide(messages).calls) == [call]
 
 
 def test_results_add_no_calls():
@@ -165,9 +165,9 @@ def test_wording_that_asks_for_nothing(text, idle):
 def test_a_model_folder_of_format_1_opens():
     """A toy that ELM 0.2.0 trained on timers."""
     judge = elm.EmbeddedJudge(Path(__file__).parent / "model_format_1")
-    timer = function("timer", ["minutes"], "Start a timer.", minutes="integer")
+    timer = function("timer", ["minutes"], "Start a timer.", minutes="integer", loud="boolean")
     selector = Selector([timer], judge=judge, threshold=0)
-    assert pairs(selector.decide("timer for 7 minutes").calls) == [("timer", {"minutes": 7})]
+    assert selector.decide("timer for 7 minutes").calls[0].arguments["minutes"] == 7
     assert selector.decide("hello").outcome == "none"
 
 

@@ -23,6 +23,7 @@ def number(description="", **keywords):
         (number(maximum=100), "set it to 150", 150, "150 breaks maximum 100"),
         ({"type": "integer"}, "take 2.5 of them", 2.5, "2.5 breaks type 'integer'"),
         ({"type": "string", "maxLength": 3}, 'call it "longer"', "longer", "'longer' breaks maxLength 3"),
+        ({"type": "integer", "maximum": 1000}, "take half of them", 0.5, "0.5 breaks type 'integer'"),
         (number("Amount in US dollars"), "pay 5000 yen", 5000, "the amount is in yen, and the tool takes US dollars"),
         (number("The sum, in EUR"), "pay £20", 20, "the amount is in £, and the tool takes EUR"),
     ],
@@ -205,7 +206,7 @@ def test_an_operation_decides_what_a_call_does(operation, effect):
     [
         "Schließ die Tür front ab",
         "ne ferme pas la porte front",
-        "Закрой дверь front",
+        "Закрой входную дверь",
         "lock the front door. " + "So it goes on. " * 200,
     ],
     ids=lambda text: text[:12],

@@ -35,9 +35,12 @@ def propose(conversation: Conversation, tool: Tool, param: Param, pointers: Poin
     for proposer in FOR_OPTIONS if param.options else PROPOSERS:
         for candidate in proposer(need):
             found.setdefault((candidate.place, repr(candidate.value)), candidate)
-    # The schema's example of a value does not make good what is wrong with the user's.
+    if whole := next((c for c in found.values() if c.rule == "every"), None):  # What it spares is not on offer.
+        return [c for c in found.values() if c is whole or c.value in whole.value]
+    # An example neither makes good what is wrong with the user's, nor stands in for its neighbour.
     broken = {_digits(c.value) for c in found.values() if c.problem}
-    kept = (c for c in found.values() if c.rule != "example" or _digits(c.value) not in broken)
+    is_spelled = any(c.rule == "signed" for c in found.values())
+    kept = (c for c in found.values() if c.rule != "example" or not (is_spelled or _digits(c.value) in broken))
     return [c for c in kept if not (text.is_uncut_path(need, c) or lists.runs_across_items(need, c))]
 
 

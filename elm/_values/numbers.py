@@ -204,7 +204,7 @@ def _measured(wanted: Measure, quantity: Quantity, is_step: bool) -> tuple[Fract
     if PERCENT in units and wanted.unit != BASIS_POINT:
         is_lent = quantity.borrowed and not (wanted.is_ratio and abs(value) <= 100)
         return (value, "number") if is_lent else (value * wanted.percent / 100, "percent")
-    if is_share and wanted.percent == 100 and (wanted.is_ratio or wanted.top):
+    if is_share and wanted.percent == 100 and (wanted.is_ratio or wanted.top == 100):
         return value * 100, "percent"
     if recurring := _recurring(wanted, quantity):
         return recurring, "unit"

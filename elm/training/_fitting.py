@@ -145,7 +145,7 @@ def _summary(name: str, taught: Sequence[Taught], halves: Mapping[bool, Choosers
         odds = halves[half][name].odds(lesson.table(halves[half][name]))
         best = int(np.argmax(odds[:-1] if name == "answer" else odds))
         for key in ("all", source):
-            tallies[key].update(asked=1, right=best in lesson.right)
+            tallies[key].update(asked=1, right=int(best in lesson.right))
     return f"{name}: " + ", ".join(f"{key} {own['right']}/{own['asked']}" for key, own in sorted(tallies.items()))
 
 

@@ -17,6 +17,13 @@ def is_foreign(
     conversation: Conversation, vocabulary: Vocabulary, values: Sequence[Span], tools: Sequence[Tool]
 ) -> bool:
     """Names and other values may be in any language, so only the words around them count."""
+    is_framed = any(
+        word[0].isascii()
+        and not word[0].isdigit()
+        and not any(map(Span(conversation.latest, *word.span()).overlaps, values))
+        for word in WORD.finditer(conversation.request.text, 0, SEARCHED)
+    )
+    values = values if is_framed else ()  # A value that swallows the request hides nothing.
     text, own = conversation.request.text, COURTESIES.union(*(tool.topic for tool in tools))
     strange = familiar = 0
     for word in WORD.finditer(text, 0, SEARCHED):
@@ -29,7 +36,7 @@ def is_foreign(
         if said in FOREIGN_WORDS and stem(said) not in own:
             strange += 2
         elif said in STOP_WORDS or stem(said) in own or (said.isascii() and len(vocabulary(said)) == 1):
-            familiar += 1
+            familiar += len(said) > 2 or said in STOP_WORDS
         elif not process.extractOne(stem(said), own, scorer=distance.OSA.distance, score_cutoff=1):
             strange += 1 + (not said.isascii())
-    return strange > max(1, familiar)
+    return strange >= max(2, familiar)

@@ -120,7 +120,10 @@ def _chosen(
     chosen: dict[tuple[int, int], Token] = {}
     ranked = sorted(passages, key=lambda p: (p.turn != latest, -priority(p), -p.turn, p.start))
     request = [p for p in ranked if p.turn == latest]
-    for passage in request[:MOST_PASSAGES] + ranked[len(request) :][:MOST_PASSAGES]:
+    # A long paste repeats itself, and its repeats would crowd out the request.
+    distinct = list({p.stems: p for p in reversed(request)}.values()) if len(request) > MOST_PASSAGES else request
+    distinct.sort(key=lambda p: (-priority(p), p.start))
+    for passage in distinct[:MOST_PASSAGES] + ranked[len(request) :][:MOST_PASSAGES]:
         own = passage.turn == latest
         tokens = _shown(conversation, passage, vocabulary, settings, topic) if room[own] > 2 else []
         tokens = [token for token in tokens if (passage.turn, token.start) not in chosen]
@@ -183,7 +186,7 @@ def _shown(
 
     def rank(part: Field) -> tuple[bool, ...]:
         key, is_named = stems(part.key), bool(stems(record.text(part)[:120]) & conversation.request_stems)
-        return not is_named, not is_id_key(part.key), not key & LABEL_WORDS, not key & topic
+        return part.key.lower() != "id", not is_named, not is_id_key(part.key), not key & LABEL_WORDS, not key & topic
 
     for part in sorted(record.fields[:60], key=rank) if not record.extent else ():
         if len(tokens) < RECORD_TOKENS:

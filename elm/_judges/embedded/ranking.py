@@ -24,6 +24,8 @@ UNTHINKABLE = -6.5
 """An optional parameter with nothing above this logit is not asked about, so that its doubt costs nothing."""
 READERS_OWN = ("mention", "option", "example", "record")
 """What the other rules find is kept whatever its logit: the reader may not be able to point at it."""
+WHOLES = ("formula", "signed", "owner_path")
+"""Rules that know a value's edges better than the reader, whose logit for any piece of it stands for it."""
 ACCENT = re.compile("[\u0300-\u036f]")
 BRACKETS = ("()", "[]", "{}")
 
@@ -103,6 +105,8 @@ def _scored(
     if candidate.is_whole_list:
         items = (logits.get((repr(item), None), UNSEEN) for item in candidate.value)
         return ScoredCandidate(candidate, max(reading.touching(conversation, span), *items, UNSEEN))
+    if candidate.rule in WHOLES:
+        return ScoredCandidate(candidate, max(reading.score(conversation, span), reading.touching(conversation, span)))
     if candidate.home is None:
         return ScoredCandidate(candidate, reading.score(conversation, span))
     there, words = reading.score(conversation, candidate.home), reading.touching(conversation, span)
@@ -112,13 +116,17 @@ def _scored(
 def _merged(found: list[ScoredCandidate], param: Param) -> list[ScoredCandidate]:
     """Return the best first, with one candidate for each value in one place, and a whole list for its items."""
     lists = [scored for scored in found if scored.candidate.is_whole_list and not param.options]
+    wholes = [scored.span for scored in found if scored.span and scored.candidate.rule in WHOLES]
     spoken = {spelling_key(s.candidate.value) for s in found if not s.candidate.from_schema and s.score > -5}
     kept: list[ScoredCandidate] = []
     for scored in sorted(found, key=lambda scored: -scored.score):
         candidate = scored.candidate
         if candidate.rule == "example" and spelling_key(candidate.value) in spoken:
             continue
-        if not candidate.is_whole_list and any(map(scored.clashes, lists)):
+        is_piece = candidate.rule == "mention" and any(
+            w.holds(candidate.span or w) and w != candidate.span for w in wholes
+        )
+        if is_piece or (not candidate.is_whole_list and any(map(scored.clashes, lists))):
             continue
         twin = next((other for other in kept[:60] if _is_twin(scored, other, param)), None)
         if twin is None:
