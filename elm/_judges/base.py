@@ -11,7 +11,6 @@ from elm._decision import Usage
 from elm._english.words import stems
 from elm._judges.questions import Answer, PartialCall, Question
 from elm._quoting.excerpts import Excerpt
-from elm._quoting.overlap import weigh_by_overlap
 from elm._tools.model import Param, Tool
 
 SHORTLIST = 24
@@ -53,6 +52,8 @@ class Judge(ABC):
 
     def quote(self, conversation: Conversation, excerpts: Sequence[Excerpt]) -> Sequence[float]:
         """Return the probability that each excerpt answers the request, and last that none does: by shared words."""
+        from elm._quoting.overlap import weigh_by_overlap  # Keeps numpy out of the start-up.
+
         return weigh_by_overlap(conversation.request.text, excerpts)
 
     def calibrate(self, probability: float) -> float:
