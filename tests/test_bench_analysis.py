@@ -1,5 +1,8 @@
 """The rules behind a report: categories, samples, faults, severity, stages, ceilings and statistics."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 from bench_support import elm, elm_json
 
@@ -206,3 +209,13 @@ def test_statistics_agree_with_worked_examples():
         [(True, True)] * 20 + [(True, False)] * 5 + [(False, True)] * 10 + [(False, False)] * 15
     ) == pytest.approx(0.4)
     assert kappa([(True, True)]) is None
+
+
+def test_a_run_folder_of_format_1_opens_whole(tmp_path):
+    """One category of the run that ELM 0.2.0 published."""
+    report = elm_json(
+        "bench", "report", "--root", shutil.copytree(Path(__file__).parent / "run_format_1", tmp_path / "run")
+    )
+    assert (report["total"]["correct"], report["total"]["total"], report["warnings"]) == (29, 50, [])
+    assert len(report["failures"]) == 21
+    assert all(fault["stage"] for failure in report["failures"] for fault in failure["faults"])
