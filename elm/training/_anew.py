@@ -26,6 +26,7 @@ from elm.training._export import export, restore
 from elm.training._fitting import fit_choosers, save_choosers
 from elm.training._loop import Progress, Report, Schedule, half_is_faster, train_reader
 from elm.training._loss import losses
+from elm.training._mistakes import Erring
 from elm.training._network import Network, from_bert
 from elm.training._recipe import Recipe, Stage, read_recipe
 from elm.training._sampler import drawn
@@ -82,7 +83,7 @@ def train_anew(
             network,
             shown,
             typesetter,
-            _schedule(recipe, stage, minutes),
+            _schedule(recipe, stage, minutes, start),
             folder / CHECKPOINT,
             report,
             begun,
@@ -102,10 +103,11 @@ def train_anew(
     (out / "curve.json").unlink()
 
 
-def _schedule(recipe: Recipe, stage: Stage, minutes: float | None) -> Schedule:
+def _schedule(recipe: Recipe, stage: Stage, minutes: float | None, start: Path | None) -> Schedule:
     limit = minutes or (10 if stage.tokens == float("inf") else float("inf"))
     shared = recipe.model_dump(include={"seed", "batch_tokens", "batches", "loaders", "half"})
-    return Schedule(stage.tokens, limit, rate=stage.rate, decay=stage.decay, **shared)
+    erring = Erring(start, recipe.mistakes_share) if start else None
+    return Schedule(stage.tokens, limit, rate=stage.rate, decay=stage.decay, erring=erring, **shared)
 
 
 def held_batches(held: Sequence[Item], typesetter: Typesetter) -> list[Batch]:

@@ -103,22 +103,34 @@ def preceded(example: Example, earlier: Example, rng: random.Random) -> Example:
     is_alike = earlier.conversation.turns[:-1] == example.conversation.turns[:-1]
     if not (_is_opening(example) and _is_opening(earlier) and is_alike) or turns[-1].text == request.text:
         return example
-    for tool, labels in earlier.calls[:2]:
+    turns += carried_out(earlier, 2, rng)
+    calls = tuple((tool, _moved(labels, example.conversation.latest, len(turns), 0)) for tool, labels in example.calls)
+    return Example(example.conversation.but([*turns, request]), example.tools, calls)
+
+
+def carried_out(example: Example, count: int, rng: random.Random) -> list[Turn]:
+    """Return the turns in which an example's first calls are made, and succeed."""
+    turns = []
+    for tool, labels in example.calls[:count]:
         arguments = {
-            str(label.path[0]): earlier.conversation.text(label.spans[0]) if label.value is None else label.value
+            str(label.path[0]): example.conversation.text(label.spans[0]) if label.value is None else label.value
             for label in labels
             if label.spans
         }
         turns.append(Turn("call", f"{tool.name} {json.dumps(arguments, ensure_ascii=False)}", 0, tool.name, arguments))
         turns.append(Turn("tool", rng.choice(RESULTS).replace("%d", str(rng.randrange(2, 900))), 0, tool.name))
-    calls = tuple((tool, _moved(labels, example.conversation.latest, len(turns), 0)) for tool, labels in example.calls)
-    return Example(example.conversation.but([*turns, request]), example.tools, calls)
+    return turns
 
 
 def _is_opening(example: Example) -> bool:
     """Whether an example is a first message that gives all that its calls need."""
     is_first = all(turn.role == "system" for turn in example.conversation.turns[:-1])
-    return (is_first and example.verdict == "right" and bool(example.calls)) and all(
+    return is_first and example.verdict == "right" and bool(example.calls) and is_complete(example)
+
+
+def is_complete(example: Example) -> bool:
+    """Whether every required value is given."""
+    return all(
         any(label.leaf == slot.path for label in labels)
         for tool, labels in example.calls
         for slot in tool.slots

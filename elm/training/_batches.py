@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch.utils.data import IterableDataset, get_worker_info
 
 from elm._judges.embedded.inputs import Row, Typesetter
+from elm.training._mistakes import Erring
 from elm.training._sampler import Sampler
 from elm.training._sources import Item
 from elm.training._targets import Target
@@ -38,11 +39,13 @@ class Steps(IterableDataset[Step]):
     batch_tokens: int
     batches: int
     """In one step."""
+    erring: Erring | None = None
 
     def __iter__(self) -> Iterator[Step]:
         worker = get_worker_info()
         own = self.items[worker.id :: worker.num_workers] if worker else self.items
-        draws, rng = iter(Sampler(own, self.typesetter, self.seen, self.seed)), random.Random(self.seen.total())
+        draws = iter(Sampler(own, self.typesetter, self.seen, self.seed, self.erring))
+        rng = random.Random(self.seen.total())
         packed: list[list[Target]] = []
         while True:
             pool, keys, tokens = list[Target](), [], 0

@@ -10,6 +10,7 @@ from typing import Any
 from elm._conversation.messages import parse_conversation
 from elm._conversation.model import Conversation, Span, Turn
 from elm._english.words import WORD, squashed
+from elm._judges.questions import Path
 from elm._records.model import Range
 from elm._records.naming import holder, namings
 from elm._tools.dialects import parse_tools
@@ -19,7 +20,6 @@ from elm._values import convert, spans
 from elm.training._written import App, Case, Verdict, split_call
 
 NOW = datetime(2026, 3, 10, 9, 30, tzinfo=UTC)
-Path = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)

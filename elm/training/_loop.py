@@ -16,6 +16,7 @@ from elm._judges.embedded.inputs import Typesetter
 from elm._judges.embedded.runtime import usable_cores
 from elm.training._batches import Batch, Step, Steps
 from elm.training._loss import losses
+from elm.training._mistakes import Erring
 from elm.training._network import Network
 from elm.training._optimizer import Moments
 from elm.training._sources import Item
@@ -49,6 +50,8 @@ class Schedule:
     """Processes that prepare batches."""
     half: bool | None = None
     """Whether to multiply in bfloat16; by default, where that proves faster."""
+    erring: Erring | None = None
+    """The model whose wrong answers teach the check."""
     report_seconds: float = 60
     """Between checkpoints, each with a line of progress."""
     threads: int = field(default_factory=usable_cores)
@@ -103,9 +106,8 @@ def train_reader(
         boosted = rate * BOOSTS.get(name.split(".")[0], 1)
         moments[name].update(weights[name], gradient.mul_(clip), boosted, done.step, is_half=is_half)
 
-    steps = _steps(
-        Steps(items, typesetter, done.seen.copy(), schedule.seed, schedule.batch_tokens, schedule.batches), schedule
-    )
+    sizes = schedule.batch_tokens, schedule.batches
+    steps = _steps(Steps(items, typesetter, done.seen.copy(), schedule.seed, *sizes, schedule.erring), schedule)
     started, saved_at, totals, typical = time.monotonic() - done.seconds, done.seconds, Counter[str](), 0.0
     gradients = [torch.zeros_like(weight) for weight in weights.values()]
     threads = min(schedule.threads, schedule.batches)

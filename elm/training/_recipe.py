@@ -36,6 +36,8 @@ class Recipe(BaseModel):
     half: bool | None = None
     fitting_share: float = 1.0
     """Times an item's weight: the chance that a held-back item is used to fit the choosers."""
+    mistakes_share: float = 0.06
+    """Of the written examples: those that the last stage's model answers, for the check to learn from."""
     weights: dict[str, float] = {}
     """How often a source's rows are drawn; the default is 1."""
     stages: list[Stage] = [Stage()]

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from elm._conversation.attempts import attempts
 from elm._english.words import stems
 from elm._errors import ElmError
 from elm._judges.embedded.inputs import Typesetter
@@ -13,7 +14,9 @@ from elm._tools.model import Tool
 from elm.training._augment import joined, preceded, reframed, relative, unrelated, varied, windowed
 from elm.training._checks import as_labelled, spoiled
 from elm.training._examples import Example, fraction
+from elm.training._mistakes import Erring, mistakes
 from elm.training._sources import Item, by_family
+from elm.training._steps import moments
 from elm.training._targets import Target, comparison, readings
 
 RIVALS = (0, 1, 1, 2, 2, 3, 3, 4, 5, 9)
@@ -44,9 +47,11 @@ def drawn(items: Sequence[Item], count: int) -> Counter[str]:
 class Sampler:
     """The counts in `seen` are its whole state."""
 
-    def __init__(self, items: Sequence[Item], typesetter: Typesetter, seen: Counter[str], seed: int) -> None:
+    def __init__(
+        self, items: Sequence[Item], typesetter: Typesetter, seen: Counter[str], seed: int, erring: Erring | None = None
+    ) -> None:
         self.items, self.typesetter, self.seen, self.seed = items, typesetter, seen.copy(), seed
-        self.families = by_family(items)
+        self.families, self.erring = by_family(items), erring
 
     def __iter__(self) -> Iterator[tuple[str, list[Target]]]:
         """Yield each item's key and passes."""
@@ -72,8 +77,10 @@ class Sampler:
 
     def _targets(self, item: Item, rng: random.Random) -> Iterator[Target]:
         example = self._example(item, rng)
-        if item.is_exact and example.calls and self.typesetter.settings.checks:
+        if item.is_exact and self.typesetter.settings.checks:
             yield from self._checks(example, item, rng)
+        if item.is_exact and self.typesetter.settings.steps:
+            yield from self._steps(item.load(), rng)
         if example.verdict == "inexact":
             return
         if rng.random() < 0.15:
@@ -102,8 +109,25 @@ class Sampler:
         for start in range(0, len(tools), self.typesetter.settings.side_by_side):
             yield comparison(self.typesetter, example, tools[start : start + self.typesetter.settings.side_by_side])
 
+    def _steps(self, example: Example, rng: random.Random) -> Iterator[Target]:
+        for conversation, due in moments(example, rng):
+            made = attempts(conversation)
+            names = {due, *(attempt.call.name for attempt in made[-2:]), *(tool.name for tool, _ in example.calls)}
+            words = conversation.request_stems | stems(made[-1].error if made else "")
+            others = _most_alike([tool for tool in example.tools if tool.name not in names], words, rng)
+            own = sorted((tool for tool in example.tools if tool.name in names), key=lambda tool: tool.name != due)
+            tools = [*own, *others[: rng.choice(RIVALS) + 1]][: self.typesetter.settings.side_by_side]
+            rng.shuffle(tools)
+            counts = {position: int(tool.name == due) for position, tool in enumerate(tools)}
+            yield Target(self.typesetter.step(conversation, tools), counts)
+
     def _checks(self, example: Example, item: Item, rng: random.Random) -> Iterator[Target]:
         conversation, is_right = example.conversation, example.verdict == "right"
+        if self.erring and rng.random() < self.erring.share:
+            for own, is_exact in mistakes(self.erring.folder, example):
+                yield Target(self.typesetter.check(conversation, own), is_exact=is_exact)
+        if not example.calls:
+            return
         if not is_right or rng.random() < (1 if item.is_paired else CHECKS["right"]):
             yield Target(self.typesetter.check(conversation, as_labelled(example)), is_exact=is_right)
         if is_right and rng.random() < CHECKS["spoiled"] and (calls := spoiled(example, rng)):
@@ -116,5 +140,8 @@ def _rivals(example: Example, rng: random.Random) -> list[Tool]:
     """Return the tools that are not called. Those like the request, a called tool or an earlier call teach most."""
     conversation, called = example.conversation, {tool.name for tool, _ in example.calls}
     words = conversation.request_stems | stems(" ".join([*called, *(turn.name for turn in conversation.turns)]))
-    others = [tool for tool in example.tools if tool.name not in called]
-    return sorted(others, key=lambda tool: -len(words & stems(f"{tool.name} {tool.gist[:150]}")) - 3 * rng.random())
+    return _most_alike([tool for tool in example.tools if tool.name not in called], words, rng)
+
+
+def _most_alike(tools: Sequence[Tool], words: frozenset[str], rng: random.Random) -> list[Tool]:
+    return sorted(tools, key=lambda tool: -len(words & stems(f"{tool.name} {tool.gist[:150]}")) - 3 * rng.random())

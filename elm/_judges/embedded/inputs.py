@@ -1,8 +1,9 @@
-"""The reader's three inputs. Each is `[CLS] conversation [SEP]`, followed by what is asked about.
+"""The reader's four inputs. Each is `[CLS] conversation [SEP]`, followed by what is asked about.
 
 compare  tool: description ; parameter ... [SEP] [CLS] tool: ... [SEP]    Which of these tools apply?
 read     tool: description ; parameter: description | option ... [SEP]    Where are its values?
 check    tool: description ; parameter: description | value ... [SEP]     Do these calls do exactly this, now?
+step     as to compare, after the calls made so far and their errors      Which of these tools is next?
 """
 
 import re
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 
 from elm._conversation.model import Conversation, Span, per_conversation
 from elm._english.words import spaced, stems
-from elm._judges.embedded.passages import View, brief_view, excerpt, view
+from elm._judges.embedded.passages import View, brief_view, excerpt, step_view, view
 from elm._judges.embedded.settings import Settings
 from elm._judges.embedded.tokens import OPENS, SHAPES, Token, Vocabulary
 from elm._records.model import Range
@@ -29,8 +30,8 @@ PARTS = ("mark", "system", "user", "request", "assistant", "call", "tool", "name
 KINDS = ("string", "integer", "number", "boolean", "array", "tuple", "object", "map", "any")
 CUES = (len(PARTS), SHAPES, 3, 1 + 4 * len(KINDS), 5, 2 * OPENS)
 """How many values each of a row's cues takes, from `part` to `form`."""
-CHECKING = 4
-"""The echo of a check's first token."""
+STEPPING, CHECKING = 3, 4
+"""The echo of the first token, in a step and in a check."""
 SCHEMA_TOKENS = 200
 MOST_PASSES = 4
 MAX_OPTIONS = 20
@@ -102,6 +103,10 @@ class Layout:
         slots = tuple((name, detail) for _, name, detail in self.slots)
         return Input(tuple(self.rows), tuple(self.tools), slots, tuple((at, whole[p]) for p, _, at in self.options))
 
+    def marked(self, question: int) -> "Layout":
+        self.rows[0] = self.rows[0]._replace(echo=question)
+        return self
+
     def locate(self, span: Span) -> Range | None:
         """Return the first and last token of a span, if the reader sees it."""
         first = bisect_right(self.ends, (span.turn, span.start))
@@ -129,12 +134,10 @@ class Typesetter:
     settings: Settings
 
     def comparison(self, conversation: Conversation, tools: Sequence[Tool], window: Range | None = None) -> Layout:
-        topic = frozenset().union(*(tool.topic for tool in tools))
-        page = self._page(conversation, window, brief_view, topic)
-        for tool in tools:
-            page.title(tool, self.settings.brief_about, is_apart=True)
-            page.outline(tool)
-        return page.layout()
+        return self._side_by_side(conversation, tools, window, brief_view)
+
+    def step(self, conversation: Conversation, tools: Sequence[Tool]) -> Layout:
+        return self._side_by_side(conversation, tools, None, step_view).marked(STEPPING)
 
     def readings(self, conversation: Conversation, tool: Tool, window: Range | None = None) -> Iterator[Layout]:
         """Yield the passes that cover a tool's parameters: of very many, those that are required or spoken of."""
@@ -162,9 +165,16 @@ class Typesetter:
             for param, words in values:
                 page.value(param, tool, words, 8 * (is_new and len(values) < 6))
         del page.rows[SCHEMA_TOKENS:]
-        layout = page.layout()
-        layout.rows[0] = layout.rows[0]._replace(echo=CHECKING)
-        return layout
+        return page.layout().marked(CHECKING)
+
+    def _side_by_side(
+        self, conversation: Conversation, tools: Sequence[Tool], window: Range | None, viewer: Any
+    ) -> Layout:
+        page = self._page(conversation, window, viewer, frozenset().union(*(tool.topic for tool in tools)))
+        for tool in tools:
+            page.title(tool, self.settings.brief_about, is_apart=True)
+            page.outline(tool)
+        return page.layout()
 
     def _page(self, conversation: Conversation, window: Range | None, viewer: Any, topic: frozenset[str]) -> "_Page":
         if window:

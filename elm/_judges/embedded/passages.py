@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
 
+from elm._conversation.attempts import attempts
 from elm._conversation.model import Conversation, Span, Turn, per_conversation
 from elm._conversation.searched import searched
 from elm._english.schemas import LABEL_WORDS
@@ -26,6 +27,9 @@ LONG_LIST = re.compile(
 ROLE_PRIORITY = {"user": 2.0, "tool": 1.5, "system": 1.5, "call": 2.0, "assistant": 1.0}
 RECORD_TOKENS = 30
 FIELD_TOKENS = 14
+MOST_STEPS, RECENT_STEPS = 8, 3
+"""Calls that a step sees by name, and with their arguments and errors."""
+CALL_TOKENS, ERROR_TOKENS = 14, 40
 MOST_PASSAGES = 48
 """Only the best few can fit, so a long paste is never tokenized whole."""
 
@@ -61,6 +65,22 @@ def brief_view(conversation: Conversation, vocabulary: Vocabulary, settings: Set
         if turns[passage.turn].role != "system" or passage.record in named
     ]
     return _chosen(conversation, vocabulary, settings, passages, topic, (settings.request, settings.brief_context))
+
+
+def step_view(conversation: Conversation, vocabulary: Vocabulary, settings: Settings, topic: frozenset[str]) -> View:
+    """Return the request, the calls made for it, and the errors of the last few. No other result is seen."""
+    seen, made = brief_view(conversation, vocabulary, settings, topic), attempts(conversation)[-MOST_STEPS:]
+    for age, attempt in enumerate(reversed(made)):
+        call, is_recent = attempt.call, age < RECENT_STEPS
+        end = PASSAGE_CHARACTERS if is_recent else len(call.name)
+        words = [t for t in vocabulary(call.text[:end]) if call.text[t.start : t.end].isalnum()]
+        seen += [(attempt.turn, token) for token in words[:CALL_TOKENS]]
+        if attempt.error and attempt.result is not None:
+            text = conversation.turns[attempt.result].text
+            start = max(text.find(attempt.error[:20]), 0)
+            tokens = _tokens(text, (start, start + min(len(attempt.error), 2 * PASSAGE_CHARACTERS)), vocabulary)
+            seen += [(attempt.result, token) for token in tokens[: ERROR_TOKENS if is_recent else 1]]
+    return sorted(seen, key=lambda pair: pair[0])
 
 
 def skipped(

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 class Settings:
     """The defaults are those of a reader that is trained anew. Lengths are in tokens."""
 
-    language: str = "en"
     request: int = 260
     context: int = 140
     """Of everything but the request, where values are read."""
@@ -32,3 +31,5 @@ class Settings:
     """The punctuation of JSON that is left out."""
     checks: bool = True
     """Whether the reader was taught to check finished calls."""
+    steps: bool = True
+    """Whether it was taught which call comes next."""

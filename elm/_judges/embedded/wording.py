@@ -4,9 +4,20 @@ from typing import Any
 
 from elm._conversation.model import Conversation, Span, per_conversation
 from elm._english.words import spaced, stems
+from elm._judges.embedded.inputs import Shown
+from elm._judges.questions import PartialCall
 from elm._records.model import Record, is_id_like
 from elm._records.naming import known, namings
 from elm._tools.model import Param
+
+
+def shown(conversation: Conversation, call: PartialCall) -> Shown:
+    chosen = sorted((pick for pick in call.picks if pick.candidate), key=lambda pick: call.tool.slots.index(pick.param))
+    return call.tool, [
+        (pick.param, worded(conversation, pick.param, pick.candidate.value, pick.candidate.place))
+        for pick in chosen[:40]
+        if pick.candidate
+    ]
 
 
 def worded(conversation: Conversation, param: Param, value: Any, span: Span | None) -> str:

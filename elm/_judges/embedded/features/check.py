@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 from elm._judges.embedded.features.answers import describe_coverage, describe_values
 from elm._judges.embedded.features.scene import Scene
-from elm._judges.embedded.inputs import Shown
 from elm._judges.embedded.scored import Features, clip, logit, sigmoid
-from elm._judges.embedded.wording import worded
+from elm._judges.embedded.wording import shown
 from elm._judges.questions import PartialCall
 
 KEPT: tuple[str, ...] = (
@@ -26,7 +25,7 @@ KEPT += ("free_number", "free_date", "free_name", "all_negated", "all_plain_for_
 def describe_check(scene: Scene, calls: Sequence[PartialCall], probability: float) -> list[Features]:
     """Return features for "yes", and none for "no"."""
     tools = tuple(dict.fromkeys(call.tool for call in calls))
-    exact = scene.reader.check(scene.conversation, [_shown(scene, call) for call in calls])
+    exact = scene.reader.check(scene.conversation, [shown(scene.conversation, call) for call in calls])
     whole = describe_values(scene, calls) | describe_coverage(scene, tools, calls)
     brief = min(max([scene.brief(tool).applies, *scene.clauses.logits(tool)]) for tool in tools)
     features = scene.request | {name: whole[name] for name in KEPT}
@@ -41,12 +40,3 @@ def describe_check(scene: Scene, calls: Sequence[PartialCall], probability: floa
         "acts": any(call.effect != "reads" for call in calls),
     }
     return [features, {}]
-
-
-def _shown(scene: Scene, call: PartialCall) -> Shown:
-    chosen = sorted((pick for pick in call.picks if pick.candidate), key=lambda pick: call.tool.slots.index(pick.param))
-    return call.tool, [
-        (pick.param, worded(scene.conversation, pick.param, pick.candidate.value, pick.candidate.place))
-        for pick in chosen[:40]
-        if pick.candidate
-    ]
