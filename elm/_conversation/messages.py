@@ -1,7 +1,6 @@
 """Checks and converts a request: its messages, clock and locale."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
@@ -10,14 +9,13 @@ from zoneinfo import ZoneInfo
 
 from elm._conversation.dialects import read_message
 from elm._conversation.model import FROM_APP, Conversation, Turn
+from elm._english.results import STATED_LOCALE
 from elm._english.words import encodable
 from elm._errors import MAX_CHARACTERS, MAX_MESSAGES, LimitError, RequestError
 
 Messages = str | Sequence[Any]
 Entities = Mapping[str, Sequence[Any]]
 """For each kind of known thing: the things, as names or as objects of fields."""
-
-STATED_LOCALE = re.compile(r"(?i:\blocale\b)\W{0,3}(?:is )?([a-z]{2,3}[-_][A-Z]{2})\b")
 
 
 def parse_conversation(

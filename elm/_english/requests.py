@@ -67,6 +67,8 @@ JOINER = re.compile(
     r"""(?i)['".]?(?: \w{1,12})?(?:, ?(?:and |or )?| (?:and|or|&|vs\.?) )"""
     r"""(?:(?:also|then|for|in|at|of|on|an?|the) ){0,3}['"]?"""
 )
+FIRST_WORD = re.compile(r"\b(?!(?:a|an|the|from|at|minus|negative)\b)\w+", re.IGNORECASE)
+"""Of a number that is spelled out."""
 FROM, TO = ("from ", "out of "), (" to ", " into ", " until ", " in ", "-")
 PLACES = {word: number - 1 for word, number in ORDINALS.items()} | {"top": 0, "last": -1, "bottom": -1}
 PLACE = re.compile(rf"(?i)\b(?:({'|'.join(PLACES)})|(\d\d?)(?:st|nd|rd|th))\b|(?:\bnumber |\bno\.? |#)(\d\d?)\b")

@@ -1,4 +1,4 @@
-"""Whether a tool's result, in words, reports a failure."""
+"""Cues in what programs write: a tool's result, or a system prompt."""
 
 import re
 
@@ -11,3 +11,6 @@ FAILURE = re.compile(
     rf"|(?:MCP |[\w.]{{1,80}}(?=Error|Exception))?(?i:error|exception)\b(?![ -]+(?i:{MEASURES}|free)\b))"
     r"(?!\s*[:=]\s*(?:0|(?i:none|null|false))\s*(?:[,;\n]|\.?\Z)))"
 )
+BETWEEN_THINGS = re.compile(r"\([^()]*\)|(?P<cut>[,;] (?:and |or )?| (?:and|\||·) )")
+"""Brackets are matched only to step over them."""
+STATED_LOCALE = re.compile(r"(?i:\blocale\b)\W{0,3}(?:is )?([a-z]{2,3}[-_][A-Z]{2})\b")

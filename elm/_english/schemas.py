@@ -17,6 +17,15 @@ ID_WORDS = _words("id ids uuid guid gid sid key code sku ref number no handle sl
 WANTS_ID = re.compile(
     r"(?:\b(?:uu|gu|g|s)?id|\b(?:code|key|e ?mail|sku|ref|number|no|handle|slug|ts|phone|last ?4|symbol|token))s?$"
 )
+DESCRIBES_ID = re.compile(r"\b(?:ID|id|[Ii]dentifier|UUID)s?\b")
+VAGUE_WORDS = stems("id ids the")
+FORM_WORDS = {
+    "mail": stems("email mail recipient cc bcc address"),
+    "phone": stems("phone mobile tel"),
+    "link": stems("url uri link"),
+    "path": stems("path file filename directory dir folder"),
+}
+"""The words by which a parameter asks for a value that can be told by sight."""
 LABEL_WORDS = stems("name title label subject summary topic")
 STANDING_WORDS = stems("default current main primary own active")
 OWNERS = _words("owner org organization namespace")

@@ -18,6 +18,7 @@ STOP_WORDS = frozenset(
     "a an and are as at be by can could do does for from i if in is it its me my of on or our please s that the "  # noqa: SIM905
     "their these this those to was we what which will with would you your".split()
 )
+AND = "and"
 LONGEST_RESPELT = 10_000
 """A longer text, such as a pasted file, is compared as it stands."""
 SURROGATE = re.compile("[\ud800-\udfff]")
@@ -54,6 +55,10 @@ def _stems(text: str) -> frozenset[str]:
 
 
 _remembered_stems = lru_cache(maxsize=2048)(_stems)
+
+
+def is_participle(word: str) -> bool:
+    return word.endswith("ed")
 
 
 def spelling_key(value: object) -> str:

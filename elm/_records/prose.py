@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from elm._english.results import BETWEEN_THINGS
 from elm._english.schemas import LABEL_WORDS
 from elm._english.words import SENTENCE_END, stems
 from elm._records.data import OPENING, read_data
@@ -20,7 +21,6 @@ TERM = re.compile(r"[\w#@+^~/.$][\w@+=/:.%~\\?&#-]*(?<![.:?#-])")
 ASIDE = re.compile(r"""\(([^()]{1,80})\)|"([^"]{1,120})"|(?<!\w)'([^']{1,120})'(?!\w)|`([^`]{1,120})`""")
 NAME = re.compile(r"[^\W_](?:(?! [-–—=|]+>? )[^(\[:,;=|])*")
 VALUE = re.compile(r"(?:: | [-–—=]>? )(.+)")
-SEPARATOR = re.compile(r"\([^()]*\)|(?P<cut>[,;] (?:and |or )?| (?:and|\||·) )")
 LONGEST = 220
 MOST_FIELDS = 24
 
@@ -183,7 +183,7 @@ def _sentence(reading: _Reading, start: int, end: int) -> None:
 
 def _things(text: str, start: int, end: int, *, is_headed: bool) -> list[Range]:
     """Return the things of a list in one sentence: each a name with its id or, after a heading, a short name."""
-    cuts = [match.span("cut") for match in SEPARATOR.finditer(text, start, end) if match["cut"]]
+    cuts = [match.span("cut") for match in BETWEEN_THINGS.finditer(text, start, end) if match["cut"]]
     cuts = [cut for cut in cuts if text[cut[0]] == ";"] or cuts
     pieces = list(zip([start, *(cut[1] for cut in cuts)], [*(cut[0] for cut in cuts), end], strict=True))
     things: list[Range] = []

@@ -8,7 +8,7 @@ from functools import wraps
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from elm._english.schemas import WANTS_ID
+from elm._english.schemas import DESCRIBES_ID, WANTS_ID
 from elm._tools.model import Param, problems
 from elm._tools.validation import matches
 
@@ -44,7 +44,7 @@ def name_words(param: Param) -> str:
 
 @per_param
 def wants_id(param: Param) -> bool:
-    is_described = re.search(r"\b(?:ID|id|[Ii]dentifier|UUID)s?\b", param.description[:40])
+    is_described = DESCRIBES_ID.search(param.description[:40])
     return not param.options and bool(WANTS_ID.search(name_words(param)) or is_described)
 
 

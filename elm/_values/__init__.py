@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from elm._conversation.model import Conversation, Span
+from elm._english.prose import TRUTHS
 from elm._tools.model import Param
 from elm._tools.params import fits
-from elm._tools.prose import TRUTHS
 from elm._values.dates.convert import convert_temporal, is_temporal
 from elm._values.numbers import convert_number, numeric_spans
 from elm._values.scan import Mention, mentions, touched

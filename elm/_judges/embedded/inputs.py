@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elm._conversation.model import Conversation, Span, per_conversation
+from elm._english.requests import FIRST_WORD
 from elm._english.words import spaced, stems
 from elm._judges.embedded.passages import View, brief_view, excerpt, step_view, view
 from elm._judges.embedded.settings import Settings
@@ -37,7 +38,6 @@ MOST_PASSES = 4
 MAX_OPTIONS = 20
 NOWHERE = (-1, 0)
 DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
-FIRST_WORD = re.compile(r"\b(?!(?:a|an|the|from|at|minus|negative)\b)\w+", re.IGNORECASE)
 
 Shown = tuple[Tool, Sequence[tuple[Param, str]]]
 """A call as the check reads it: each value in the words that gave it."""

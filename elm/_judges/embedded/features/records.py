@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from elm._conversation.attempts import failed_turns
 from elm._conversation.model import Conversation, per_conversation
-from elm._english.schemas import STANDING_WORDS
+from elm._english.schemas import FORM_WORDS, STANDING_WORDS, VAGUE_WORDS
 from elm._english.words import squashed, stems
 from elm._judges.embedded.reader import UNSEEN, SlotReading
 from elm._judges.embedded.scored import Features, ScoredCandidate, clip, sigmoid
@@ -16,16 +16,12 @@ from elm._tools.model import Param, Tool
 from elm._tools.prose import examples
 
 FORMS = {
-    "mail": (stems("email mail recipient cc bcc address"), re.compile(r"\S+@\S+\.\w+")),
-    "phone": (stems("phone mobile tel"), re.compile(r"\+?\d[\d ()-]{6,}")),
-    "link": (stems("url uri link"), re.compile(r"\w+://\S+")),
-    "path": (
-        stems("path file filename directory dir folder"),
-        re.compile(r"(?!\w+://)(?:\S*[/\\].*|\S+\.[a-z]\w{0,4})"),
-    ),
+    "mail": re.compile(r"\S+@\S+\.\w+"),
+    "phone": re.compile(r"\+?\d[\d ()-]{6,}"),
+    "link": re.compile(r"\w+://\S+"),
+    "path": re.compile(r"(?!\w+://)(?:\S*[/\\].*|\S+\.[a-z]\w{0,4})"),
 }
-"""Values that can be told by sight, with the words by which a parameter asks for one."""
-VAGUE = stems("id ids the")
+"""Values that can be told by sight."""
 
 
 def describe_records(
@@ -64,18 +60,20 @@ def _share(words: frozenset[str], among: frozenset[str]) -> float:
 
 
 def _field(conversation: Conversation, tool: Tool, param: Param, scored: ScoredCandidate, record: Record) -> Features:
-    value, key, name = str(scored.candidate.value)[:200], stems(scored.key), stems(param.name) - VAGUE
+    value, key, name = str(scored.candidate.value)[:200], stems(scored.key), stems(param.name) - VAGUE_WORDS
     source = stems(conversation.turns[record.turn].name) if not record.owner else frozenset()
-    kind, about = stems(record.kind) | source, stems(param.description[:200]) - VAGUE
-    wanted = [form for words, form in FORMS.values() if words & stems(f"{param.name} {param.description[:60]}")]
+    kind, about = stems(record.kind) | source, stems(param.description[:200]) - VAGUE_WORDS
+    wanted = [
+        FORMS[form] for form, words in FORM_WORDS.items() if words & stems(f"{param.name} {param.description[:60]}")
+    ]
     samples = {_shape(str(sample)) for sample in examples(param)} | _shapes(conversation).get(
         squashed(param.name), set()
     )
     return {
         "key_exact": squashed(param.name) == squashed(scored.key.rpartition(" ")[2]),
         "key_match": len(key & stems(param.name)) / (len(key | stems(param.name)) or 1),
-        "key_other": bool(key - VAGUE) and not key & (name | about),
-        "key_asked": _share(key - VAGUE - name, conversation.request_stems),
+        "key_other": bool(key - VAGUE_WORDS) and not key & (name | about),
+        "key_asked": _share(key - VAGUE_WORDS - name, conversation.request_stems),
         "key_is_id": is_id_key(scored.key),
         "value_is_id": is_id_like(value),
         "value_is_label": value == record.label,
@@ -88,7 +86,7 @@ def _field(conversation: Conversation, tool: Tool, param: Param, scored: ScoredC
         "record_in_detail": min(len(record.words & about), 2) / 2,
         "form_fits": any(form.fullmatch(value) for form in wanted),
         "form_misfits": bool(wanted) and not any(form.fullmatch(value) for form in wanted),
-        "other_form": not wanted and any(form.fullmatch(value) for _, form in FORMS.values()),
+        "other_form": not wanted and any(form.fullmatch(value) for form in FORMS.values()),
         "same_shape": _shape(value) in samples,
         "other_shape": bool(samples) and _shape(value) not in samples,
     }

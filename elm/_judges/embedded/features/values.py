@@ -9,7 +9,7 @@ from rapidfuzz import fuzz
 from elm._conversation.model import Conversation
 from elm._english.requests import FROM, INTRODUCED, NEGATION, REPLACED, TALLY, TO
 from elm._english.schemas import GOALS, ORIGINS
-from elm._english.words import STOP_WORDS, WORD, spaced, stem, stems
+from elm._english.words import AND, STOP_WORDS, WORD, is_participle, spaced, stem, stems
 from elm._judges.embedded.features.records import describe_records
 from elm._judges.embedded.ranking import rank
 from elm._judges.embedded.reader import UNSEEN, Reading, SlotReading
@@ -143,7 +143,7 @@ def _candidate_features(
         "negated": bool(NEGATION.search(before[-28:] + conversation.text(span)[:20])),
         "after_from": before.lower().endswith(FROM) * _direction(param),
         "after_to": before.lower().endswith(TO) * _direction(param),
-        "after_from_alone": before.lower().endswith("from "),
+        "after_from_alone": before.lower().endswith(FROM[0]),
         "name_left": len(name.intersection(left[-4:])) / (len(name) or 1),
         "name_just_left": bool(name.intersection([word for word in left[-3:] if word][-1:])),
         "name_just_right": bool(name.intersection(right[:1])) and after[:1] in " -",
@@ -183,9 +183,9 @@ def _candidate_features(
         "plain_for_id": wants_id(param) and not is_id_like(candidate.value),
         "aside": bool(re.search(r"\w['\"]? \(['\"]?$", before)) and after.lstrip("'\"").startswith(")"),
         "in_compound": before[-1:] == "-" or after[:1] == "-",
-        "hyphenated": "-" in said and stem(words_in[-1]) != words_in[-1][:6] and words_in[-1].endswith("ed"),
+        "hyphenated": "-" in said and stem(words_in[-1]) != words_in[-1][:6] and is_participle(words_in[-1]),
         "describes_tool": len(words_in) < 4 and stems(said) <= stems(f"{tool.name} {tool.gist[:300]} {param.name}"),
         "replaced": bool(REPLACED.search(before)),
         "counts_things": family(param) == "number" and bool(TALLY.match(said + after)),
-        "has_joiner": "and" in words_in or "," in said,
+        "has_joiner": AND in words_in or "," in said,
     }
