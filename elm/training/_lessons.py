@@ -7,6 +7,7 @@ from typing import Any
 
 from elm._assembly.partial import PartialAnswer
 from elm._candidates.model import Need
+from elm._judges.embedded.features.options import describe_options
 from elm._judges.embedded.model import Model
 from elm._judges.embedded.scored import position
 from elm._judges.questions import ItemQuestion, PartialCall, Path, Question, ToolQuestion, ValueQuestion
@@ -46,7 +47,9 @@ def lessons(model: Model, example: Example, tools: tuple[Tool, ...]) -> Iterator
         tempting = {tool.name for tool, _ in example.calls}
         if example.verdict == "unasked" and any(tool.name in tempting for tool in tools):
             right = [n for n, tool in enumerate(tools) if tool.name not in tempting and scene.strength(tool) > 0]
-            yield Lesson.of("tool", scene.features(ToolQuestion(conversation, tools, ())), [*right, len(tools)])
+            yield Lesson.of(
+                "tool", describe_options(scene, ToolQuestion(conversation, tools, ())), [*right, len(tools)]
+            )
         return
     # Where the shortlist has lost every right tool, declining is the best that is left.
     # The assembler takes tools from the likeliest down, and each tool's calls in the order of the text.
@@ -64,7 +67,7 @@ def lessons(model: Model, example: Example, tools: tuple[Tool, ...]) -> Iterator
             question = draft.question(conversation, tools, proposer)
             right, about_tools = _right(question, order), isinstance(question, ToolQuestion)
             if right and question.size > 1 and (order is calls or (about_tools and draft.calls)):
-                yield Lesson.of("tool" if about_tools else "value", scene.features(question), right)
+                yield Lesson.of("tool" if about_tools else "value", describe_options(scene, question), right)
             draft = draft.answered(question, right[0] if right else question.size - 1, [1.0] * question.size)
 
 

@@ -15,6 +15,7 @@ from elm._judges.embedded.chooser import Chooser
 from elm._judges.embedded.features.answers import describe
 from elm._judges.embedded.features.check import describe_check
 from elm._judges.embedded.features.intent import is_forbidden
+from elm._judges.embedded.features.options import describe_options
 from elm._judges.embedded.features.scene import Scene, scene_of
 from elm._judges.embedded.folder import read_manifest
 from elm._judges.embedded.language import is_foreign
@@ -90,7 +91,7 @@ class Model(Judge):
     def answer(self, questions: Sequence[Question]) -> Sequence[Sequence[float]]:
         return [
             self.choosers["tool" if isinstance(question, ToolQuestion) else "value"].probabilities(
-                self.scene(question.conversation).features(question)
+                describe_options(self.scene(question.conversation), question)
             )
             for question in questions
         ]
