@@ -16,14 +16,16 @@ SHORT_REPLY = 4
 
 def licensed(answers: Sequence[Answer], conversation: Conversation) -> list[Answer]:
     """One verb does not license two different actions. Where every answer has too many, the later ones are cut."""
-    said = [conversation.request.text]
-    if len(said[0].split(maxsplit=SHORT_REPLY)) <= SHORT_REPLY:
-        said += [turn.text for turn in conversation.turns[: conversation.latest][-1:] if turn.role == "assistant"]
-    verbs = max(1, *(sum(bool(stems(text[slice(*at)]) - COURTESIES) for at in clauses(text)) for text in said))
 
     def actions(answer: Answer) -> list[object]:
         return list(dict.fromkeys(call.action for call in answer.calls if call.effect != "reads"))
 
+    if all(len(actions(answer)) < 2 for answer in answers):
+        return list(answers)
+    said = [conversation.request.text]
+    if len(said[0].split(maxsplit=SHORT_REPLY)) <= SHORT_REPLY:
+        said += [turn.text for turn in conversation.turns[: conversation.latest][-1:] if turn.role == "assistant"]
+    verbs = max(1, *(sum(bool(stems(text[slice(*at)]) - COURTESIES) for at in clauses(text)) for text in said))
     surplus = actions(answers[0])[verbs:]
     cut = replace(answers[0], calls=tuple(call for call in answers[0].calls if call.action not in surplus), is_cut=True)
     return [answer for answer in answers if len(actions(answer)) <= verbs] or [cut]

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from elm._candidates.model import Candidate
-from elm._conversation.model import Conversation, Span
+from elm._conversation.model import Conversation, Span, per_conversation
 from elm._errors import MAX_CALLS, MAX_ITEMS
 from elm._judges.questions import ItemQuestion, PartialCall, Path, Pick, Question, ToolQuestion, ValueQuestion
 from elm._tools.model import Param, Tool
 
 Proposer = Callable[[Tool, Param], Sequence[Candidate]]
+Calls = tuple[PartialCall, ...]
 IN_A_ROW = re.compile(r"[\d\s.,;x×+-]*")
 
 
@@ -27,7 +28,7 @@ class Step:
 
 @dataclass(frozen=True)
 class PartialAnswer:
-    calls: tuple[PartialCall, ...] = ()
+    calls: Calls = ()
     todo: tuple[Step, ...] = ()
     """What remains of the last call."""
     done: bool = False
@@ -67,7 +68,7 @@ class PartialAnswer:
         if home == first:  # A list's first object is always asked about, so it goes with the rest of the call.
             home = first = ()
         done = {pick.path for pick in call.picks}
-        for step in _steps(call.tool.root, ()):
+        for step in _all_steps(conversation, call.tool):
             own = (*home, *step.path[len(home) :])
             is_constant = len(step.param.enum) == 1  # The assembler may not ask.
             if step.path[: len(home)] == first and own not in done and not is_constant:
@@ -81,10 +82,9 @@ class PartialAnswer:
         declined = option == question.size - 1
         if isinstance(question, ToolQuestion):
             if declined:
-                return replace(self, done=True, log_tools=self.log_tools + log)
+                return self._then(self.calls, self.todo, log_tool=log, done=True)
             tool = question.tools[option]
-            calls = (*self.calls, PartialCall(tool))
-            return replace(self, calls=calls, todo=_steps(tool.root, ()), log_tools=self.log_tools + log)
+            return self._then((*self.calls, PartialCall(tool)), _all_steps(question.conversation, tool), log_tool=log)
         step, calls = self.todo[0], self.calls
         more: tuple[Step, ...] = ()
         if isinstance(question, ValueQuestion):
@@ -96,7 +96,14 @@ class PartialAnswer:
             )
         elif not declined and step.param.items:
             more = _steps(step.param.items, step.path) + _next(step, MAX_CALLS)
-        return replace(self, calls=calls, todo=more + self.todo[1:], log_values=self.log_values + log)
+        return self._then(calls, more + self.todo[1:], log_value=log)
+
+    def _then(
+        self, calls: Calls, todo: tuple[Step, ...], *, log_tool: float = 0, log_value: float = 0, done: bool = False
+    ) -> "PartialAnswer":
+        """`replace` takes several times as long, and the search makes hundreds of these."""
+        log_tools, log_values = self.log_tools + log_tool, self.log_values + log_value
+        return PartialAnswer(calls, todo, done, log_tools, log_values, self.copied, self.listed)
 
     @property
     def repeats(self) -> bool:
@@ -115,6 +122,11 @@ class PartialAnswer:
         if self.listed and len(objects) > 1 and any(map(self.listed.overlaps, spans)):
             return True
         return len(objects) > 1 and (objects[-1] in objects[:-1] or not any(objects[-1]))
+
+
+@per_conversation
+def _all_steps(conversation: Conversation, tool: Tool) -> tuple[Step, ...]:
+    return _steps(tool.root, ())
 
 
 def _steps(param: Param, path: Path) -> tuple[Step, ...]:

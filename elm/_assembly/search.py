@@ -103,8 +103,9 @@ def _score(draft: PartialAnswer) -> float:
 
 
 def _best(drafts: list[PartialAnswer], finished: list[PartialAnswer], width: int) -> list[PartialAnswer]:
-    floor = max(map(_score, drafts + finished), default=0) - MARGIN
-    return sorted((draft for draft in drafts if _score(draft) >= floor), key=_score, reverse=True)[:width]
+    best = sorted(drafts, key=_score, reverse=True)[:width]
+    floor = max(map(_score, best[:1] + finished), default=0) - MARGIN
+    return [draft for draft in best if _score(draft) >= floor]
 
 
 def _closed(draft: PartialAnswer) -> PartialAnswer:

@@ -1,10 +1,15 @@
 """Words and stems, for comparing a request with a schema."""
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import TypeVar
+
+T = TypeVar("T")
 
 WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*|\d+")  # Accents may be separate characters.
 CAMEL = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+NOT_SPELLING = re.compile(r"[\s_]|(?<=[^\W\d])-(?=\w)")
 SENTENCE_END = re.compile(r"(?<=[.?!;])[\"')]?\s+(?=[^a-z])|(?<=[?!;])\s+|\n+")
 QUOTED = re.compile(r"(?<!\w)(?:'[^\n]{1,300}?'|\"[^\"]{1,600}\"|`[^`]{1,300}`|“[^”]{1,600}”|‘[^\n]{1,300}?’)(?!\w)")
 FOREIGN_WORDS = frozenset(
@@ -24,11 +29,23 @@ LONGEST_RESPELT = 10_000
 SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+def remembered_if_short(work: Callable[[str], T]) -> Callable[[str], T]:
+    """Names and short texts come up again and again. A long one would only hold memory."""
+    remembered = lru_cache(maxsize=4096)(work)
+
+    @wraps(work)
+    def either(text: str) -> T:
+        return remembered(text) if len(text) <= 400 else work(text)
+
+    return either
+
+
 def encodable(text: str) -> str:
     """JSON can carry half of an emoji, which no tokenizer or terminal accepts. Replace it, and keep the length."""
     return SURROGATE.sub("\ufffd", text)
 
 
+@remembered_if_short
 def spaced(name: str) -> str:
     """Return an identifier as words: `maps.findHTTPRoute` gives `maps find HTTP Route`."""
     return " ".join(re.split(r"[\s_.]+", CAMEL.sub(" ", name))).strip()
@@ -46,15 +63,11 @@ def stem(word: str) -> str:
     return _stem(word[:24].lower())
 
 
+@remembered_if_short
 def stems(text: str) -> frozenset[str]:
-    return _remembered_stems(text) if len(text) <= 400 else _stems(text)
-
-
-def _stems(text: str) -> frozenset[str]:
-    return frozenset(map(stem, set(WORD.findall(CAMEL.sub(" ", text))))) - {""}
-
-
-_remembered_stems = lru_cache(maxsize=2048)(_stems)
+    distinct = " ".join(set(text.split()))  # A long paste repeats itself, and splitting is far cheaper than matching.
+    cut = distinct if distinct.islower() else CAMEL.sub(" ", distinct)
+    return frozenset(map(stem, set(WORD.findall(cut)))) - {""}
 
 
 def is_participle(word: str) -> bool:
@@ -64,10 +77,14 @@ def is_participle(word: str) -> bool:
 def spelling_key(value: object) -> str:
     """Return what is left of a value without case and word separators. `A+` and `A-`, or -1 and 1, stay apart."""
     text = str(value)
-    return text if len(text) > LONGEST_RESPELT else re.sub(r"[\s_]|(?<=[^\W\d])-(?=\w)", "", text.lower())
+    return text if len(text) > LONGEST_RESPELT else NOT_SPELLING.sub("", text.lower())
 
 
 def squashed(value: object) -> str:
     """Return only the letters and digits, in lower case."""
-    text = str(value)
+    return _squashed(str(value))
+
+
+@remembered_if_short
+def _squashed(text: str) -> str:
     return text if len(text) > LONGEST_RESPELT else "".join(WORD.findall(text.lower()))

@@ -115,7 +115,9 @@ class Tool:
 
     def effect_of(self, operation: Any) -> Effect:
         """Return what a call with this operation does. A "list" does not make `create_report` a reader."""
-        picked = self.effect if operation is None else effect(str(operation), "")
+        if operation is None:
+            return self.effect
+        picked = effect(str(operation), "")
         if (
             self.marked == "reads"
             or self.effect == "destroys"

@@ -1,11 +1,14 @@
 """The small networks that turn an option's features into its logit."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from elm._judges.embedded.reader import Floats
 from elm._judges.embedded.scored import Features
@@ -49,16 +52,35 @@ class Chooser:
         return {name: column for column, name in enumerate(self.names)}
 
     def matrix(self, rows: Sequence[Features]) -> Floats:
-        columns, spare = self.columns, len(self.names)
-        table = np.zeros((len(rows), spare + 1), dtype=np.float32)
+        table = np.zeros((len(rows), len(self.names) + 1), dtype=np.float32)
         for line, row in zip(table, rows, strict=True):
-            line[[columns.get(name, spare) for name in row]] = list(row.values())
+            line[_places(self, tuple(row))] = np.fromiter(row.values(), np.float32, len(row))
         return table[:, :-1]
 
     def probabilities(self, rows: Sequence[Features]) -> list[float]:
         return self.odds(self.matrix(rows))
 
+    def answers(self, questions: Sequence[Sequence[Features]]) -> list[list[float]]:
+        """Return several questions' probabilities. One product for all costs little more than one for each."""
+        logits = iter(self._logits(self.matrix([row for rows in questions for row in rows])))
+        return [_softmax(list(islice(logits, len(rows)))) for rows in questions]
+
     def odds(self, table: Floats) -> list[float]:
+        return _softmax(self._logits(table))
+
+    def _logits(self, table: Floats) -> list[float]:
         logits = np.maximum(table @ self.hidden + self.bias, 0) @ self.output + table @ self.linear
-        odds = np.exp(logits - logits.max())
-        return (odds / odds.sum()).tolist()  # type: ignore[no-any-return]
+        return logits.tolist()  # type: ignore[no-any-return]
+
+
+@lru_cache(maxsize=1024)
+def _places(chooser: Chooser, names: tuple[str, ...]) -> NDArray[np.intp]:
+    """Rows come in few shapes, so their columns are looked up once. Unknown features share a spare one."""
+    return np.array([chooser.columns.get(name, len(chooser.names)) for name in names], dtype=np.intp)
+
+
+def _softmax(logits: list[float]) -> list[float]:
+    best = max(logits)
+    odds = [math.exp(logit - best) for logit in logits]
+    total = sum(odds)
+    return [own / total for own in odds]

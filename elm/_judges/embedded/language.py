@@ -17,19 +17,15 @@ def is_foreign(
     conversation: Conversation, vocabulary: Vocabulary, values: Sequence[Span], tools: Sequence[Tool]
 ) -> bool:
     """Names and other values may be in any language, so only the words around them count."""
-    is_framed = any(
-        word[0].isascii()
-        and not word[0].isdigit()
-        and not any(map(Span(conversation.latest, *word.span()).overlaps, values))
-        for word in WORD.finditer(conversation.request.text, 0, SEARCHED)
-    )
-    values = values if is_framed else ()  # A value that swallows the request hides nothing.
     text, own = conversation.request.text, COURTESIES.union(*(tool.topic for tool in tools))
+    words = list(WORD.finditer(text, 0, SEARCHED))
+    around = [word for word in words if not any(map(Span(conversation.latest, *word.span()).overlaps, values))]
+    is_framed = any(word[0].isascii() and not word[0].isdigit() for word in around)
     strange = familiar = 0
-    for word in WORD.finditer(text, 0, SEARCHED):
-        said, span = word[0].lower(), Span(conversation.latest, *word.span())
+    for word in around if is_framed else words:  # A value that swallows the request hides nothing.
+        said = word[0].lower()
         is_name = word[0][0].isupper() and word.start() > 0 and text[max(0, word.start() - 2)] not in ".?!¿¡"
-        if said.isdigit() or is_name or any(map(span.overlaps, values)):
+        if said.isdigit() or is_name:
             continue
         if max(said) > "\u024f" and not any(map(str.isascii, said)):  # Another script.
             return True

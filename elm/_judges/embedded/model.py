@@ -1,7 +1,7 @@
 """A reader and its choosers, as a judge."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -23,7 +23,7 @@ from elm._judges.embedded.nearness import nearness
 from elm._judges.embedded.passages import skipped
 from elm._judges.embedded.reader import Reader
 from elm._judges.embedded.scored import logit, sigmoid
-from elm._judges.embedded.shortlist import index
+from elm._judges.embedded.shortlist import Indexer
 from elm._judges.questions import Answer, PartialCall, Question, ToolQuestion, spans_of
 from elm._quoting.excerpts import Excerpt
 from elm._quoting.overlap import weigh_by_overlap
@@ -43,7 +43,7 @@ class Model(Judge):
 
     def __init__(self, reader: Reader, choosers: Mapping[str, Chooser], calibration: Sequence[float] = (1, 0)) -> None:
         self.reader, self.choosers, self.calibration = reader, choosers, calibration
-        self._index = lru_cache(maxsize=16)(partial(index, reader))
+        self._index = Indexer(reader)
 
     @classmethod
     def load(cls, folder: Path, threads: int | None = None) -> "Model":
@@ -89,12 +89,12 @@ class Model(Judge):
         return [scored.candidate for scored in evidence.ranked] if evidence else []
 
     def answer(self, questions: Sequence[Question]) -> Sequence[Sequence[float]]:
-        return [
-            self.choosers["tool" if isinstance(question, ToolQuestion) else "value"].probabilities(
-                describe_options(self.scene(question.conversation), question)
-            )
-            for question in questions
-        ]
+        found: dict[int, list[float]] = {}
+        for name in ("tool", "value"):
+            own = {n: q for n, q in enumerate(questions) if isinstance(q, ToolQuestion) == (name == "tool")}
+            if rows := [describe_options(self.scene(question.conversation), question) for question in own.values()]:
+                found.update(zip(own, self.choosers[name].answers(rows), strict=True))
+        return [found[number] for number in range(len(questions))]
 
     def weigh(self, conversation: Conversation, tools: tuple[Tool, ...], answers: Sequence[Answer]) -> Sequence[float]:
         if "answer" not in self.choosers:

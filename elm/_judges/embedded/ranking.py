@@ -98,8 +98,9 @@ def _pointed(conversation: Conversation, tool: Tool, reading: SlotReading) -> tu
 def _scored(
     conversation: Conversation, reading: SlotReading, candidate: Candidate, logits: dict[tuple[str, Span | None], float]
 ) -> ScoredCandidate:
-    span, key = candidate.span, repr(candidate.value)
+    span = candidate.span
     if candidate.from_schema or span is None:
+        key = repr(candidate.value)
         own = reading.score(conversation, span) if span and not reading.param.options else UNSEEN
         return ScoredCandidate(candidate, logits.get((key, span), logits.get((key, None), own)))
     if candidate.is_whole_list:

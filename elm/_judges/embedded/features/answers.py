@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 
-from elm._conversation.model import Span
+from elm._conversation.model import Conversation, Span, per_conversation
 from elm._english.requests import COUNTED
 from elm._english.words import stems
 from elm._judges.embedded.features.scene import Scene
@@ -22,6 +22,8 @@ SUMMED = (
     *("names_record", "named_pointed", "pointed_margin", "breaks", "form_misfits", "off_place", "key_other"),
 )
 """Features of single values that also say something in total."""
+TOTALS = tuple(f"all_{name}" for name in SUMMED)
+NOTHING = (0.0,) * len(SUMMED)
 MOST_COMPARED = 40
 """Values of one answer that are compared in pairs."""
 
@@ -62,8 +64,7 @@ def _soft(count: float) -> float:
 def _tools(scene: Scene, tools: tuple[Tool, ...], calls: Sequence[PartialCall]) -> Features:
     made, parts = Counter(call.tool for call in calls), scene.clauses
     counts = [scene.read(tool).counts[min(n, 5) - 1] for tool, n in made.items()]
-    text = scene.conversation.turns[scene.conversation.latest].text[-2000:]
-    counted = {(match.lastindex or 0) + 1 for match in COUNTED.finditer(text)}
+    counted = _counted(scene.conversation)
     served = {(call.tool, scored.part) for call in calls for scored in scene.used([call])}
     asks = {
         (tool, part): sigmoid(logit) * sigmoid(margin + 1)
@@ -83,6 +84,12 @@ def _tools(scene: Scene, tools: tuple[Tool, ...], calls: Sequence[PartialCall]) 
         "unserved_parts": _soft(sum(ask for key, ask in asks.items() if key not in served)),
         "calls_over_parts": _soft(len(calls) - sum(asks.values())) if asks else 0,
     }
+
+
+@per_conversation
+def _counted(conversation: Conversation) -> set[int]:
+    """Return how many things the request says there are."""
+    return {(match.lastindex or 0) + 1 for match in COUNTED.finditer(conversation.request.text[-2000:])}
 
 
 def _chosen(pick: Pick) -> float:
@@ -105,7 +112,8 @@ def describe_values(scene: Scene, calls: Sequence[PartialCall]) -> Features:
         for (a, own), (b, other) in combinations(zip(calls, owned, strict=True), 2)
         if a.tool is not b.tool
     ]
-    return {f"all_{name}": _soft(sum(scored.features.get(name, 0) for scored in ranked)) for name in SUMMED} | {
+    totals = map(sum, zip(NOTHING, *(map(scored.features.get, SUMMED, NOTHING) for scored in ranked), strict=True))
+    return {name: total and _soft(total) for name, total in zip(TOTALS, totals, strict=True)} | {
         "values": math.log1p(len(ranked)),
         "weakest_choice": min((_chosen(pick) for _, pick in picks), default=1),
         "scores": _soft(sum(_log(scored.score) for scored in ranked)),
@@ -135,14 +143,10 @@ def describe_coverage(scene: Scene, tools: tuple[Tool, ...], calls: Sequence[Par
     own = [scored for tool in called for scored in strong[tool]]
     spoken = mentions(conversation, conversation.latest) if len(text) < 4000 else ()
     free = Counter(mention.kind for mention in spoken if is_free(mention.span))
-    explained = " ".join(
-        [
-            *(f"{tool.name} {tool.gist[:300]} {' '.join(slot.name for slot in tool.slots)}" for tool in called),
-            *(conversation.text(span)[:400] for span in taken),
-        ]
-    )
     asked = conversation.request_stems
-    missed = asked - stems(explained)
+    about = (f"{tool.name} {tool.gist[:300]} {' '.join(slot.name for slot in tool.slots)}" for tool in called)
+    explained = asked & frozenset().union(*map(stems, (*about, *(conversation.text(span)[:400] for span in taken))))
+    missed = len(asked) - len(explained)
     return {f"free_{kind}": math.log1p(free[kind]) for kind in MENTIONS} | {
         "unused": _soft(sum(-_log(-scored.score) for scored in own)),
         "unused_free": _soft(sum(-_log(-scored.score) for scored in own if is_free(scored.span))),
@@ -150,9 +154,9 @@ def describe_coverage(scene: Scene, tools: tuple[Tool, ...], calls: Sequence[Par
         "others_free": _soft(
             sum(sigmoid(scored.score) for t in tools if t not in called for scored in strong[t] if is_free(scored.span))
         ),
-        "missed_words": math.log1p(len(missed)),
-        "missed_share": len(missed) / (len(asked) or 1),
-        "missed_names": _soft(len(missed & stems(" ".join(tool.name for tool in tools)))),
+        "missed_words": math.log1p(missed),
+        "missed_share": missed / (len(asked) or 1),
+        "missed_names": _soft(len(asked & stems(" ".join(tool.name for tool in tools)) - explained)),
     }
 
 

@@ -53,6 +53,7 @@ def value_options(scene: Scene, question: ValueQuestion) -> list[Features]:
     rows, twinned, spent = [], scene.used(twins), before + items + beside
     free = max((scored.score for scored in unused), default=UNSEEN)
     shared |= {"best_unused": clip(free), "spare": max(-2, min(len(evidence.strong) - len(twins) - 1, 2)) / 2}
+    taken = {squashed(other.candidate.value) for other in beside}
     for candidate in question.candidates:
         scored = scene.candidates[candidate]
         row = shared | scored.features | _placement(evidence, scored, mates, twinned)
@@ -61,7 +62,7 @@ def value_options(scene: Scene, question: ValueQuestion) -> list[Features]:
         row |= {
             "taken": clash is not None,
             "taken_margin": 0 if clash is None else max(-2, min((scored.score - clash) / 3, 2)),
-            "value_taken": any(squashed(other.candidate.value) == squashed(candidate.value) for other in beside),
+            "value_taken": bool(taken) and squashed(candidate.value) in taken,
             "used_before": math.log1p(before.count(scored)),
             "part_served": scored.part is not None and any(other.part == scored.part for other in twinned),
             "joins_previous": any(map(scored.before.__contains__, previous + items[-1:])),
