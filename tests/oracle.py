@@ -37,6 +37,30 @@ class Oracle(Judge):
         return min(fitting, key=starts.get, default=decline)
 
 
+class Listener(Oracle):
+    """Keeps the conversation that it is shown, and shortlists nothing."""
+
+    def shortlist(self, conversation, tools):
+        self.conversation = conversation
+        return ()
+
+
+def heard(messages, **options):
+    """Return the conversation as a judge is shown it, which is up to the latest request."""
+    judge = Listener({})
+    Selector([{"name": "any"}], judge=judge).decide(messages, **options)
+    return judge.conversation
+
+
+def turns_of(messages):
+    """Return the turns of any history, by asking something after it."""
+    return heard([*messages, user("What time is it?")]).turns[:-1]
+
+
+def read_tools(definitions):
+    return Selector(definitions, judge=Oracle({})).tools
+
+
 def function(name, required=(), description="", /, **properties):
     schemas = {key: {"type": value} if isinstance(value, str) else value for key, value in properties.items()}
     parameters = {"type": "object", "properties": schemas, "required": list(required)}

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 from bench_support import elm, elm_json
+from oracle import read_tools
 
 from elm import Call, Choice, Decision, ElmError, Option, Source, Weighed
-from elm._tools.dialects import parse_tools
 from elm.bench._ceiling import _examine
 from elm.bench._dataset import Item, load, parse_categories, select
 from elm.bench._entries import Entry, Expected, Failure, OneOf
@@ -28,7 +28,7 @@ PROPERTIES = {
     "sizes": {"type": "array", "items": {"type": "float"}},
 }
 BOOK = {"name": "book", "description": "Books a stay.", "parameters": {"type": "dict", "properties": PROPERTIES}}
-TOOLS = {"book": parse_tools([BOOK])[0]}
+TOOLS = {"book": read_tools([BOOK])[0]}
 
 
 def wanted(**arguments):

@@ -9,9 +9,9 @@ import sys
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from oracle import read_tools
 
 from elm import Call, Decision
-from elm._tools.dialects import parse_tools
 from elm.bench._dataset import load
 from elm.bench._turns import history
 from elm.handlers.bfcl import MAX_STEPS, call_string, to_calls, to_tools
@@ -65,14 +65,14 @@ def test_reports_see_the_tools_that_the_handler_saw(runner, category):
 
 
 def test_a_collection_takes_a_literal_or_a_name_but_no_other_text(runner):
-    (tool,) = parse_tools(to_tools(offered(runner, "simple_java", {"type": "Array", "items": {"type": "long"}})))
+    (tool,) = read_tools(to_tools(offered(runner, "simple_java", {"type": "Array", "items": {"type": "long"}})))
     valid = [value for value in ([7], "Limits.MAX_SIZE", "7", "the limit", 1.5) if not tool.problems({"x": value})]
     assert valid == [[7], "Limits.MAX_SIZE"]
 
 
 def test_a_javascript_objects_fields_come_back(runner):
     fields = {"retry": {"type": "Boolean"}, "tags": {"type": "array", "items": {"type": "String"}}}
-    (tool,) = parse_tools(to_tools(offered(runner, "simple_javascript", {"type": "dict", "properties": fields})))
+    (tool,) = read_tools(to_tools(offered(runner, "simple_javascript", {"type": "dict", "properties": fields})))
     assert not tool.problems({"x": {"retry": True, "tags": ["a"]}})
     assert tool.problems({"x": {"tags": [1]}})
 

@@ -9,24 +9,21 @@ from zoneinfo import ZoneInfo
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from oracle import Oracle, exchange, function, user
+from oracle import Oracle, exchange, function, heard, turns_of, user
 
-from elm import LimitError, RequestError, Selector
-from elm._conversation.messages import parse_conversation
-from elm._conversation.model import Span
-from elm._errors import MAX_CHARACTERS, MAX_MESSAGES
+from elm import LimitError, RequestError, Selector, Span
 
 CALL = {"id": "c1", "type": "function", "function": {"name": "find", "arguments": '{"who": "Zoë"}'}}
 
 
 def test_a_string_is_one_user_message_with_its_exact_text() -> None:
-    conversation = parse_conversation(" tell Jo\r\nhi ")
+    conversation = heard(" tell Jo\r\nhi ")
     assert [(turn.role, turn.text) for turn in conversation.turns] == [("user", " tell Jo\r\nhi ")]
     assert conversation.text(Span(0, 6, 8)) == "Jo"
 
 
 def test_calls_and_results_become_turns() -> None:
-    conversation = parse_conversation(
+    turns = turns_of(
         [
             {"role": "developer", "content": "Be brief."},
             {"role": "user", "content": [{"type": "text", "text": "a"}, {"type": "image_url"}, {"text": "b"}]},
@@ -34,30 +31,30 @@ def test_calls_and_results_become_turns() -> None:
             {"role": "tool", "tool_call_id": "c1", "content": [{"type": "text", "text": "7"}]},
         ]
     )
-    assert [(turn.role, turn.text, turn.message, turn.name) for turn in conversation.turns] == [
+    assert [(turn.role, turn.text, turn.message, turn.name) for turn in turns] == [
         ("system", "Be brief.", 0, ""),
         ("user", "a\nb", 1, ""),
         ("call", 'find {"who": "Zoë"}', 2, "find"),
         ("tool", "7", 3, "find"),
     ]
-    assert (conversation.latest, conversation.turns[2].arguments) == (1, {"who": "Zoë"})
+    assert turns[2].arguments == {"who": "Zoë"}
 
 
 @pytest.mark.parametrize("arguments", ["", "null", "{}", {}, None])
 def test_the_older_function_call_counts_as_a_call(arguments: Any) -> None:
     call = {"role": "assistant", "function_call": {"name": "ping", "arguments": arguments}}
-    turns = parse_conversation([call, {"role": "function", "name": "ping", "content": "ok"}]).turns
+    turns = turns_of([call, {"role": "function", "name": "ping", "content": "ok"}])
     assert [(turn.role, turn.name, turn.arguments) for turn in turns] == [("call", "ping", {}), ("tool", "ping", {})]
 
 
 def test_the_openai_sdks_reply_goes_back_in() -> None:
     chat = pytest.importorskip("openai.types.chat")
     reply = chat.ChatCompletionMessage.model_validate({"role": "assistant", "tool_calls": [CALL]})
-    assert [(turn.role, turn.call_id) for turn in parse_conversation([reply]).turns] == [("call", "c1")]
+    assert [(turn.role, turn.call_id) for turn in turns_of([reply])] == [("call", "c1")]
 
 
 def test_half_an_emoji_is_replaced_in_place() -> None:
-    assert parse_conversation("a\ud83db").turns[0].text == "a\ufffdb"
+    assert heard("a\ud83db").turns[0].text == "a\ufffdb"
 
 
 @pytest.mark.parametrize(
@@ -70,11 +67,11 @@ def test_half_an_emoji_is_replaced_in_place() -> None:
     ],
 )
 def test_clock(now: Any, timezone: str | None, expected: str) -> None:
-    assert parse_conversation("hi", now=now, timezone=timezone).now.isoformat() == expected
+    assert heard("hi", now=now, timezone=timezone).now.isoformat() == expected
 
 
 def test_the_default_zone_knows_its_daylight_saving() -> None:
-    assert isinstance(parse_conversation("hi").now.tzinfo, ZoneInfo)
+    assert isinstance(heard("hi").now.tzinfo, ZoneInfo)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +80,7 @@ def test_the_default_zone_knows_its_daylight_saving() -> None:
 )
 def test_locale(prompt: str, given: str | None, expected: str) -> None:
     messages = [{"role": "system", "content": prompt}, {"role": "user", "content": "locale fr-FR"}]
-    assert parse_conversation(messages, locale=given).locale == expected
+    assert heard(messages, locale=given).locale == expected
 
 
 @pytest.mark.parametrize(
@@ -104,15 +101,15 @@ def test_locale(prompt: str, given: str | None, expected: str) -> None:
 )
 def test_errors_name_the_cause(messages: Any, options: dict[str, Any], message: str) -> None:
     with pytest.raises(RequestError, match=re.escape(message)):
-        parse_conversation(messages, **options)
+        heard(messages, **options)
 
 
 def test_limits() -> None:
-    assert len(parse_conversation("a" * MAX_CHARACTERS).turns[0].text) == MAX_CHARACTERS >= 100_000
+    assert len(heard("a" * 1_000_000).turns[0].text) == 1_000_000
     with pytest.raises(LimitError, match="characters"):
-        parse_conversation([{"role": "user", "content": "a" * (MAX_CHARACTERS // 2 + 1)}] * 2)
+        heard([{"role": "user", "content": "a" * 500_001}] * 2)
     with pytest.raises(LimitError, match="messages"):
-        parse_conversation([{"role": "user", "content": ""}] * (MAX_MESSAGES + 1))
+        heard([{"role": "user", "content": ""}] * 10_001)
 
 
 KEY = st.sampled_from(["content", "tool_calls", "function_call", "function", "name", "arguments", "text", "type", "id"])
@@ -126,7 +123,7 @@ JUNK = st.recursive(
 @given(st.sampled_from(["user", "assistant", "tool"]), st.dictionaries(KEY, JUNK, max_size=3))
 def test_any_message_is_read_or_reported(role: str, fields: dict[str, Any]) -> None:
     try:
-        turns = parse_conversation([{"role": role, **fields}]).turns
+        turns = turns_of([{"role": role, **fields}])
     except RequestError as error:
         assert str(error).startswith("messages[0]")
     else:

@@ -9,11 +9,10 @@ from enum import Enum
 from typing import Annotated, Any, Literal
 
 import pytest
+from oracle import read_tools
 from pydantic import BaseModel, Field
 
 from elm import LimitError, SchemaError, tool
-from elm._errors import MAX_TOGETHER, MAX_TOOLS
-from elm._tools.dialects import parse_tools
 
 SCHEMA = {"type": "object", "properties": {"city": {"type": "string", "description": "Where"}}, "required": ["city"]}
 HEAD = {"name": "weather", "description": "Get the weather."}
@@ -47,7 +46,7 @@ class Forecasts:
     ],
 )
 def test_every_dialect_gives_the_same_tool(definition: Any) -> None:
-    (loaded,) = parse_tools([definition])
+    (loaded,) = read_tools([definition])
     assert (loaded.name, loaded.description) == ("weather", "Get the weather.")
     assert [(s.name, s.kind, s.description, s.required) for s in loaded.slots] == [("city", "string", "Where", True)]
 
@@ -58,7 +57,7 @@ def test_the_mcp_sdks_objects() -> None:
     given = HEAD | {"inputSchema": SCHEMA, "outputSchema": result, "annotations": {"destructiveHint": True}}
     listing = types.ListToolsResult.model_validate({"tools": [given]})
     for definitions in (listing, listing.tools, {"tools": [given]}):
-        (loaded,) = parse_tools(definitions)
+        (loaded,) = read_tools(definitions)
         assert (loaded.slots[0].name, loaded.returns, loaded.destructive) == ("city", ("sky",), True)
 
 
@@ -84,7 +83,7 @@ class Order(BaseModel):
 
 
 def test_a_pydantic_model() -> None:
-    (loaded,) = parse_tools([Order])
+    (loaded,) = read_tools([Order])
     slots = {".".join(slot.path): slot for slot in loaded.slots}
     assert (loaded.name, loaded.description) == ("Order", "Order a poster.")
     assert list(slots) == ["size.w", "size.h", "colour", "due", "kind", "corner.1", "corner.2", "tags"]
@@ -101,7 +100,7 @@ def test_a_function_with_defaults_and_a_typed_result() -> None:
         """
         return Size(w=1, h=1)
 
-    (loaded,) = parse_tools([measure])
+    (loaded,) = read_tools([measure])
     expected = [("name", "any", True, ""), ("exact", "boolean", False, "Do not round")]
     assert [(slot.name, slot.kind, slot.required, slot.description) for slot in loaded.slots] == expected
     assert loaded.returns == ("w", "h")
@@ -114,12 +113,12 @@ def test_a_dataclass() -> None:
 
         minutes: int
 
-    assert [(t.name, t.description, t.slots[0].kind) for t in parse_tools([Nap])] == [("Nap", "Take a nap.", "integer")]
+    assert [(t.name, t.description, t.slots[0].kind) for t in read_tools([Nap])] == [("Nap", "Take a nap.", "integer")]
 
 
 def test_settings() -> None:
     added = tool(tool(weather, aliases="forecast"), examples=["is it raining"], destructive=True, threshold=0.9)
-    (loaded,) = parse_tools([added])
+    (loaded,) = read_tools([added])
     assert (loaded.aliases, loaded.examples) == (("forecast",), ("is it raining",))
     assert (loaded.destructive, loaded.threshold, loaded.slots[0].name) == (True, 0.9, "city")
 
@@ -134,7 +133,7 @@ def test_settings() -> None:
     ],
 )
 def test_destructive(extra: dict[str, Any], destructive: bool) -> None:
-    assert parse_tools([HEAD | extra])[0].destructive is destructive
+    assert read_tools([HEAD | extra])[0].destructive is destructive
 
 
 def hold(lock: threading.Event) -> None: ...
@@ -168,20 +167,20 @@ def undefined(a: "Nowhere") -> None: ...  # type: ignore[name-defined]  # noqa: 
 )
 def test_no_tool_is_dropped_silently(definitions: Any, message: str) -> None:
     with pytest.raises(SchemaError, match=re.escape(message)):
-        parse_tools(definitions)
+        read_tools(definitions)
 
 
 def test_tool_limit() -> None:
     endless = ({"name": f"t{n}", "parameters": SCHEMA} for n in itertools.count())
-    assert len(parse_tools(itertools.islice(endless, MAX_TOOLS))) == MAX_TOOLS >= 1_000
-    with pytest.raises(LimitError, match=f"the limit is {MAX_TOOLS:,}"):
-        parse_tools(endless)
+    assert len(read_tools(itertools.islice(endless, 2_000))) == 2_000
+    with pytest.raises(LimitError, match="the limit is 2,000"):
+        read_tools(endless)
 
 
 def test_parameter_limit() -> None:
     wide = {"name": "t", "parameters": {"properties": {f"p{n}": {} for n in range(1_000)}}}
     with pytest.raises(LimitError, match="too many parameters"):
-        parse_tools(parse_tools([wide]) * (MAX_TOGETHER["parameters"] // 1_000 + 1))
+        read_tools(read_tools([wide]) * 26)
 
 
 @pytest.mark.parametrize(
@@ -194,4 +193,4 @@ def test_parameter_limit() -> None:
 )
 def test_all_tools_together_have_a_limited_size(what: str, schema: Any) -> None:
     with pytest.raises(LimitError, match=f"too many {what} together"):
-        parse_tools([{"name": f"t{n}", "parameters": {"properties": {"x": schema}}} for n in range(50)])
+        read_tools([{"name": f"t{n}", "parameters": {"properties": {"x": schema}}} for n in range(50)])

@@ -6,13 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from oracle import exchange, function, pairs, user
+from oracle import exchange, function, heard, pairs, read_tools, user
 
 import elm
 from elm import Selector
 from elm._judges.embedded.clauses import split
-from elm._judges.embedded.features.intent import is_forbidden, tool_cues
-from elm._tools.dialects import parse_tools
+from elm._judges.embedded.features.intent import tool_cues
 
 WEATHER = function("get_weather", ["city"], "Get the weather forecast for a city.", city="string")
 TIMER = function("set_timer", ["minutes"], "Start a countdown timer.", minutes="integer")
@@ -96,7 +95,7 @@ def test_order_and_threads_change_nothing():
     ],
 )
 def test_a_forbidden_verb_rules_its_tool_out(name, text, forbidden):
-    assert is_forbidden(text, parse_tools([{"name": name}])[0]) == forbidden
+    assert (name not in Selector([{"name": name}]).decide(text).tools) == forbidden
 
 
 def test_a_request_is_cut_between_its_parts_but_not_inside_a_quote():
@@ -106,7 +105,7 @@ def test_a_request_is_cut_between_its_parts_but_not_inside_a_quote():
 
 def test_a_shared_opening_is_left_out_of_descriptions():
     blurb = "Part of the Corvid suite, which runs the shared instruments of a wet lab. About: "
-    tools = parse_tools([{"name": name, "description": blurb + name} for name in "abcd"])
+    tools = read_tools([{"name": name, "description": blurb + name} for name in "abcd"])
     assert [tool.gist for tool in tools] == list("abcd")
 
 
@@ -159,7 +158,7 @@ def test_results_add_no_calls():
     ],
 )
 def test_wording_that_asks_for_nothing(text, idle):
-    assert tool_cues(text, parse_tools([WIPE])[0])["idle"] == idle
+    assert tool_cues(text, read_tools([WIPE])[0])["idle"] == idle
 
 
 def test_a_model_folder_of_format_1_opens():
@@ -172,4 +171,7 @@ def test_a_model_folder_of_format_1_opens():
 
 
 def test_the_shipped_judge_weighs_whole_answers():
-    assert "answer" in SELECTOR.judge._model.choosers
+    timer = (elm.PartialCall(SELECTOR.tools[1]),)
+    answers = [elm.Answer(timer, -1, 0, 0.3, -1), elm.Answer(timer * 2, -3, 0, 0.05, -3)]
+    once, twice = SELECTOR.judge.weigh(heard("set a timer"), SELECTOR.tools[1:2], answers)
+    assert 0 <= twice < once <= 1

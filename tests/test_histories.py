@@ -4,12 +4,11 @@ import json
 import re
 
 import pytest
-from oracle import Oracle, exchange, function, user
+from oracle import Oracle, exchange, function, heard, turns_of, user
 
 import elm
 from elm import RequestError, Selector
 from elm._conversation.attempts import attempts
-from elm._conversation.messages import parse_conversation
 
 SAID, ARGUMENTS = "Ring Zoë", {"who": "Zoë"}
 RING = function("ring", ["who"], who="string")
@@ -65,7 +64,7 @@ def langchain_pair():
 )
 def test_each_form_reads_as_the_chat_form_does_and_a_finished_call_is_not_repeated(history):
     def read(messages):
-        return [(t.role, t.text, t.name, t.arguments, t.call_id) for t in parse_conversation(messages).turns]
+        return [(t.role, t.text, t.name, t.arguments, t.call_id) for t in turns_of(messages)]
 
     assert read(history()) == read([user(SAID), *exchange("ring", ARGUMENTS, "ringing", "c1")])
     selector = Selector([RING], judge=Oracle({SAID: [("ring", ARGUMENTS)]}))
@@ -74,7 +73,7 @@ def test_each_form_reads_as_the_chat_form_does_and_a_finished_call_is_not_repeat
 
 def test_words_sent_with_a_result_are_the_latest_request():
     both = user([{"type": "text", "text": "Now Bo"}, {"type": "tool_result", "tool_use_id": "c1", "content": "ok"}])
-    turns = parse_conversation([user(SAID), {"role": "assistant", "content": [TOOL_USE]}, both]).turns
+    turns = heard([user(SAID), {"role": "assistant", "content": [TOOL_USE]}, both]).turns
     assert [(turn.role, turn.text) for turn in turns[2:]] == [("tool", "ok"), ("user", "Now Bo")]
 
 
@@ -104,9 +103,13 @@ def test_an_old_call_with_broken_arguments_does_not_fail_the_request(arguments):
     assert selector.decide([user("Ring Bo"), call, result, user(SAID)]).calls[0].arguments == ARGUMENTS
 
 
+def errors(messages):
+    return [attempt.error for attempt in attempts(heard(SAID).but(turns_of(messages)))]
+
+
 def error(result, **marks):
     call, answer = exchange("ring", ARGUMENTS, result)
-    return attempts(parse_conversation([user(SAID), call, answer | marks]))[0].error
+    return errors([user(SAID), call, answer | marks])[0]
 
 
 @pytest.mark.parametrize(
@@ -142,4 +145,4 @@ def test_a_loop_sees_the_failure_in_an_mcp_sdks_result():
     types = pytest.importorskip("mcp.types")
     busy = types.CallToolResult.model_validate({"content": [{"type": "text", "text": "Line busy"}], "isError": True})
     done = elm.run(Selector([RING], judge=Oracle({SAID: [("ring", ARGUMENTS)]})), SAID, lambda call: busy)
-    assert [attempt.error for attempt in attempts(parse_conversation(done.messages))] == ["Line busy"]
+    assert errors(done.messages) == ["Line busy"]

@@ -4,11 +4,10 @@ import json
 import random
 
 import pytest
-from oracle import Oracle, exchange, function, pairs, user
+from oracle import Oracle, exchange, function, heard, pairs, user
 
 import elm
 from elm import RequestError, SchemaError, Selector, Source
-from elm._conversation.messages import parse_conversation
 from elm._records.naming import known, namings
 
 BOOK = function("book_room", ["room_id"], "Book a room.", room_id="string")
@@ -48,7 +47,7 @@ def test_a_named_thing_keeps_its_own_id_in_any_layout(layout, role):
         things = [(name, make()) for name in names]
         text, (name, key) = LAYOUTS[layout](things), rng.choice(things)
         source = [system(text)] if role == "system" else exchange("rooms", {}, text)
-        best = next(iter(namings(parse_conversation([*source, user(f"take the {name.lower()}")]))))
+        best = next(iter(namings(heard([*source, user(f"take the {name.lower()}")]))))
         assert {best.text(part) for part in best.fields} & {other for _, other in things} == {key}, text
 
 
@@ -57,7 +56,7 @@ def test_any_text_can_be_read():
     pieces = [*"{}[]\"':,|\n\t-#*()=; ", "id", "a_1", "Name", ": ", ", ", '{"', "\n- ", "12"]
     for _ in range(400):
         text = "".join(rng.choices(pieces, k=rng.randrange(40)))
-        for record in known(parse_conversation([system(text), *exchange("f", {}, text), user("x")])):
+        for record in known(heard([system(text), *exchange("f", {}, text), user("x")])):
             assert all(0 <= part.start < part.end <= len(record.source) for part in record.fields)
 
 
@@ -136,3 +135,11 @@ def test_the_nearest_binding_wins():
 def test_a_bad_binding_is_an_error(bind, said):
     with pytest.raises(SchemaError, match=said):
         Selector([BOOK], bind=bind)
+
+
+def test_each_request_gets_its_own_binding_from_the_shipped_judge():
+    tool = function("book_room", ["room_id", "guest"], "Book a room.", room_id="string", guest="string")
+    selector = Selector([tool, NESTED], threshold=0, entities={"rooms": ROOMS})
+    for guest in ("ada", "bo"):
+        calls = selector.decide("book the dock", bind={"guest": guest}).calls
+        assert pairs(calls) == [("book_room", {"room_id": "rm_2", "guest": guest})]

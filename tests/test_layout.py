@@ -1,9 +1,11 @@
 """What each folder may import, and what the package exports."""
 
 import ast
+import inspect
 import re
 import subprocess
 import sys
+import typing
 from pathlib import Path
 
 import pytest
@@ -56,6 +58,29 @@ def test_the_engine_imports_one_way():
 def test_only_one_package_makes_candidates():
     makers = {p.parent.name for p in (ROOT / "elm").rglob("*.py") if re.search(r"\bCandidate\(", p.read_text("utf-8"))}
     assert makers == {"_candidates"}
+
+
+# These match the keys of other programs' JSON, or write training text, or show an option's choices.
+NOT_CUES = ("_english", "dialects.py", "schemas.py", "training", "_cli")
+NOT_YET = ("_planning", "_values", "_candidates")
+
+
+def test_english_has_one_home():
+    """Finds the two forms that word lists take: a pattern of alternative words, and the stems of a literal."""
+    paths = [path.relative_to(ROOT) for path in (ROOT / "elm").rglob("*.py")]
+    sources = {path: (ROOT / path).read_text("utf-8") for path in paths if not {*path.parts} & {*NOT_CUES, *NOT_YET}}
+    assert sources
+    assert [path for path, text in sources.items() if re.search(r'[a-z]{2}\|[a-z]{2}|\bstems\(\s*"[a-z]', text)] == []
+
+
+def test_the_types_that_a_judge_takes_are_exported():
+    def named(hint):
+        return {hint}.union(*map(named, typing.get_args(hint)))
+
+    methods = [method for method in vars(elm.Judge).values() if inspect.isfunction(method)]
+    hints = {part for method in methods for hint in typing.get_type_hints(method).values() for part in named(hint)}
+    own = {hint.__name__ for hint in hints if getattr(hint, "__module__", "").startswith("elm.")}
+    assert {"Question", "Excerpt"} <= own <= set(elm.__all__)
 
 
 def test_all_lists_the_public_names():

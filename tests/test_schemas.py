@@ -8,24 +8,26 @@ from typing import Any
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from oracle import Oracle, decide, function, pairs
+from oracle import Oracle, decide, function, pairs, read_tools
 from pydantic import BaseModel
 
-from elm import LimitError, SchemaError, Selector
-from elm._errors import MAX_DEPTH
-from elm._tools.dialects import parse_tools
-from elm._tools.model import Param, Tool, problems
+from elm import LimitError, Param, SchemaError, Selector, Tool
 
+MAX_DEPTH = 16
 TEXT, WHOLE, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"}
 SIZE = {"type": "object", "properties": {"w": WHOLE, "h": WHOLE}, "required": ["w", "h"]}
 
 
 def load(parameters: Any) -> Tool:
-    return parse_tools([{"name": "t", "parameters": parameters}])[0]
+    return read_tools([{"name": "t", "parameters": parameters}])[0]
 
 
 def only(schema: Any, **root: Any) -> Param:
     return load({"type": "object", "properties": {"x": schema}, **root}).root.fields[0]
+
+
+def problems(param: Param, value: Any) -> list[Any]:
+    return Tool("t", "", param).problems(value)
 
 
 @pytest.mark.parametrize(
