@@ -175,3 +175,17 @@ def test_the_shipped_judge_weighs_whole_answers():
     answers = [elm.Answer(timer, -1, 0, 0.3, -1), elm.Answer(timer * 2, -3, 0, 0.05, -3)]
     once, twice = SELECTOR.judge.weigh(heard("set a timer"), SELECTOR.tools[1:2], answers)
     assert 0 <= twice < once <= 1
+
+
+@pytest.mark.parametrize("text", ["lsit my chanenls", "Lisst my chanels", "list my channwls"])
+def test_a_mistyped_word_is_read_as_the_tools_own(text):
+    tools = [function("list_channels", [], "List the channels."), function("get_battery", [], "Battery level.")]
+    decisions = [Selector(tools, threshold=0).decide(said) for said in (text, "list my channels")]
+    assert [pairs(decision.calls) for decision in decisions] == [[("list_channels", {})]] * 2
+
+
+def test_a_value_keeps_its_typo():
+    tool = function("add_note", ["text"], "Save a note about the garden.", text="string")
+    assert Selector([tool], threshold=0).decide("add a note 'weed the gardn'").calls[0].arguments == {
+        "text": "weed the gardn"
+    }

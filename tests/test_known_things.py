@@ -143,3 +143,9 @@ def test_each_request_gets_its_own_binding_from_the_shipped_judge():
     for guest in ("ada", "bo"):
         calls = selector.decide("book the dock", bind={"guest": guest}).calls
         assert pairs(calls) == [("book_room", {"room_id": "rm_2", "guest": guest})]
+
+
+def test_an_address_is_one_thing():
+    address = "310 Orchard Lane, Melbury VIC 3000"
+    messages = [{"role": "system", "content": f"Depot: {address}"}, user("drive to the depot")]
+    assert address in Selector([function("drive", ["to"], to="string")]).candidates(messages, "drive")["to",]

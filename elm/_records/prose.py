@@ -21,6 +21,7 @@ TERM = re.compile(r"[\w#@+^~/.$][\w@+=/:.%~\\?&#-]*(?<![.:?#-])")
 ASIDE = re.compile(r"""\(([^()]{1,80})\)|"([^"]{1,120})"|(?<!\w)'([^']{1,120})'(?!\w)|`([^`]{1,120})`""")
 NAME = re.compile(r"[^\W_](?:(?! [-–—=|]+>? )[^(\[:,;=|])*")
 VALUE = re.compile(r"(?:: | [-–—=]>? )(.+)")
+NUMBERED = re.compile(r"\d+[A-Za-z]? +[A-Z]")
 LONGEST = 220
 MOST_FIELDS = 24
 
@@ -200,6 +201,9 @@ def _things(text: str, start: int, end: int, *, is_headed: bool) -> list[Range]:
             things[-1], opening = (things[-1][0], last), None
         elif ids and is_headed and first == start:  # The heading is this id's own label.
             break
+    # "12 High Street, Leeds 4021" is one thing: the numbers of a list all lead, or all follow.
+    if len({bool(NUMBERED.match(text, first)) for first, _ in things}) > 1:
+        return []
     if len(things) > 1 and (is_headed or len(things) > 2 or shapes[0] & shapes[1] or "(" in text[slice(*things[1])]):
         return things
     is_short = all(text.count(" ", *piece) < 4 or "(" in text[slice(*piece)] for piece in pieces)

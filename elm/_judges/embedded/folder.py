@@ -17,7 +17,7 @@ FORMAT_1: dict[str, Any] = {
     "settings": {
         **{"context": 130, "side_by_side": 1, "compared": 10, "about": 44, "brief_about": 44, "brief_slots": 28},
         **{"brief_options": 0, "detail": 26, "folds_codes": False, "unseen_marks": '"{[]\\', "checks": False},
-        "steps": False,
+        **{"steps": False, "mends_typos": False},
     },
     "priors": {
         "tool": {"idle": -8},

@@ -15,6 +15,7 @@ from elm._english.schemas import LABEL_WORDS
 from elm._english.words import SENTENCE_END, WORD, stems
 from elm._judges.embedded.settings import Settings
 from elm._judges.embedded.tokens import KEY, OPENS, Token, Vocabulary
+from elm._judges.embedded.typos import mended
 from elm._records.model import Field, Range, Record, is_id_key
 from elm._records.naming import SEARCHED_TURNS, namings, records_in
 
@@ -201,7 +202,10 @@ def _shown(
     """Return a passage's tokens. A record comes with its heading, and an object with its most telling fields."""
     turn, record = conversation.turns[passage.turn], passage.record
     if record is None:
-        return list(_tokens(turn.text, (passage.start, passage.end), vocabulary))
+        said = _tokens(turn.text, (passage.start, passage.end), vocabulary)
+        if turn.role != "user" or not settings.mends_typos:
+            return list(said)
+        return mended(said, turn.text, vocabulary, topic | _named_words(conversation))
     tokens = list(_stretch(record, record.extent, vocabulary)[: 2 * RECORD_TOKENS]) if record.extent else []
 
     def rank(part: Field) -> tuple[bool, ...]:
@@ -215,6 +219,11 @@ def _shown(
     heading = _stretch(record, record.heading, vocabulary)[-8:] if record.heading else ()
     opening = [token._replace(form=token.form + OPENS) for token in tokens[:1]]
     return [*(token._replace(form=KEY) for token in heading), *opening, *tokens[1:]]
+
+
+@per_conversation
+def _named_words(conversation: Conversation) -> frozenset[str]:
+    return frozenset().union(*(record.words for record in list(namings(conversation))[:8]))
 
 
 @lru_cache(maxsize=1024)

@@ -29,6 +29,8 @@ class Settings:
     """Whether a long id is read as two tokens."""
     unseen_marks: str = '"{}[]\\:,'
     """The punctuation of JSON that is left out."""
+    mends_typos: bool = True
+    """Whether a mistyped word of the user's is read as the tools' or a known thing's word."""
     checks: bool = True
     """Whether the reader was taught to check finished calls."""
     steps: bool = True

@@ -50,6 +50,9 @@ class Vocabulary:
     def __call__(self, text: str) -> tuple[Token, ...]:
         return self._cached(text) if len(text) <= CACHED_LENGTH else self._tokens(text)
 
+    def id_of(self, word: str) -> int | None:
+        return self._tokenizer.token_to_id(word)  # type: ignore[no-any-return]
+
     def _tokens(self, text: str) -> tuple[Token, ...]:
         encoding = self._tokenizer.encode(encodable(text), add_special_tokens=False)
         tokens = list(_described(text, encoding.ids, encoding.offsets))
