@@ -17,8 +17,8 @@ from elm._policy import Policy
 from elm._rows import is_right, read_rows
 from elm._selector import Selector
 
-FEWEST_CALLS = 5
-"""A tool with fewer calls than this is not vouched for by the others."""
+UNLIKELY = 0.05
+"""A tool is shown to fall short when one that did not would get so many wrong this rarely."""
 
 Row = Mapping[str, Any]
 
@@ -48,17 +48,22 @@ class Bound:
 
     def holds(self, calls: int, wrong: int) -> bool:
         """Clopper and Pearson's exact one-sided test: would a worse judge rarely get so few wrong?"""
-        if calls - wrong < calls * self.precision:
-            return False
+        return calls - wrong >= calls * self.precision and self._chance(calls, wrong) <= 1 - self.certainty
+
+    def is_refuted(self, calls: int, wrong: int) -> bool:
+        return 1 - self._chance(calls, wrong - 1) <= UNLIKELY
+
+    def _chance(self, calls: int, wrong: int) -> float:
+        """Return the chance of at most so many wrong, for a judge of exactly this precision."""
         chance, term = 0.0, calls * math.log(self.precision)
         for k in range(wrong + 1):
             chance += math.exp(term)
             term += math.log((calls - k) / (k + 1) * (1 - self.precision) / self.precision)
-        return chance <= 1 - self.certainty
+        return chance
 
     def threshold(self, trials: Iterable[Trial]) -> float | None:
         """Return the lowest confidence from which the claim holds."""
-        ordered = sorted(trials, key=lambda trial: -trial.confidence)
+        ordered = sorted(trials, key=lambda trial: (-trial.confidence, trial.is_right))
         found, wrong = None, 0
         for calls, trial in enumerate(ordered, 1):
             wrong += not trial.is_right
@@ -143,25 +148,63 @@ def tried_rows(path: Path, rows: Iterable[tuple[int, Row]], judge: Judge, policy
 
 
 def calibrated(policy: Policy, trials: Sequence[Trial], bound: Bound, judge: Judge) -> Policy:
-    """Return the policy with new thresholds. Tools with too few calls of their own are tested together."""
+    """Return the policy with new thresholds: one for the whole app or, if that answers more, one for each busy tool.
+
+    A tool's place in the pool never depends on how many of its calls were right. Dropping the tools that erred would
+    leave a clean pool by chance alone.
+    """
     names = sorted({name for trial in trials for name in trial.wanted | trial.called})
     calls = {name: [trial for trial in trials if name in trial.called] for name in names}
-    own = {name: bound.threshold(calls[name]) for name in names}
-    rest = {name for name in names if own[name] is None and FEWEST_CALLS <= len(calls[name]) < bound.fewest}
-    rest -= {name for name in rest if all(trial.destroys for trial in calls[name])}
-    shared = bound.threshold(trial for trial in trials if trial.called & rest)
+    harmless = {name for name in names if not all(trial.destroys for trial in calls[name])}
+    harmless -= {name for name, settings in policy.tools.items() if settings.get("off")}
+    rare = {name for name in harmless if len(calls[name]) < bound.fewest}
     dropped = ("threshold", "evidence")
-    tools = {name: {k: v for k, v in given.items() if k not in dropped} for name, given in policy.tools.items()}
-    for name in names:
-        threshold = shared if name in rest else own[name]
-        above = [trial.is_right for trial in calls[name] if trial.confidence >= (threshold or 0)]
-        if name in rest and (len(above) < FEWEST_CALLS or sum(above) < bound.precision * len(above)):
-            threshold, above = None, [trial.is_right for trial in calls[name]]
-        evidence: dict[str, Any] = {"calls": len(above), "right": sum(above)}
-        found = {} if threshold is None else {"threshold": threshold}
-        evidence |= {"bound": "shared" if name in rest else "own"} if found else {}
-        tools[name] = tools.get(name, {}) | found | {"evidence": evidence}
-    return replace(policy, tools=tools, calibrated={"judge": judge.identity, **asdict(bound), "rows": len(trials)})
+    given = {name: {k: v for k, v in own.items() if k not in dropped} for name, own in policy.tools.items()}
+    facts = {"judge": judge.identity, **asdict(bound), "rows": len(trials)}
+
+    def pooling(pool: set[str]) -> Policy:
+        shared = bound.threshold(trial for trial in trials if trial.called & pool)
+        found = {
+            name: _shared(own, shared, bound) if name in pool else _settings(own, bound.threshold(own), "own")
+            for name, own in calls.items()
+        }
+        return replace(
+            policy, tools=given | {name: given.get(name, {}) | found[name] for name in names}, calibrated=facts
+        )
+
+    return max(map(pooling, (rare, harmless)), key=lambda new: sum(is_answered(t, new) and t.is_right for t in trials))
+
+
+def _shared(calls: Sequence[Trial], threshold: float | None, bound: Bound) -> dict[str, Any]:
+    """The pool does not vouch for a tool that added nothing right to it, or that hides behind the others."""
+    above = [trial.is_right for trial in calls if threshold is not None and trial.confidence >= threshold]
+    is_vouched = any(above) and not bound.is_refuted(len(above), above.count(False))
+    return _settings(calls, threshold if is_vouched else None, "shared")
+
+
+def _settings(calls: Sequence[Trial], threshold: float | None, kind: str) -> dict[str, Any]:
+    above = [trial.is_right for trial in calls if trial.confidence >= (threshold or 0)]
+    evidence = {"calls": len(above), "right": sum(above)}
+    return (
+        {"evidence": evidence}
+        if threshold is None
+        else {"threshold": threshold, "evidence": evidence | {"bound": kind}}
+    )
+
+
+def nearest_claims(policy: Policy, trials: Sequence[Trial], bound: Bound, judge: Judge) -> list[Bound]:
+    """Return the best precision that the rows show with this certainty, and the best certainty for this precision."""
+
+    def is_shown(claim: Bound) -> bool:
+        found = calibrated(policy, trials, claim, judge)
+        return any(is_answered(trial, found) for trial in trials)
+
+    lower = [percent / 100 for percent in range(99, 49, -1)]
+    ladders = (
+        (replace(bound, precision=level) for level in lower if level < bound.precision),
+        (replace(bound, certainty=level) for level in lower if level < bound.certainty),
+    )
+    return [claim for ladder in ladders if (claim := next(filter(is_shown, ladder), None))]
 
 
 def is_answered(trial: Trial, policy: Policy) -> bool:

@@ -39,16 +39,41 @@ def test_thresholds_seldom_promise_too_much():
     assert sum(t is not None and (1 + t) / 2 < 0.95 for t in found) <= 20
 
 
-def test_thin_tools_are_tested_together_but_never_one_that_destroys():
-    sizes = {"own": 30, "a": 15, "b": 15, "rare": 4, "wipe": 20}
-    trials = [trial(0.9, True, name, name == "wipe") for name, size in sizes.items() for _ in range(size)]
-    trials += [trial(0.9, n % 3 > 0, "poor") for n in range(60)]
-    tools = calibrated(Policy(), trials, Bound(0.9, 0.95), Oracle({})).tools
-    assert {name: own["evidence"]["bound"] for name, own in tools.items() if "threshold" in own} == {
-        "own": "own",
-        "a": "shared",
-        "b": "shared",
-    }
+def test_the_worst_case_for_the_search():
+    """Every threshold is equally bad, so each is one more chance to be lucky. The manual quotes this rate."""
+    rng, bound = random.Random(0), Bound(0.97, 0.95)
+    found = [bound.threshold([trial(rng.random(), rng.random() < 0.97) for _ in range(500)]) for _ in range(300)]
+    assert 0.1 < sum(t is not None for t in found) / len(found) < 0.2
+
+
+def bounds(trials, precision=0.9):
+    tools = calibrated(Policy(), trials, Bound(precision, 0.95), Oracle({})).tools
+    return {name: own["evidence"]["bound"] for name, own in tools.items() if "threshold" in own}
+
+
+def right(**sizes):
+    return [trial(0.9, True, name, name == "wipe") for name, size in sizes.items() for _ in range(size)]
+
+
+def test_one_bound_covers_the_app_but_never_a_tool_that_destroys():
+    assert bounds(right(busy=30, a=10, rare=1, wipe=20)) == dict.fromkeys(["busy", "a", "rare"], "shared")
+
+
+def test_a_busy_tool_that_errs_does_not_hold_back_the_others():
+    trials = right(own=30, a=15, b=15) + [trial(0.9, n % 3 > 0, "poor") for n in range(60)]
+    assert bounds(trials) == {"own": "own", "a": "shared", "b": "shared"}
+
+
+def test_a_poor_tool_cannot_hide_in_the_pool():
+    trials = right(a=28, b=28, c=28, d=28, unlucky=9, poor=2)
+    trials += [trial(0.9, False, name) for name in ("unlucky", "poor", "poor", "poor")]
+    assert sorted(bounds(trials)) == ["a", "b", "c", "d", "unlucky"]
+
+
+def test_tools_that_were_lucky_make_no_pool():
+    """Each of 100 tools is right 80% of the time, so a third of them have no wrong call among five."""
+    rng = random.Random(0)
+    assert not bounds([trial(0.9, rng.random() < 0.8, f"t{n % 100}") for n in range(500)])
 
 
 def row(name, n, label=None):
@@ -78,6 +103,13 @@ def test_the_policy_that_is_written_does_what_the_report_says(tmp_path, monkeypa
     selector = Selector(TOOLS, judge=judge, policy=tmp_path / "policy")
     assert [selector.decide(row["messages"]).outcome for row in rows[:61]] == ["call"] * 30 + ["unsure"] * 31
     assert selector.tools[2].aliases == ("see",)
+
+
+def test_too_few_rows_are_told_what_they_can_show(tmp_path, monkeypatch):
+    report = run(tmp_path, [row("get_a", n) for n in range(10, 30)], monkeypatch)[1]
+    # 0.86 ** 20 is just under 0.05, and 0.9 ** 20 is 0.12.
+    assert "--precision 0.86 --certainty 0.95" in report and "--precision 0.9 --certainty 0.87" in report
+    assert "answer 0 of these 20" in report
 
 
 @pytest.mark.parametrize(

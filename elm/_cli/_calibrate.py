@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from elm import ElmError
-from elm._calibration import Bound, Trial, calibrated, is_answered, tried_rows, unseen_rows
+from elm._calibration import Bound, Trial, calibrated, is_answered, nearest_claims, tried_rows, unseen_rows
 from elm._cli._options import Engine, make_judge, with_engine
 from elm._policy import Policy, read_policy
 
@@ -44,6 +44,9 @@ def calibrate(
     policy = calibrated(before, trials, bound, judge)
     write_text(out.resolve(), json.dumps(asdict(policy), indent=2, ensure_ascii=False) + "\n")
     typer.echo("\n".join(_report(policy, trials, bound)))
+    if not any(is_answered(trial, policy) for trial in trials):
+        for claim in nearest_claims(before, trials, bound, judge):
+            typer.echo(f"These rows can show --precision {claim.precision:g} --certainty {claim.certainty:g}")
     typer.echo(f"Wrote {out}. Use it with --policy {out}{f' --model {engine.model}' * bool(engine.model)}")
 
 
@@ -58,7 +61,7 @@ def _report(policy: Policy, trials: Sequence[Trial], bound: Bound) -> list[str]:
         elif settings.get("off"):
             verdict = "off, as you set it"
         else:
-            is_wrong = evidence["right"] < bound.precision * evidence["calls"]
+            is_wrong = bound.is_refuted(evidence["calls"], evidence["calls"] - evidence["right"])
             verdict = f"off: too {'many wrong' if is_wrong else 'few calls'}"
         lines.append(f"{name:{width}}  {needed:6}  {evidence['calls']:5}  {evidence['right']:5}  {verdict}")
     answered = [trial for trial in trials if is_answered(trial, policy)]
