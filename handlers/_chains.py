@@ -1,5 +1,6 @@
-"""ELM's own responses, kept so that a later request can point at them by id."""
+"""ELM's own responses and the upstream's items, kept so that a later request can point at them by id."""
 
+import hashlib
 import json
 import sqlite3
 import threading
@@ -27,6 +28,11 @@ def is_own(name: Any) -> bool:
     return isinstance(name, str) and name.isascii() and name.partition(OWN)[0] in ("resp", "fc", "msg")
 
 
+def _their_name(name: Any, client: str) -> str:
+    """The upstream shows an item only to the key that made it, and so must ELM."""
+    return hashlib.sha256(json.dumps([client, name]).encode()).hexdigest()
+
+
 class Chains:
     """Processes that name the same file share it. Without one, what is kept ends with the process."""
 
@@ -47,9 +53,18 @@ class Chains:
     def keep(self, response: Json, request: Json) -> None:
         entries = {item["id"]: item for item in response["output"]}
         entries[response["id"]] = {"input": input_items(request), "response": response}
+        self._put(entries)
+
+    def keep_theirs(self, response: Json, client: str) -> None:
+        """Keep an upstream's items. Vercel's SDK sends back only their ids, on every later turn of a chat."""
+        items = [item for item in response["output"] if item.get("id")]
+        blank = {"type": "reasoning"}  # ELM reads none.
+        self._put({_their_name(i["id"], client): blank if i["type"] == "reasoning" else i for i in items})
+
+    def _put(self, entries: Json) -> None:
         rows = [(name, time.time(), zlib.compress(json.dumps(entry).encode(), 1)) for name, entry in entries.items()]
         with self._lock, self._db:
-            self._db.executemany(f"INSERT INTO kept VALUES ({TOTAL} + ?, ?, ?, ?)", [(len(r[2]), *r) for r in rows])
+            self._db.executemany(f"REPLACE INTO kept VALUES ({TOTAL} + ?, ?, ?, ?)", [(len(r[2]), *r) for r in rows])
             self._drop_old()
 
     def _drop_old(self) -> None:
@@ -57,8 +72,9 @@ class Chains:
         self._db.execute("DELETE FROM kept WHERE time < ?", [time.time() - KEPT_SECONDS])
 
     def find(self, name: Any) -> Json | None:
-        if not is_own(name):
-            return None
+        return self._get(name) if is_own(name) else None
+
+    def _get(self, name: str) -> Json | None:
         with self._lock:
             query = "SELECT body FROM kept WHERE id = ? AND time >= ?"
             row = self._db.execute(query, [name, time.time() - KEPT_SECONDS]).fetchone()
@@ -77,6 +93,14 @@ class Chains:
         elif not any(is_own(item.get("id")) for item in items):
             return request
         return request | {"input": [self._written_out(item) for item in items]}
+
+    def readable(self, request: Json, client: str) -> Json:
+        """Return the request with the upstream's items written out, for ELM alone to read."""
+
+        def whole(item: Json) -> Json:
+            return (item_type(item) == "item_reference" and self._get(_their_name(item.get("id"), client))) or item
+
+        return request | {"input": list(map(whole, input_items(request)))}
 
     def _written_out(self, item: Json) -> Json:
         whole = self.find(item.get("id")) if item_type(item) == "item_reference" else item

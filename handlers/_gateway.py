@@ -24,11 +24,11 @@ from elm import Decision, ElmError, JudgeError, LimitError, RequestError, Schema
 from elm.handlers._chains import Chains
 from elm.handlers._chat import ChatRequest, Json, Protocol, check_whole, read_json, read_request
 from elm.handlers._decider import BusyError, Decider, Queue, allowed_tools, tool_name
-from elm.handlers._learning import agrees, labelled, upstream_calls
+from elm.handlers._learning import agrees, events_of, labelled, upstream_calls
 from elm.handlers._metrics import Metrics
 from elm.handlers._recording import Recorder
-from elm.handlers._responses import RESPONSES, StateError
-from elm.handlers._upstream import Upstream
+from elm.handlers._responses import RESPONSES, StateError, completed
+from elm.handlers._upstream import CREDENTIALS, Upstream
 
 FAILURES: dict[type[Exception], tuple[str, int]] = {
     StateError: ("state", 400),
@@ -75,6 +75,8 @@ class Exchange:
     protocol: Protocol
     body: bytes
     """What the upstream would be sent."""
+    client: str = field(repr=False)
+    """Its credentials."""
     data: Json = field(default_factory=dict)
     request: ChatRequest | None = None
     """Present if ELM can use all of the request."""
@@ -120,7 +122,8 @@ class Front:
             await self.upstream.close()
 
     async def answer(self, protocol: Protocol, http: Request, body: bytes) -> Response:
-        started, exchange = time.perf_counter(), Exchange(protocol, body)
+        client = repr([http.headers.get(name) for name in sorted(CREDENTIALS)])
+        started, exchange = time.perf_counter(), Exchange(protocol, body, client)
         response: Response | None = None
         try:
             response = await self._local(exchange)
@@ -173,7 +176,8 @@ class Front:
         data = exchange.data = self._chains.resolved(given) if exchange.protocol is RESPONSES else given
         if data is not given or "elm" in data:
             exchange.body = _onward(data)
-        chat = exchange.protocol.as_chat(data)
+        read = self._chains.readable(data, exchange.client) if exchange.protocol is RESPONSES else data
+        chat = exchange.protocol.as_chat(read)
         request = read_request(chat)
         if self._gateway:
             check_whole(chat, request)
@@ -227,6 +231,8 @@ class Front:
         result = "skipped"
         try:
             calls = await _in_step(len(reply), upstream_calls, exchange.protocol, reply)
+            if calls is not None and exchange.protocol is RESPONSES and exchange.data.get("store") is not False:
+                await _in_step(len(reply), self._keep_theirs, reply, exchange.client)
             for call in calls or ():
                 self.metrics.calls.labels(self.metrics.tool(call["name"]), "upstream").inc()
             if calls is None or not exchange.request or not (self._is_shadow or self._recorder):
@@ -244,6 +250,10 @@ class Front:
         finally:
             if self._recorder:
                 self.metrics.rows.labels(result).inc()
+
+    def _keep_theirs(self, reply: bytes, client: str) -> None:
+        if response := completed(events_of(reply)):
+            self._chains.keep_theirs(response, client)
 
     def _compare(self, exchange: Exchange, request: ChatRequest, decision: Decision, calls: list[Json]) -> str:
         selector = self._decider.selector(request)

@@ -8,11 +8,16 @@ from elm.handlers._chat import ChatRequest, Json, Protocol
 from elm.handlers._decider import allowed_tools
 
 
+def events_of(reply: bytes) -> list[Json]:
+    """Return the events of a stream, or a whole reply as the only one."""
+    events = (line[5:] for line in reply.splitlines() if line.startswith(b"data:") and line[5:].strip() != b"[DONE]")
+    return [json.loads(text) for text in list(events) or [reply]]
+
+
 def upstream_calls(protocol: Protocol, reply: bytes) -> list[Json] | None:
     """Return the calls in a reply or a stream, or None unless it is whole and can be read."""
-    events = (line[5:] for line in reply.splitlines() if line.startswith(b"data:") and line[5:].strip() != b"[DONE]")
     try:
-        written = protocol.written([json.loads(text) for text in list(events) or [reply]])
+        written = protocol.written(events_of(reply))
         calls = [{"name": str(name), "arguments": json.loads(raw or "{}")} for name, raw in written or ()]
         json.dumps(calls, allow_nan=False)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):

@@ -132,10 +132,13 @@ def _steps(response: Json) -> Iterator[tuple[str, Json]]:
     yield "completed", {"response": response}
 
 
-def _written(events: list[Json]) -> Written | None:
+def completed(events: list[Json]) -> Json | None:
     responses = (event.get("response", event) for event in events)
-    whole = next((response for response in responses if response.get("status") == "completed"), None)
-    if whole is None:
+    return next((response for response in responses if response.get("status") == "completed"), None)
+
+
+def _written(events: list[Json]) -> Written | None:
+    if (whole := completed(events)) is None:
         return None
     return [(item["name"], item["arguments"]) for item in whole["output"] if item["type"] == "function_call"]
 

@@ -18,6 +18,7 @@ from starlette.requests import ClientDisconnect
 from elm import EmbeddedJudge, Generator, Judge, Selector
 from elm.handlers._chains import Chains
 from elm.handlers._chat import CHAT, MODEL, Protocol
+from elm.handlers._cors import Cors
 from elm.handlers._decider import Decider, Queue
 from elm.handlers._gateway import Front, Gateway, failure
 from elm.handlers._metrics import Metrics
@@ -135,6 +136,7 @@ def create_app(
     if gateway:
         methods = ["GET", "POST", "PUT", "PATCH", "DELETE"]
         app.add_api_route("/v1/{route:path}", other, methods=methods, dependencies=[Depends(admit)])
+        app.add_middleware(Cors, has_key=bool(api_key))
     return app
 
 

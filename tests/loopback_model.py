@@ -48,6 +48,7 @@ def _response(calls):
     text = {"type": "output_text", "text": PROSE, "annotations": []}
     output = [
         {"id": f"fc_{n}", "type": "function_call", "call_id": f"call_{n}", "name": name, "arguments": arguments}
+        | {"status": "completed"}
         for n, (name, arguments) in enumerate(calls)
     ] or [{"id": "msg_up", "type": "message", "role": "assistant", "status": "completed", "content": [text]}]
     whole = {"id": "resp_up", "object": "response", "created_at": 1, "model": "big", "status": "completed"}

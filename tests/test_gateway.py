@@ -123,7 +123,7 @@ IMAGE = [{"type": "text", "text": "Oslo"}, {"type": "image_url", "image_url": {"
         (chat("my secret"), "error"),
         (response("Oslo", previous_response_id="resp_up"), "state"),
         (response("Oslo", conversation="conv_1"), "state"),
-        (response([{"id": "msg_up"}, {"role": "user", "content": "Oslo"}]), "state"),
+        (response([{"id": "msg_unseen"}, {"role": "user", "content": "Oslo"}]), "state"),
         (response([{"type": "web_search_call"}, {"role": "user", "content": "Oslo"}]), "unsupported"),
         (response([{"role": "user", "content": [{"type": "input_file", "file_id": "f"}]}]), "unsupported"),
         (response("Oslo", text={"format": {"type": "json_schema"}}), "unsupported"),
@@ -151,6 +151,47 @@ def test_other_routes_pass_through_but_not_beyond_the_base_url(shared):
     assert http.post("/v1/%2e%2e/admin", json={"input": "a"}).status_code == 404
     assert http.post(CHAT, json=chat("hi"), headers={"origin": "https://page.invalid"}).status_code == 403
     assert upstream.paths[-1] == "/base/embeddings?api-version=1"
+
+
+def preflight(http, origin):
+    asked = {"access-control-request-method": "POST", "access-control-request-headers": "authorization,x-sdk"}
+    return http.options(CHAT, headers={"origin": origin, **asked})
+
+
+def test_a_page_on_localhost_can_read_both_kinds_of_answer(shared):
+    http, page = shared[0], "http://localhost:5173"
+    assert preflight(http, page).headers["access-control-allow-headers"] == "authorization,x-sdk"
+    replies = [http.post(CHAT, json=chat(text), headers={"origin": page}) for text in ("Oslo", "hi")]
+    assert [who(reply)[0] for reply in replies] == ["elm", "upstream"]
+    assert {reply.headers["access-control-allow-origin"] for reply in [preflight(http, page), *replies]} == {page}
+    assert "access-control-allow-origin" not in preflight(http, "https://page.invalid").headers
+
+
+def test_any_page_may_ask_where_a_key_is_needed():
+    page = "https://page.invalid"
+    with gateway(Raw(200, {}, {"access-control-allow-origin": "*"}), api_key="own") as (http, upstream):
+        assert preflight(http, page).headers["access-control-allow-origin"] == page
+        assert http.post(CHAT, json=chat("hi"), headers={"origin": page}).status_code == 401
+        assert not upstream.paths
+        reply = http.post(CHAT, json=chat("hi"), headers={"origin": page, "authorization": "Bearer own"})
+        assert reply.headers.get_list("access-control-allow-origin") == [page]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_reference_to_the_upstreams_words_does_not_end_local_answers(stream):
+    """The shape in which Vercel's SDK sends the second turn of a chat."""
+
+    def later(text, key):
+        turns = [{"role": "user", "content": "hi"}, {"type": "item_reference", "id": "msg_up"}]
+        body = response([*turns, {"role": "user", "content": [{"type": "input_text", "text": text}]}])
+        return body, who(http.post(RESPONSES, json=body, headers={"authorization": key}))
+
+    with gateway() as (http, upstream):
+        http.post(RESPONSES, json=response("hi", stream=stream, store=False), headers={"authorization": "Bearer b"})
+        http.post(RESPONSES, json=response("hi", stream=stream), headers={"authorization": "Bearer a"})
+        eventually(lambda: later("Oslo", "Bearer a")[1] == ("elm", "confident"))
+        assert later("thanks", "Bearer a") == (upstream.bodies[-1], ("upstream", "none"))
+        assert later("Oslo", "Bearer b")[1] == ("upstream", "state")
 
 
 def test_the_playground_never_asks_the_upstream(shared):
