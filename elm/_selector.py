@@ -21,7 +21,6 @@ from elm._errors import RequestError
 from elm._judges.base import Judge, usage
 from elm._judges.embedded.judge import EmbeddedJudge
 from elm._planning.next_step import next_step
-from elm._planning.prerequisites import gives
 from elm._planning.resume import is_other_offer, resumed
 from elm._policy import PolicySource, read_policy
 from elm._quoting.quote import Quote, choose_quote
@@ -30,9 +29,7 @@ from elm._thresholds import DEFAULT_THRESHOLD, max_threshold, needed_to_ask, nee
 from elm._tools.binding import bound
 from elm._tools.dialects import parse_tools
 from elm._tools.model import Tool
-
-OTHER_OFFER = 0.25
-"""How much of its probability an answer keeps when the user said yes to something else."""
+from elm._tools.results import gives
 
 _shipped_judge = cache(EmbeddedJudge)
 
@@ -94,7 +91,7 @@ class Selector:
         # Shortlist tools, propose values, search for the best whole answer, check it, and keep what is due now.
         plan = next_step(self.judge, request, tools, require=require)
         if plan.calls and is_other_offer(request, [planned.call for planned in plan.calls]):
-            plan = replace(plan, probability=plan.probability * OTHER_OFFER)
+            plan = replace(plan, is_withheld=True)
         if not parallel:
             plan = replace(plan, calls=plan.calls[:1], waiting=plan.calls[1:] + plan.waiting)
         decision = self._decision(conversation, plan)

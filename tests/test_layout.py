@@ -62,7 +62,7 @@ def test_only_one_package_makes_candidates():
 
 # These match the keys of other programs' JSON, or write training text, or show an option's choices.
 NOT_CUES = ("_english", "dialects.py", "schemas.py", "training", "_cli")
-NOT_YET = ("_planning", "_values", "_candidates")
+NOT_YET = ("_values", "_candidates")
 
 
 def test_english_has_one_home():

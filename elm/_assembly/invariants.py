@@ -34,8 +34,6 @@ def licensed(answers: Sequence[Answer], conversation: Conversation) -> list[Answ
 def has_unread(conversation: Conversation, calls: Sequence[PartialCall], unread: Sequence[Span]) -> bool:
     """Whether any word went unread, other than those of values that are passed on whole."""
     values, text = spans_of(calls), conversation.request.text
-    if any(gap.end - gap.start == len(text) for gap in unread):
-        return True
     gaps = (gap for gap in unread if not any(value.holds(gap) for value in values))
     words = (Span(gap.turn, *word.span()) for gap in gaps for word in WORD.finditer(text, gap.start, gap.end))
     return any(not any(map(word.overlaps, values)) for word in words)

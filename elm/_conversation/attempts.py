@@ -49,6 +49,20 @@ def failed_turns(conversation: Conversation) -> frozenset[int | None]:
     return frozenset(turn for failure in failures for turn in (failure.turn, failure.result))
 
 
+def open_failure(conversation: Conversation) -> Attempt | None:
+    """Return the latest failure since the request, unless a call that was made after it to the same tool succeeded."""
+    made = attempts(conversation)
+    mended = {attempt.call.name: attempt.turn for attempt in made if not attempt.error}
+    return next((a for a in reversed(made) if a.error and mended.get(a.call.name, -1) < (a.result or 0)), None)
+
+
+def as_request(conversation: Conversation, failure: Attempt) -> Conversation:
+    """Return the conversation with an error in the place of a request, to ask what it calls for."""
+    failed = failed_turns(conversation)
+    said = [turn for number, turn in enumerate(conversation.turns) if turn.role != "tool" or number not in failed]
+    return conversation.but([*said, Turn("user", failure.error, conversation.turns[failure.result or 0].message)])
+
+
 def _error(result: Turn) -> str:
     try:
         data = json.loads(result.text)

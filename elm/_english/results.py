@@ -14,3 +14,4 @@ FAILURE = re.compile(
 BETWEEN_THINGS = re.compile(r"\([^()]*\)|(?P<cut>[,;] (?:and |or )?| (?:and|\||·) )")
 """Brackets are matched only to step over them."""
 STATED_LOCALE = re.compile(r"(?i:\blocale\b)\W{0,3}(?:is )?([a-z]{2,3}[-_][A-Z]{2})\b")
+NOT_FOUND = re.compile(r"(?i)\bnot found|^(?:unknown|none|null|n/a|0+|)$")

@@ -110,3 +110,8 @@ def _base_forms(words: Iterable[str]) -> list[str]:
 def leading_verb(name: str) -> str:
     words = _name_words(name) or [""]
     return next((word for word in words if word in VERBS), words[0])
+
+
+TAKES_CODE = re.compile(r"(?i)(?:\bid|code|\bsymbol|\bticker|\bsku|\bisbn)\b")
+TAKES_NAME = re.compile(r"(?i)\bname\b")
+CODE_STEMS = stems("id code")

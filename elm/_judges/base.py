@@ -6,12 +6,14 @@ from collections.abc import Sequence
 
 from elm._candidates.model import Candidate
 from elm._candidates.pipeline import propose
+from elm._conversation.attempts import Attempt, as_request, attempts, open_failure
 from elm._conversation.model import Conversation, Span
 from elm._decision import Usage
 from elm._english.words import stems
-from elm._judges.questions import Answer, PartialCall, Question
+from elm._judges.questions import Answer, PartialCall, Question, ToolQuestion
 from elm._quoting.excerpts import Excerpt
 from elm._tools.model import Param, Tool
+from elm._tools.results import gives
 
 SHORTLIST = 24
 
@@ -65,8 +67,48 @@ class Judge(ABC):
         return self.calibrate(probability)
 
     def unread(self, conversation: Conversation, calls: Sequence[PartialCall]) -> Sequence[Span]:
-        """Return the stretches of the request that the judge was not shown, or whose language it does not read."""
+        """Return the stretches of the request that the judge was not shown."""
         return ()
+
+    def reads_language(self, conversation: Conversation, calls: Sequence[PartialCall]) -> bool:
+        """Whether the judge reads the language of the request, apart from the calls' values."""
+        return True
+
+    def step(
+        self, conversation: Conversation, tools: tuple[Tool, ...], waiting: Sequence[PartialCall]
+    ) -> Sequence[float]:
+        """Return the probability that each tool is next after the calls so far, and last that none is.
+
+        By default an error is put to `answer` as a request, and a look-up is chosen by what its result holds.
+        """
+        failure = open_failure(conversation)
+        odds = _remedies(self, conversation, tools, failure) if failure else _sources(conversation, tools, waiting)
+        return [*(odds.get(tool.name, 0.0) for tool in tools), 1 - sum(odds.values())]
+
+
+def _remedies(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], failure: Attempt) -> dict[str, float]:
+    """Where an error asks for what has since been done, the failed tool is next."""
+    asking = as_request(conversation, failure)
+    if not (others := judge.shortlist(asking, tuple(tool for tool in tools if tool.name != failure.call.name))):
+        return {}
+    (odds,) = judge.answer([ToolQuestion(asking, others, ())])
+    asked = {tool.name: p / sum(odds) for tool, p in zip(others, odds, strict=False)}
+    done = {a.call.name for a in attempts(conversation) if a.turn > failure.turn and not a.error} & asked.keys()
+    return {failure.call.name: sum(asked.pop(name) for name in done)} | asked
+
+
+def _sources(conversation: Conversation, tools: tuple[Tool, ...], waiting: Sequence[PartialCall]) -> dict[str, float]:
+    if not waiting:
+        return {}
+    given, tried = {str(path[0]) for path in waiting[0].values}, {a.call.name for a in attempts(conversation)}
+    lacking = [param for param in waiting[0].tool.root.fields if param.required and param.name not in given]
+    readers = [tool for tool in tools if tool.effect == "reads" and tool.name not in tried]
+    useful = [tool for tool in readers if any(gives(tool, param) for param in lacking)]
+    # A look-up that takes what the call already has is about the same thing.
+    known = stems(" ".join(given))
+    useful.sort(key=lambda tool: (-len(known & stems(" ".join(slot.name for slot in tool.slots))), tool.name))
+    is_enough = all(any(gives(tool, param) for tool in useful) for param in lacking)
+    return {tool.name: 1.0 for tool in useful[:1] if is_enough}
 
 
 def count_tokens(conversation: Conversation, input_tokens: int, output_tokens: int = 0) -> None:

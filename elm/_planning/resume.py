@@ -6,31 +6,11 @@ from collections.abc import Sequence
 from elm._conversation.attempts import all_attempts
 from elm._conversation.model import Conversation, Turn
 from elm._decision import Call
+from elm._english.replies import AGAIN, ALTERNATIVE, CALLING_OFF, CONFIRMATION, DETAIL, YES
 from elm._english.words import WORD, stems
-from elm._planning.prerequisites import only_reads
 from elm._tools.model import Tool
 
 LONGEST = 120
-# Only news that the way is clear may come first. Anything else could change the request, and the judge must read it.
-CLEARED = (
-    r"(?i:i(?:['’]ve| have)?(?: just)? (?:added|updated|fixed|enabled|installed|connected)"
-    r"|(?:it|that)(?:['’]s| is| should be) (?:fixed|back|working))(?: (?!to |instead)[a-z]+){0,10}[.,;!] +"
-)
-AGAIN = re.compile(
-    rf"(?:{CLEARED})?(?i:(?:(?:ok(?:ay)?|so|and|now|please|can you|could you),? ){{0,3}}"
-    r"(?:(?:what|how) about now|try (?:it |that )?(?:again|now)|retry(?: it| that)?)(?: now)?(?:,? please)?)[.?!]*"
-)
-YES = re.compile(
-    r"(?i)(?:(?:y(?:es|ep|eah|up|a)?|sure|ok(?:ay)?|go (?:ahead|for it)|do it|please(?: do)?|confirm(?:ed)?|correct"
-    r"|that['’]s (?:right|it)|absolutely|proceed)\b[\s,.!]*){1,4}(?:thanks\W*)?"
-)
-CONFIRMATION = re.compile(
-    r"(?i)(?:^|[.?!,] +)(?:(?:(?:shall|should|can|may) i |(?:do you )?want me to |ok(?:ay)? to )?(?:go ahead|proceed)"
-    r"(?: with (?:it|that|this))?|(?:do you |please )?confirm|are you sure|is that (?:right|correct|ok(?:ay)?))\?\s*$"
-)
-ALTERNATIVE = re.compile(r"(?i)\b(?:instead|also|else|can(?:no|['’])t|unable|or|but|i (?:can|could|will)|i['’]ll)\b")
-CALLING_OFF = re.compile(r"(?i)\b(?:cancel|stop|skip|drop|abort|undo|block)\b")
-DETAIL = re.compile(r"\d+|(?<=[a-z,] )[A-Z][a-z]+")
 
 
 def resumed(conversation: Conversation, tools: Sequence[Tool]) -> Conversation:
@@ -43,7 +23,7 @@ def resumed(conversation: Conversation, tools: Sequence[Tool]) -> Conversation:
     if request == latest:
         return conversation
     # An action that succeeded stays done. What failed or only read, the user now asks for again.
-    readers = {tool.name for tool in tools if only_reads(tool)}
+    readers = {tool.name for tool in tools if tool.effect == "reads"}
     kept = (attempt for attempt in all_attempts(conversation) if not (attempt.error or attempt.call.name in readers))
     made = {turn for attempt in kept for turn in (attempt.turn, attempt.result)}
     done = [turns[number] for number in range(request + 1, latest) if number in made or turns[number].role == "system"]

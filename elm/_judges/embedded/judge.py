@@ -74,3 +74,11 @@ class EmbeddedJudge(Judge):
 
     def unread(self, conversation: Conversation, calls: Sequence[PartialCall]) -> Sequence[Span]:
         return self._model.unread(conversation, calls)
+
+    def reads_language(self, conversation: Conversation, calls: Sequence[PartialCall]) -> bool:
+        return self._model.reads_language(conversation, calls)
+
+    def step(
+        self, conversation: Conversation, tools: tuple[Tool, ...], waiting: Sequence[PartialCall]
+    ) -> Sequence[float]:
+        return self._model.step(conversation, tools, waiting)

@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from elm._candidates.model import Candidate
+from elm._conversation.attempts import attempts, open_failure
 from elm._conversation.model import Conversation, Span
 from elm._english.requests import only_forbids
+from elm._english.words import spaced
 from elm._judges.base import Judge
 from elm._judges.embedded.chooser import Chooser
 from elm._judges.embedded.features.answers import describe
@@ -115,7 +117,26 @@ class Model(Judge):
         return self.calibrate(probability)
 
     def unread(self, conversation: Conversation, calls: Sequence[PartialCall]) -> Sequence[Span]:
-        if is_foreign(conversation, self.reader.vocabulary, spans_of(calls), [call.tool for call in calls]):
-            return [Span(conversation.latest, 0, len(conversation.request.text))]
         topic = frozenset().union(*(call.tool.topic for call in calls))
         return skipped(conversation, self.reader.vocabulary, self.reader.settings, topic)
+
+    def reads_language(self, conversation: Conversation, calls: Sequence[PartialCall]) -> bool:
+        return not is_foreign(conversation, self.reader.vocabulary, spans_of(calls), [call.tool for call in calls])
+
+    def step(
+        self, conversation: Conversation, tools: tuple[Tool, ...], waiting: Sequence[PartialCall]
+    ) -> Sequence[float]:
+        """One pass, over the tools in play and those most like the request, its error or what a call lacks."""
+        if not self.reader.settings.steps:
+            return super().step(conversation, tools, waiting)
+        words, failure = self._index(tools), open_failure(conversation)
+        lacking = (
+            pick.param for call in waiting[:1] for pick in call.picks if pick.param.required and not pick.candidate
+        )
+        need = failure.error if failure else " ".join(f"{spaced(p.name)} {p.description[:80]}" for p in lacking)
+        scores = dict(zip(words.tools, (words.scores(conversation) + 1.5 * words.match(need)).tolist(), strict=True))
+        in_play = {*(call.tool.name for call in waiting[:2]), *(a.call.name for a in attempts(conversation)[-2:])}
+        ranked = sorted(tools, key=lambda tool: (tool.name not in in_play, -scores[tool], tool.name))
+        logits = self.reader.step(conversation, ranked[: self.reader.settings.side_by_side])
+        odds = np.exp([*(min(logits.get(tool, -np.inf), 30) for tool in tools), 0])
+        return (odds / odds.sum()).tolist()  # type: ignore[no-any-return]

@@ -142,6 +142,12 @@ class Reader:
         """Return the logit that these calls do exactly what was asked, now."""
         return float(self._run(conversation, self._typesetter.check(conversation, calls))[0][0, EXACT])
 
+    def step(self, conversation: Conversation, tools: Sequence[Tool]) -> dict[Tool, float]:
+        """Return the logit that each tool is next, against 0 for none."""
+        tools = sorted(tools, key=lambda tool: tool.name)
+        verdicts = self._run(conversation, self._typesetter.step(conversation, tools))[0]
+        return dict(zip(tools, verdicts[:, APPLIES].tolist(), strict=True))
+
     def _run(self, conversation: Conversation, layout: Layout) -> list[Floats]:
         count_tokens(conversation, len(layout.rows))
         return self._passes(layout.input)
