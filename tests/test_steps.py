@@ -199,3 +199,43 @@ def test_a_read_follows_the_action_that_it_is_asked_after():
     )
     tools = [function("get_rota", [], "Get the current rota."), function("add_to_rota", ["plant"], plant="string")]
     assert pairs(selector({text: calls}, tools).decide(text).calls) == calls[::-1]
+
+
+class Stepping(Oracle):
+    """Picks the same tool at every step."""
+
+    def __init__(self, script, name):
+        super().__init__(script)
+        self.name = name
+
+    def step(self, conversation, tools, waiting):
+        return [*(float(tool.name == self.name) for tool in tools), 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "result", "outcome"),
+    [
+        ("get_rota", "done", "call"),
+        ("open_valve", "done", "none"),
+        ("water", "done", "none"),
+        ("water", {"error": "timeout"}, "none"),
+        ("open_valve", {"error": "dry"}, "unsure"),
+        ("open_valve", {"error": "dry " * 100}, "none"),
+        ("delete_bed", {"error": "dry"}, "none"),
+    ],
+)
+def test_code_limits_the_step_that_a_judge_picks(name, result, outcome):
+    tools = [WATER, VALVE, function("get_rota"), function("delete_bed")]
+    messages = [user("water p7"), *exchange(*WATERED, result)]
+    assert Selector(tools, judge=Stepping({"water p7": [WATERED]}, name)).decide(messages).outcome == outcome
+
+
+def test_a_look_up_takes_no_value_from_an_error():
+    judge = Stepping({"water p7": [WATERED], "find_plant": FOUND[1]}, "find_plant")
+    messages = [user("water p7"), *exchange(*WATERED, {"error": "look up the fern"})]
+    assert Selector([WATER, FIND], judge=judge).decide(messages).outcome == "none"
+
+
+def test_an_unrelated_success_does_not_bring_a_retry():
+    messages = [user("water p7"), *exchange(*WATERED, {"error": "timeout"}), *exchange("open_valve", {}, "ok", "c2")]
+    assert selector({"water p7": [WATERED]}).decide(messages).outcome == "none"

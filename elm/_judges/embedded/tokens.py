@@ -51,7 +51,7 @@ class Vocabulary:
         return self._cached(text) if len(text) <= CACHED_LENGTH else self._tokens(text)
 
     def id_of(self, word: str) -> int | None:
-        return self._tokenizer.token_to_id(word)  # type: ignore[no-any-return]
+        return self._tokenizer.token_to_id(word)
 
     def _tokens(self, text: str) -> tuple[Token, ...]:
         encoding = self._tokenizer.encode(encodable(text), add_special_tokens=False)
