@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from elm import DEFAULT_THRESHOLD, Decision, ElmError, JudgeError, LimitError, RequestError, Selector
-from elm._rows import are_wanted, is_right, read_rows, same, ways, without_defaults
+from elm._rows import CLOCK, are_wanted, is_right, read_rows, same, ways, without_defaults
 from elm._tools.model import Tool
 from elm.bench._entries import Ask, Cause, Entry, Expected, Failure, Fault, OneOf, Same, Scored
 from elm.bench._faults import find_faults, parameter, right_rank, type_name
@@ -19,7 +19,6 @@ from elm.bench._files import BenchError, Row, some
 from elm.bench._stages import find_stages
 from elm.bench._verdicts import NO_CALL, crash, refusal, unmade
 
-CLOCK = ("now", "timezone", "locale")
 NO_KIND = "(none)"
 NOT_ASKED: dict[str, Cause] = {
     "call": "false call",

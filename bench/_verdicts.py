@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from elm._decision import Call, Decision
+from elm._rows import IGNORED
 from elm._tools.dialects import parse_tools
 from elm._tools.model import Tool
 from elm.bench._dataset import ANY_CALL, LANGUAGES, REFUSALS, Item
@@ -22,7 +23,6 @@ CAUSE_OF_ERROR: dict[str, Cause] = {
     "type_error": "wrong type",
 }
 NO_CALL: dict[str, Cause] = {"missing": "needless question", "unsure": "unsure"}
-IGNORED = re.compile(r"[ ,./\-_*^]")
 NAMED_PARAMETER = re.compile(r"parameter:? '([^']*)'")
 ATTEMPTED_CALL = re.compile(r"\s*(?:```\w*\s*)?(?:\[?\s*[\w.]+\(|\[?\s*\{|<tool_call)")
 

@@ -14,6 +14,7 @@ from elm._errors import RequestError
 from elm._tools.dialects import parse_tools
 from elm._tools.model import Param
 
+CLOCK = ("now", "timezone", "locale")
 IGNORED = re.compile(r"[ ,./\-_*^]")
 PLAIN_NUMBER = re.compile(r"[+-]?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 SIGN_OR_DECIMAL = re.compile(r"^-(?=[\d.])|(?<![\d.])\d+\.\d+(?!\.?\d)")

@@ -9,7 +9,7 @@ from functools import partial
 from elm._candidates.model import Candidate
 from elm._conversation.model import Conversation, Span, per_conversation
 from elm._errors import MAX_CALLS, MAX_ITEMS
-from elm._judges.questions import ItemQuestion, PartialCall, Path, Pick, Question, ToolQuestion, ValueQuestion
+from elm._judges.questions import ItemQuestion, PartialCall, Path, Pick, Question, ToolQuestion, ValueQuestion, home_of
 from elm._tools.model import Param, Tool
 
 Proposer = Callable[[Tool, Param], Sequence[Candidate]]
@@ -47,12 +47,12 @@ class PartialAnswer:
         if step.param.is_list:
             return ItemQuestion(conversation, tools, self.calls, step.param, step.path)
         candidates = proposer(call.tool, step.param)
-        if step.in_list:
+        if step.in_list or str(step.path[-1]).isdigit():
             taken = [pick.candidate for pick in call.picks if pick.path[:-1] == step.path[:-1] and pick.candidate]
-            candidates = [candidate for candidate in candidates if _follows(candidate, taken)]
-        elif str(step.path[-1]).isdigit():
-            before = [pick.candidate for pick in call.picks if pick.path[:-1] == step.path[:-1] and pick.candidate]
-            candidates = [c for c in candidates if not any(_is_swapped(conversation, c, other) for other in before)]
+            if step.in_list:
+                candidates = [candidate for candidate in candidates if _follows(candidate, taken)]
+            else:
+                candidates = [c for c in candidates if not any(_is_swapped(conversation, c, other) for other in taken)]
         siblings = partial(self._siblings, conversation, tools, proposer)
         return ValueQuestion(conversation, tools, self.calls, step.param, step.path, tuple(candidates), siblings)
 
@@ -63,7 +63,7 @@ class PartialAnswer:
         path, call = self.todo[0].path, self.calls[-1]
         if isinstance(path[-1], int) and path[-1]:
             return
-        home = path[: max((i + 1 for i, step in enumerate(path[:-1]) if isinstance(step, int)), default=0)]
+        home = home_of(path)
         first = tuple(0 if isinstance(step, int) else step for step in home)
         if home == first:  # A list's first object is always asked about, so it goes with the rest of the call.
             home = first = ()

@@ -34,7 +34,8 @@ def propose(conversation: Conversation, tool: Tool, param: Param, pointers: Poin
     found: dict[object, Candidate] = {}
     for proposer in FOR_OPTIONS if param.options else PROPOSERS:
         for candidate in proposer(need):
-            found.setdefault((candidate.place, repr(candidate.value)), candidate)
+            value = candidate.value  # A text may be a whole pasted file, which is slow to spell out.
+            found.setdefault((candidate.place, (value,) if isinstance(value, str) else repr(value)), candidate)
     if whole := next((c for c in found.values() if c.rule == "every"), None):  # What it spares is not on offer.
         return [c for c in found.values() if c is whole or c.value in whole.value]
     # An example neither makes good what is wrong with the user's, nor stands in for its neighbour.

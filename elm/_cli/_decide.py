@@ -9,9 +9,7 @@ import typer
 from elm import Call, Decision, ElmError, RequestError, Selector
 from elm._cli._options import Engine, PolicyFile, selector_options, with_engine
 from elm._english.words import encodable
-from elm._rows import parse_json, read_rows, read_text
-
-CLOCK = ("now", "timezone", "locale")
+from elm._rows import CLOCK, parse_json, read_rows, read_text
 
 
 @with_engine

@@ -25,14 +25,25 @@ class Stretch(NamedTuple):
     end: int
 
 
+@per_conversation
 def searched(conversation: Conversation, turn: int) -> str:
     """Return a turn's text with spaces for whatever is not searched, so that every position stays the same."""
-    texts = _thinned(conversation)
-    return texts[turn] if texts else conversation.turns[turn].text
+    text, pieces, at = conversation.turns[turn].text, [], 0
+    for start, end in searched_ranges(conversation, turn):
+        # What follows a gap starts a line. An empty line would end a table.
+        pieces += [(" " if text[start] == "\n" else "\n").rjust(start - at) if start > at else "", text[start:end]]
+        at = end
+    return "".join(pieces).ljust(len(text))
+
+
+def searched_ranges(conversation: Conversation, turn: int) -> list[tuple[int, int]]:
+    """Return the stretches of a turn that are searched. A slow pattern is run on these, and not over the spaces."""
+    kept, text = _thinned(conversation), conversation.turns[turn].text
+    return kept[turn] if kept else [(0, len(text))] if text else []
 
 
 @per_conversation
-def _thinned(conversation: Conversation) -> list[str]:
+def _thinned(conversation: Conversation) -> list[list[tuple[int, int]]]:
     """Keep what shares rare words with the request, and the ends of the prompts and of the latest turns."""
     turns = conversation.turns
     size = sum(len(turn.text) for turn in turns)
@@ -56,13 +67,11 @@ def _thinned(conversation: Conversation) -> list[str]:
     for number in sorted(range(len(stretches)), key=worth, reverse=True):
         if (room := room - (stretches[number].end - stretches[number].start)) >= 0:
             kept.add(number)
-    pieces: list[list[str]] = [[] for _ in turns]
-    for number, (turn, start, end) in enumerate(stretches):
-        text = turns[turn].text
-        # What follows a gap starts a line. An empty line would end a table.
-        last = "\n" if number + 1 in kept and text[end : end + 1] != "\n" else " "
-        pieces[turn].append(text[start:end] if number in kept else last.rjust(end - start))
-    return ["".join(own) for own in pieces]
+    ranges: list[list[tuple[int, int]]] = [[] for _ in turns]
+    for turn, start, end in (stretches[number] for number in sorted(kept)):
+        own = ranges[turn]
+        own.append((own.pop()[0] if own and own[-1][1] == start else start, end))
+    return ranges
 
 
 def _cuts(text: str) -> Iterator[tuple[int, int]]:

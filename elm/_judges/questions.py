@@ -17,6 +17,11 @@ def dotted(path: Path) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)[1:]
 
 
+def home_of(path: Path) -> Path:
+    """Return the path of the object in a list that holds a leaf, or an empty one if the call itself does."""
+    return path[: max((i + 1 for i, step in enumerate(path[:-1]) if isinstance(step, int)), default=0)]
+
+
 @dataclass(frozen=True)
 class Pick:
     """The answer to one value question."""

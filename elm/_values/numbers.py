@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from elm._conversation.model import Conversation, Span, per_conversation
+from elm._conversation.searched import searched_ranges
 from elm._english.amounts import SETTINGS
 from elm._tools.model import Param
 from elm._tools.params import per_param
@@ -57,9 +58,9 @@ def numeric_spans(param: Param, conversation: Conversation, turn: int) -> Iterat
     """Yield every stretch of a turn that states or implies a number."""
     text = conversation.turns[turn].text
     yield from _stated(conversation, turn)
-    if conversation.turns[turn].role == "user":
-        for start, end, _ in find_implied(_rules(param), measure(param), text, conversation.now):
-            yield Span(turn, start, end)
+    for first, last in searched_ranges(conversation, turn) if conversation.turns[turn].role == "user" else ():
+        for start, end, _ in find_implied(_rules(param), measure(param), text[first:last], conversation.now):
+            yield Span(turn, first + start, first + end)
 
 
 @per_conversation

@@ -8,6 +8,7 @@ from elm._conversation.model import Conversation, Span
 from elm._english.requests import PART_BREAK
 from elm._english.words import QUOTED
 from elm._judges.embedded.reader import UNSEEN, Reader, Reading, SlotReading, blend
+from elm._judges.embedded.scored import sigmoid
 from elm._judges.embedded.shortlist import Index
 from elm._tools.model import Tool
 
@@ -57,6 +58,11 @@ class Clauses:
         """By how much the tool beats every other in each part."""
         rivals = [max([-3.0, *(r.applies for t, r in found.items() if t is not tool)]) for found in self.verdicts]
         return [own - rival for own, rival in zip(self.logits(tool), rivals, strict=True)]
+
+    def asks(self, tool: Tool) -> list[float]:
+        """How likely each part is to ask for the tool, and for no other."""
+        pairs = zip(self.logits(tool), self.margins(tool), strict=True)
+        return [sigmoid(logit) * sigmoid(margin + 1) for logit, margin in pairs]
 
     def of(self, span: Span | None) -> int | None:
         if not (self.windows and span and span.turn == self.conversation.latest):

@@ -12,8 +12,15 @@ UNRELATED = 0.2
 
 def nearness(reader: Reader, asked: Sequence[str], held: Sequence[str]) -> Floats:
     """Return a row for each asked word: from 0, for a held word that is unrelated to it, to 1."""
-    cosines = _vectors(reader, asked) @ _vectors(reader, held).T
+    return related(_vectors(reader, asked) @ _vectors(reader, held).T)
+
+
+def related(cosines: Floats) -> Floats:
     return ((cosines - UNRELATED) / (1 - UNRELATED)).clip(0, 1)
+
+
+def unit(vectors: Floats) -> Floats:
+    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-6)  # type: ignore[no-any-return]
 
 
 def _vectors(reader: Reader, words: Sequence[str]) -> Floats:
@@ -23,4 +30,4 @@ def _vectors(reader: Reader, words: Sequence[str]) -> Floats:
     if pieces:
         rows, ids = np.array(pieces).T
         np.add.at(vectors, rows, reader.embeddings(ids))
-    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-6)  # type: ignore[no-any-return]
+    return unit(vectors)

@@ -51,6 +51,10 @@ class ScoredCandidate:
         record, place = self.candidate.record, self.candidate.place
         return next((part.key for part in record.fields if part.start == place.start), "") if record and place else ""
 
+    @cached_property
+    def spelled(self) -> str:
+        return repr(self.candidate.value)
+
     def clashes(self, other: "ScoredCandidate") -> bool:
         """Whether both claim the same words."""
         a, b = self.claim, other.claim

@@ -8,6 +8,7 @@ import numpy as np
 
 from elm._conversation.model import Conversation, per_conversation
 from elm._english.words import spaced, stems
+from elm._judges.embedded.nearness import related, unit
 from elm._judges.embedded.passages import stands_alone
 from elm._judges.embedded.reader import Floats, Reader
 from elm._tools.model import Tool
@@ -45,7 +46,7 @@ class Index:
         )
         ids = sorted({token.id for token in self.reader.vocabulary(spaced(ends)) if token.stem}) or [0]
         said = stems(text) if said is None else said
-        near = ((_unit(self.reader, ids) @ self.vectors.T).max(0) - 0.2).clip(0) / 0.8
+        near = related((unit(self.reader.embeddings(np.array(ids))) @ self.vectors.T).max(0))
         near = np.maximum(near, [0.9 * (stem in said) for stem in self.stems])[self.members]
         return np.add.reduceat(near * (self.weights + self.names), self.bounds)
 
@@ -105,14 +106,9 @@ def _index(reader: Reader, wordings: tuple[Wording, ...]) -> Index:
         reader,
         (),
         [roots.get(word, "") for word in counts],
-        _unit(reader, list(counts)),
+        unit(reader.embeddings(np.array(list(counts)))),
         [positions[word] for bag in bags for word in bag],
         np.concatenate(weights),
         np.concatenate(names),
         np.cumsum([0, *map(len, bags[:-1])]).tolist(),
     )
-
-
-def _unit(reader: Reader, ids: list[int]) -> Floats:
-    vectors = reader.embeddings(np.array(ids))
-    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-6)  # type: ignore[no-any-return]

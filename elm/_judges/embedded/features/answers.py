@@ -66,11 +66,7 @@ def _tools(scene: Scene, tools: tuple[Tool, ...], calls: Sequence[PartialCall]) 
     counts = [scene.read(tool).counts[min(n, 5) - 1] for tool, n in made.items()]
     counted = _counted(scene.conversation)
     served = {(call.tool, scored.part) for call in calls for scored in scene.used([call])}
-    asks = {
-        (tool, part): sigmoid(logit) * sigmoid(margin + 1)
-        for tool in tools
-        for part, (logit, margin) in enumerate(zip(parts.logits(tool), parts.margins(tool), strict=True))
-    }
+    asks = {(tool, part): ask for tool in tools for part, ask in enumerate(parts.asks(tool))}
     return {
         "calls": math.log(len(calls)),
         "called": math.log(len(made)),

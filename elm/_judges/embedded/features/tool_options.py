@@ -112,17 +112,12 @@ def _open_parts(scene: Scene, tool: Tool, calls: Sequence[PartialCall]) -> Featu
     """Whether a part of the request asks for the tool, and no call answers it yet."""
     if not scene.clauses.windows:
         return {}
-    logits, margins, own = (
-        scene.clauses.logits(tool),
-        scene.clauses.margins(tool),
-        [c for c in calls if c.tool is tool],
-    )
-    asks = [sigmoid(logit) * sigmoid(margin + 1) for logit, margin in zip(logits, margins, strict=True)]
+    asks, own = scene.clauses.asks(tool), [call for call in calls if call.tool is tool]
     counts = [sum(n * p for n, p in enumerate(g[tool].counts, 1)) if tool in g else 1 for g in scene.clauses.verdicts]
     mine, anyone = {scored.part for scored in scene.used(own)}, {scored.part for scored in scene.used(calls)}
     return {
         "parts": math.log(len(asks)),
-        "best_part": clip(max(logits)),
+        "best_part": clip(max(scene.clauses.logits(tool))),
         "wins_part": max(asks),
         "parts_beyond": max(-2, min(sum(asks) - len(own), 2)),
         "counts_beyond": max(-2, min(sum(a * n for a, n in zip(asks, counts, strict=True)) - len(own), 2)),
@@ -133,8 +128,7 @@ def _open_parts(scene: Scene, tool: Tool, calls: Sequence[PartialCall]) -> Featu
 
 def _leftovers(slots: Sequence[Evidence], used: Sequence[ScoredCandidate]) -> Features:
     """How much of the evidence for these slots no call has used yet."""
-    free = [[scored.score for scored in e.ranked if not any(map(scored.clashes, used))] for e in slots]
-    best = [max(scores, default=UNSEEN) for scores in free]
+    best = [next((s.score for s in e.ranked if not any(map(s.clashes, used))), UNSEEN) for e in slots]
     required = [score for score, e in zip(best, slots, strict=True) if e.reading.param.required]
     strong = [scored for e in slots for scored in e.strong]
     unused = [scored for scored in strong if not any(map(scored.clashes, used))]
@@ -150,9 +144,7 @@ def _leftovers(slots: Sequence[Evidence], used: Sequence[ScoredCandidate]) -> Fe
         "free_slots": sum(map(sigmoid, best)) / (len(best) or 1),
         "free_strong": math.log1p(left),
         "free_owned": math.log1p(sum(scored.features.get("owned", sigmoid(scored.score)) for scored in unused)),
-        "free_new": math.log1p(
-            len({repr(o.candidate.value) for o in unused} - {repr(o.candidate.value) for o in used})
-        ),
+        "free_new": math.log1p(len({o.spelled for o in unused} - {o.spelled for o in used})),
         "free_joined": max(joined, default=0),
         "free_share": left / (len(strong) or 1),
     }

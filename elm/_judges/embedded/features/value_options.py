@@ -11,7 +11,7 @@ from elm._judges.embedded.features.scene import Scene
 from elm._judges.embedded.features.values import Evidence
 from elm._judges.embedded.reader import UNSEEN
 from elm._judges.embedded.scored import Features, ScoredCandidate, clip, sentence_ends, sigmoid
-from elm._judges.questions import PartialCall, ValueQuestion
+from elm._judges.questions import PartialCall, ValueQuestion, home_of
 from elm._tools.model import Tool
 
 
@@ -27,7 +27,7 @@ def value_options(scene: Scene, question: ValueQuestion) -> list[Features]:
     before, items, previous = own(twins), own([call]), own(twins[-1:])
     beside = [scored for scored in scene.used([call]) if scored not in items]
     # In a list of objects, a value goes with the fields of its own object.
-    home = question.path[: max((i + 1 for i, s in enumerate(question.path[:-1]) if isinstance(s, int)), default=0)]
+    home = home_of(question.path)
     mates = scene.used([PartialCall(call.tool, tuple(p for p in call.picks if p.path[: len(home)] == home))])
     elsewhere = scene.used([other for other in earlier if other.tool is not call.tool])
     unused = [scored for scored in evidence.strong if not any(map(scored.clashes, before + items + beside))]
@@ -53,10 +53,12 @@ def value_options(scene: Scene, question: ValueQuestion) -> list[Features]:
     rows, twinned, spent = [], scene.used(twins), before + items + beside
     free = max((scored.score for scored in unused), default=UNSEEN)
     shared |= {"best_unused": clip(free), "spare": max(-2, min(len(evidence.strong) - len(twins) - 1, 2)) / 2}
+    placed = [mate for mate in mates if mate.span and mate.token is not None]
+    telling = [mate for mate in placed if mate not in twinned] or placed  # What no earlier call shares tells the most.
     taken = {squashed(other.candidate.value) for other in beside}
     for candidate in question.candidates:
         scored = scene.candidates[candidate]
-        row = shared | scored.features | _placement(evidence, scored, mates, twinned)
+        row = shared | scored.features | _placement(evidence, scored, placed, telling)
         row |= _territory(question.conversation, scene, scored, call.tool, question.tools)
         clash = max((other.score for other in beside if other.clashes(scored)), default=None)
         row |= {
@@ -117,13 +119,11 @@ def _after(scene: Scene, call: PartialCall, evidence: Evidence) -> list[Evidence
 
 
 def _placement(
-    evidence: Evidence, scored: ScoredCandidate, mates: list[ScoredCandidate], earlier: list[ScoredCandidate]
+    evidence: Evidence, scored: ScoredCandidate, placed: list[ScoredCandidate], telling: list[ScoredCandidate]
 ) -> Features:
-    """How a value sits with those already in its call. Values that no earlier call shares tell the most."""
-    placed = [mate for mate in mates if mate.span and mate.token is not None]
+    """How a value sits with those already in its call."""
     if not (placed and scored.span and scored.token is not None):
         return {}
-    telling = [mate for mate in placed if mate not in earlier] or placed
     links = [evidence.reading.links.item(*sorted((scored.token, mate.token or 0))) for mate in placed]
     distance, nearest = min((abs(scored.token - (mate.token or 0)), mate.token or 0) for mate in telling)
     others = [other.token for other in evidence.strong if other.token is not None and not other.clashes(scored)]

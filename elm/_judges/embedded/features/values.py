@@ -29,6 +29,7 @@ class Evidence:
 
     reading: SlotReading
     ranked: list[ScoredCandidate]
+    """The best first."""
     strong: list[ScoredCandidate]
     """The likely candidates that do not clash, in the order of the text."""
     features: Features = field(default_factory=dict)
@@ -55,7 +56,7 @@ def _compare(evidence: Evidence, near: list[Evidence], peers: list[Evidence]) ->
     claimed = sorted({scored.place for peer in peers for scored in peer.strong})
     own, claims = near.index(evidence), [scored for scored in evidence.ranked if scored.claim]
     for scored in claims:
-        wanted = [max((o.score for o in other.ranked if o.clashes(scored)), default=UNSEEN) for other in near]
+        wanted = [next((o.score for o in other.ranked if o.clashes(scored)), UNSEEN) for other in near]
         rival, later = max([UNSEEN, *wanted[:own], *wanted[own + 1 :]]), max([UNSEEN, *wanted[own + 1 :]])
         scored.features |= {
             "rival": sigmoid(rival),
@@ -102,18 +103,19 @@ def _candidate_features(
 ) -> Features:
     param, candidate, span = evidence.reading.param, scored.candidate, scored.span
     others = [other for other in evidence.ranked if other is not scored]
+    overlapping = next((other.score for other in others if other.clashes(scored)), None)
     value, asked = stems(str(candidate.value)[:200]), conversation.request_stems
     features: Features = {
         "candidate": 1,
         f"rule_{candidate.rule}": 1,
         "breaks": bool(candidate.problem),
-        "best_overlap": clip(max([scored.score, *(o.score for o in others if o.clashes(scored))])),
+        "best_overlap": clip(scored.score if overlapping is None else max(scored.score, overlapping)),
         f"by_{candidate.conversion}": 1,
         "score": clip(scored.score),
         "likely": sigmoid(scored.score),
         "unseen": scored.score <= UNSEEN,
-        "margin": clip(scored.score - max((other.score for other in others), default=UNSEEN)),
-        "local_margin": clip(scored.score - max((o.score for o in others if o.clashes(scored)), default=UNSEEN)),
+        "margin": clip(scored.score - (others[0].score if others else UNSEEN)),
+        "local_margin": clip(scored.score - (UNSEEN if overlapping is None else overlapping)),
         "joined_before": max((sigmoid(other.score) for other in scored.before), default=0),
         "joined_after": max((sigmoid(other.score) for other in scored.after), default=0),
         "is_strong": scored in evidence.strong,
