@@ -58,8 +58,8 @@ def without_guesses(calls: Sequence[PartialCall], conversation: Conversation) ->
         rivals = [
             r for r in _equals(record, conversation) if not (r in chosen and _may_be_both(record, r, conversation))
         ]
-        doubt = "it could be " + " or ".join(repr(thing.label) for thing in (record, *rivals[:4]))
-        return replace(pick, doubt=doubt) if rivals else pick
+        labels = (repr(thing.label) for thing in (record, *rivals[:4]))
+        return replace(pick, doubt="it could be " + " or ".join(labels)) if rivals else pick
 
     return [PartialCall(call.tool, tuple(map(marked, call.picks))) for call in calls]
 

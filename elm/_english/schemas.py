@@ -27,6 +27,7 @@ FORM_WORDS = {
 }
 """The words by which a parameter asks for a value that can be told by sight."""
 LABEL_WORDS = stems("name title label subject summary topic")
+COMMON_KEYS = frozenset({"id", *stems("name")})
 STANDING_WORDS = stems("default current main primary own active")
 OWNERS = _words("owner org organization namespace")
 OPERATIONS = _words("action command operation op method")

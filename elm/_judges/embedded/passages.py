@@ -11,7 +11,7 @@ from itertools import takewhile
 from elm._conversation.attempts import attempts
 from elm._conversation.model import Conversation, Span, Turn, per_conversation
 from elm._conversation.searched import searched
-from elm._english.schemas import LABEL_WORDS
+from elm._english.schemas import COMMON_KEYS, LABEL_WORDS
 from elm._english.words import SENTENCE_END, WORD, stems
 from elm._judges.embedded.settings import Settings
 from elm._judges.embedded.tokens import KEY, OPENS, Token, Vocabulary
@@ -134,7 +134,7 @@ def _chosen(
             overlap += sum(rarity[word] for word in passage.stems & conversation.request_stems) / 2
             return min(overlap, 4) + recency + ROLE_PRIORITY[role]
         naming = 4 * min(named[record].weight, 1.2) if record in named else 0
-        kinship = min(overlap, 1.5) + min(len(record.keys & topic - {"id", "nam"}), 2) * 0.6
+        kinship = min(overlap, 1.5) + min(len(record.keys & topic - COMMON_KEYS), 2) * 0.6
         return naming + kinship + (2 if role == "system" else recency) + ROLE_PRIORITY[role] - 1.5 * (not record.has_id)
 
     room = dict(zip((True, False), budgets, strict=True))

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import chain, combinations, repeat
 
 from elm._conversation.model import Conversation, Span, per_conversation
 from elm._english.requests import COUNTED
@@ -24,6 +24,8 @@ SUMMED = (
 """Features of single values that also say something in total."""
 TOTALS = tuple(f"all_{name}" for name in SUMMED)
 NOTHING = (0.0,) * len(SUMMED)
+MOST_CHECKED, CLOSE = 3, 2.0
+"""Each costs a pass, so only the best few answers are checked, and only within this of the favourite's score."""
 MOST_COMPARED = 40
 """Values of one answer that are compared in pairs."""
 
@@ -48,9 +50,22 @@ def describe(scene: Scene, tools: tuple[Tool, ...], answers: Sequence[Answer]) -
         | describe_values(scene, answer.calls)
         | describe_coverage(scene, tools, answer.calls)
         | _twins(scene, answer.calls)
-        for answer in answers
+        | checked
+        for answer, checked in zip(answers, chain(_checks(scene, answers), repeat({})), strict=False)
     ]
     return [*rows, shared]
+
+
+def _checks(scene: Scene, answers: Sequence[Answer]) -> list[Features]:
+    """What the reader makes of the favourite and its close rivals, each beside the request."""
+    if not scene.reader.settings.checks:
+        return []
+    close = [answer for answer in answers[:MOST_CHECKED] if answers[0].score - answer.score < CLOSE]
+    logits = [scene.check(answer.calls) for answer in close]
+    return [
+        {"checked": 1, "exact": clip(own), "likely_exact": sigmoid(own), "exact_behind": clip(max(logits) - own)}
+        for own in logits
+    ]
 
 
 def _log(logit: float) -> float:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from elm._judges.embedded.features.answers import describe_coverage, describe_values
 from elm._judges.embedded.features.scene import Scene
 from elm._judges.embedded.scored import Features, clip, logit, sigmoid
-from elm._judges.embedded.wording import shown
 from elm._judges.questions import PartialCall
 
 KEPT: tuple[str, ...] = (
@@ -25,7 +24,7 @@ KEPT += ("free_number", "free_date", "free_name", "all_negated", "all_plain_for_
 def describe_check(scene: Scene, calls: Sequence[PartialCall], probability: float) -> list[Features]:
     """Return features for "yes", and none for "no"."""
     tools = tuple(dict.fromkeys(call.tool for call in calls))
-    exact = scene.reader.check(scene.conversation, [shown(scene.conversation, call) for call in calls])
+    exact = scene.check(calls)
     whole = describe_values(scene, calls) | describe_coverage(scene, tools, calls)
     brief = min(max([scene.brief(tool).applies, *scene.clauses.logits(tool)]) for tool in tools)
     features = scene.request | {name: whole[name] for name in KEPT}

@@ -9,6 +9,7 @@ from elm._judges.embedded.features.intent import request_cues
 from elm._judges.embedded.features.values import Evidence, gather
 from elm._judges.embedded.reader import Reader, Reading
 from elm._judges.embedded.scored import ScoredCandidate, clip
+from elm._judges.embedded.wording import shown
 from elm._judges.questions import PartialCall, Pick
 from elm._tools.model import Tool
 
@@ -61,6 +62,10 @@ class Scene:
 
     def read(self, tool: Tool) -> Reading:
         return self.reader.read(self.conversation, tool)
+
+    def check(self, calls: Sequence[PartialCall]) -> float:
+        """Return the reader's logit that these calls do exactly what was asked, now."""
+        return self.reader.check(self.conversation, [shown(self.conversation, call) for call in calls])
 
     def evidence(self, tool: Tool) -> dict[tuple[str, ...], Evidence]:
         if tool not in self._evidence:
