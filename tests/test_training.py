@@ -125,7 +125,8 @@ def test_an_interrupted_fine_tuning_resumes_and_harms_nothing(toy, rows, tmp_pat
         fine_tune(rows, tmp_path / "mine", toy, 0.02, interrupt)
     assert not (tmp_path / "mine").exists()
     fine_tune(rows, tmp_path / "mine", toy, 0.02, said.append)
-    assert [line.split()[0] for line in said if "step" not in line][:3] == ["Before:", "Resuming", "After:"]
+    stages = ["Before:", "First", "Resuming", "Choosers", "Second", "After:"]
+    assert [line.split()[0] for line in said if "step" not in line][:6] == stages
     was, now = (int(line.split()[1]) for line in said if line.endswith("of 3 held-back rows right"))
     assert ("no better" in said[-1]) == (now <= was)
     assert contents(toy) == before

@@ -15,7 +15,7 @@ def train(
     model: ModelFolder = None,
     minutes: Annotated[
         float | None,
-        typer.Option(min=0.01, help="The most time to spend on the encoder: 10, unless a recipe sets its tokens."),
+        typer.Option(min=0.01, help="The time for all of a fine-tuning: 10. Anew: for the encoder alone."),
     ] = None,
     written: Annotated[Path | None, typer.Option(metavar="DIR", help="Train anew: the written sources.")] = None,
     corpora: Annotated[Path | None, typer.Option(metavar="DIR", help="Train anew: *.jsonl.gz corpora.")] = None,

@@ -57,15 +57,14 @@ class _Trial:
         return fraction(self.item.family[::-1]) < 0.5
 
 
-class _Shard:
+class Shard:
     """One process's examples. It keeps them, so that the reader reads each only once."""
 
-    own: "_Shard"
+    own: "Shard"
 
-    def __init__(self, folder: Path, settings: Settings, items: Sequence[Item], share: float) -> None:
-        self.model = Model(Reader(folder, settings, threads=1), {})
+    def __init__(self, model: Model, items: Sequence[Item], share: float) -> None:
+        self.model = model
         self.trials = [_Trial(*pair) for pair in held_examples(items, share)]
-        _Shard.own = self
 
     def questions(self, trial: _Trial) -> Iterator[Lesson]:
         trial.tools = self.model.shortlist(trial.example.conversation, trial.example.tools)
@@ -94,15 +93,19 @@ class _Shard:
                 yield Lesson.of("check", rows, [int(not is_right)])
 
 
-Phase = Callable[[_Shard, _Trial], Iterator[Lesson]]
+Phase = Callable[[Shard, _Trial], Iterator[Lesson]]
+
+
+def _open(folder: Path, settings: Settings, items: Sequence[Item], share: float) -> None:
+    Shard.own = Shard(Model(Reader(folder, settings, threads=1), {}), items, share)
 
 
 def _run(phase: Phase, choosers: Mapping[bool, Choosers]) -> list[Taught]:
     taught = []
-    for trial in _Shard.own.trials:
-        _Shard.own.model.choosers = choosers[trial.half]
+    for trial in Shard.own.trials:
+        Shard.own.model.choosers = choosers[trial.half]
         try:
-            taught += [(trial.half, trial.item.source, lesson) for lesson in phase(_Shard.own, trial)]
+            taught += [(trial.half, trial.item.source, lesson) for lesson in phase(Shard.own, trial)]
         except ElmError:  # A row may be past a limit.
             continue
     return taught
@@ -113,13 +116,13 @@ def fit_choosers(folder: Path, settings: Settings, items: Sequence[Item], share:
     families, count = list(by_family(items).values()), usable_cores()
     final: Choosers = {}
     halves: dict[bool, Choosers] = {True: {}, False: {}}
-    phases: list[Phase] = [_Shard.questions, _Shard.answers, *([_Shard.checks] if settings.checks else [])]
+    phases: list[Phase] = [Shard.questions, Shard.answers, *([Shard.checks] if settings.checks else [])]
     with ExitStack() as stack:
         stack.enter_context(patch.dict(os.environ, OMP_NUM_THREADS="1"))  # Each process has one core.
         shards = [[item for family in families[number::count] for item in family] for number in range(count)]
         context = multiprocessing.get_context("spawn")
         pools = [
-            stack.enter_context(ProcessPoolExecutor(1, context, _Shard, (folder, settings, own, share)))
+            stack.enter_context(ProcessPoolExecutor(1, context, _open, (folder, settings, own, share)))
             for own in shards
         ]
         for phase in phases:
@@ -180,6 +183,6 @@ def held_examples(items: Sequence[Item], share: float) -> Iterator[tuple[Item, E
             continue
 
 
-def save_choosers(folder: Path, choosers: Choosers) -> None:
+def save_choosers(folder: Path, choosers: Mapping[str, Chooser], calibration: Sequence[float] = (1.0, 0.0)) -> None:
     arrays: dict[str, Any] = {key: array for name, own in choosers.items() for key, array in own.arrays(name).items()}
-    np.savez(folder / "chooser.npz", calibration=[1.0, 0.0], **arrays)
+    np.savez(folder / "chooser.npz", calibration=calibration, **arrays)

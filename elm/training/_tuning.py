@@ -1,74 +1,108 @@
-"""Fine-tunes a model on a user's rows."""
+"""Fine-tunes a model on a user's rows, within a time limit.
+
+The choosers must learn from rows that the reader has not seen, and a few hundred rows leave none to spare. So the
+reader trains in two rounds, and the choosers are refitted between them, on the rows that only the second adds.
+"""
 
 import hashlib
-import json
+import math
 import shutil
-from collections.abc import Mapping, Sequence
-from functools import cache, partial
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from elm._calibration import request_digest, trained_on
 from elm._decision import Decision
-from elm._errors import ElmError, RequestError
 from elm._judges.embedded.folder import read_manifest, write_manifest
 from elm._judges.embedded.inputs import Typesetter
 from elm._judges.embedded.judge import EmbeddedJudge
-from elm._judges.embedded.scored import logit
+from elm._judges.embedded.model import Model
 from elm._judges.embedded.tokens import Vocabulary
-from elm._rows import is_right, read_rows
+from elm._rows import is_right
 from elm._selector import Selector
-from elm.training._examples import fraction, from_row
 from elm.training._export import export, restore
+from elm.training._fitting import save_choosers
 from elm.training._loop import Progress, Report, Schedule, train_reader
+from elm.training._mistakes import Erring
+from elm.training._network import Network
+from elm.training._refitting import recalibrated, refit_choosers
 from elm.training._sources import Item
+from elm.training._user_rows import Row, items, labelled_rows, split
 from elm.training._workshop import CHECKPOINT, workshop
 
-FEWEST_ROWS = 10
 PASSES = 12
 FEWEST_DRAWS = 2_000
 """A step takes several rows, so twelve passes over a small file would end before the rate has warmed up."""
-TRUST = 4.0
-"""How strongly the calibration is pulled towards the one that the model had, so that a few rows cannot run away."""
-
-Row = Mapping[str, Any]
+MISTAKES = 0.2
+"""The share of drawn rows that the model so far answers, so that the check learns from its wrong answers."""
+LATE_WEIGHT = 2
+"""The rows that join in the second round have that much to catch up."""
+SCORING, REFITTING, FIRST_ROUND = 0.05, 0.05, 0.4
+"""The most of the time that each may take."""
+FEWEST_SCORED = 20
+SHORTEST_SECONDS = 0.1
 
 
 def fine_tune(path: Path, out: Path, start: Path | None, minutes: float, report: Report) -> None:
-    """Go on training a model's reader on labelled rows. A fifth are held back, to compare and to calibrate on."""
-    before, rows = EmbeddedJudge(start), _labelled(path)
-    # Rows with the same messages fall on one side.
-    keys = sorted({json.dumps(row["messages"]) for row in rows}, key=fraction)
-    if len(keys) < FEWEST_ROWS:
-        raise ElmError(f"{path} has {len(keys)} different requests; fine-tuning needs at least {FEWEST_ROWS}")
-    held_keys = set(keys[: len(keys) // 5])
-    held, taught = (
-        [row for row in rows if (json.dumps(row["messages"]) in held_keys) == side] for side in (True, False)
-    )
-    items = [Item(str(n), "rows", "rows", 1, False, cache(partial(from_row, row))) for n, row in enumerate(taught)]
-    facts = {"base": before.identity, "rows": len(items), "data_sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
+    """Write a model that has learned from the rows. A fifth are held back, to compare and to calibrate on."""
+    seconds, started, before = 60 * minutes, time.monotonic(), EmbeddedJudge(start)
+    held, late, early = split(labelled_rows(path), trained_on(before))
+    facts: dict[str, Any] = {"base": before.identity, "rows": len(late + early)}
+    facts["data_sha256"] = hashlib.sha256(path.read_bytes()).hexdigest()
     # `elm calibrate` leaves these out.
-    facts["trained_on"] = sorted({*trained_on(before), *map(request_digest, taught)})
+    facts["trained_on"] = sorted({*trained_on(before), *map(request_digest, late + early)})
     with workshop(out, facts) as folder:
-        was = sum(map(is_right, held, _decisions(before, held)))
+        scoring_from = time.monotonic()
+        scored = list(_scored(before, held, scoring_from + SCORING * seconds))
+        held, was = [row for row, _ in scored], sum(is_right(*pair) for pair in scored)
+        ends = started + seconds - 1.3 * (time.monotonic() - scoring_from)  # The new model is scored too.
         report(f"Before: {was} of {len(held)} held-back rows right")
-        for name in ("tokenizer.json", "chooser.npz"):
-            shutil.copyfile(before.folder / name, folder / name)
-        network, manifest = restore(before.folder), read_manifest(before.folder)
-        vocabulary = Vocabulary(folder / "tokenizer.json", folds_codes=manifest.settings.folds_codes)
-        typesetter, schedule = Typesetter(vocabulary, manifest.settings), tuning_schedule(len(items), minutes)
-        train_reader(network, items, typesetter, schedule, folder / CHECKPOINT, report, Progress())
-        export(network, folder)
-        write_manifest(folder, manifest, facts)
-        decisions = _decisions(EmbeddedJudge(folder), held)
-        verdicts = list(map(is_right, held, decisions))
-        _recalibrate(folder, [(d.confidence, right) for d, right in zip(decisions, verdicts, strict=True) if d.calls])
-        write_manifest(folder, manifest, facts)
-        report(f"After: {sum(verdicts)} of {len(held)} held-back rows right")
-        if sum(verdicts) <= was:
+
+        # After an interruption both rounds run again, each from its own checkpoint.
+        halfway, rounds = folder / "halfway", _Rounds(restore(before.folder), facts, report)
+        report(f"First round: {len(early)} rows")
+        first = items(early, "early")
+        writing = rounds.train(before.folder, halfway, first, time.monotonic() + FIRST_ROUND * seconds)
+        model = Model.load(halfway)
+        changed = refit_choosers(model, items(late, "late"), REFITTING * seconds)
+        report(f"Choosers refitted: {', '.join(changed) or 'none, since these rows show no gain'}")
+        _save(halfway, model, model.calibration, facts)
+        report(f"Second round: {len(late + early)} rows")
+        rounds.train(halfway, folder, first + items(late, "late", LATE_WEIGHT), ends - writing)
+
+        scored = list(_scored(EmbeddedJudge(folder), held))
+        outcomes = [(decision.confidence, is_right(row, decision)) for row, decision in scored if decision.calls]
+        _save(folder, model, recalibrated(model.calibration, outcomes), facts)
+        shutil.rmtree(halfway)
+        now = sum(is_right(*pair) for pair in scored)
+        report(f"After: {now} of {len(held)} held-back rows right")
+        if now <= was:
             report("The new model is no better on these rows. Keep the one that you have, or add rows or minutes.")
+
+
+@dataclass(frozen=True)
+class _Rounds:
+    network: Network
+    facts: Mapping[str, Any]
+    report: Report
+
+    def train(self, last: Path, folder: Path, taught: Sequence[Item], deadline: float) -> float:
+        """Write a model folder with the `last` one's choosers. Return the seconds to allow for ending a round."""
+        manifest = read_manifest(last)
+        folder.mkdir(exist_ok=True)
+        for name in ("tokenizer.json", "chooser.npz"):
+            shutil.copyfile(last / name, folder / name)
+        vocabulary = Vocabulary(folder / "tokenizer.json", folds_codes=manifest.settings.folds_codes)
+        whole = tuning_schedule(len(taught), max(deadline - time.monotonic(), SHORTEST_SECONDS) / 60)
+        schedule = replace(whole, passes=whole.passes / 2, erring=Erring(last, MISTAKES))
+        typesetter = Typesetter(vocabulary, manifest.settings)
+        train_reader(self.network, taught, typesetter, schedule, folder / CHECKPOINT, self.report, Progress())
+        trained = min(time.monotonic(), deadline)
+        export(self.network, folder)
+        write_manifest(folder, manifest, self.facts)
+        return time.monotonic() - trained
 
 
 def tuning_schedule(rows: int, minutes: float) -> Schedule:
@@ -85,42 +119,16 @@ def tuning_schedule(rows: int, minutes: float) -> Schedule:
     )
 
 
-def _recalibrate(folder: Path, outcomes: Sequence[tuple[float, bool]]) -> None:
-    """Scale and shift the logit of a folder's confidence, to fit how often it was right (Platt scaling)."""
-    inputs = np.array([[logit(confidence), 1] for confidence, _ in outcomes]).reshape(-1, 2)
-    truths, unchanged = np.array([right for _, right in outcomes]), np.array([1.0, 0.0])
-    fitted = unchanged.copy()
-    for _ in range(40):  # Newton's method, in short steps.
-        predicted = 1 / (1 + np.exp(-inputs @ fitted))
-        curvature = inputs.T * predicted * (1 - predicted) @ inputs + TRUST * np.eye(2)
-        fitted -= 0.3 * np.linalg.solve(curvature, inputs.T @ (predicted - truths) + TRUST * (fitted - unchanged))
-    with np.load(folder / "chooser.npz", allow_pickle=False) as stored:
-        arrays: dict[str, Any] = dict(stored)
-    arrays["calibration"] = fitted[0] * arrays["calibration"] + [0, fitted[1]]
-    np.savez(folder / "chooser.npz", **arrays)
+def _save(folder: Path, model: Model, calibration: Sequence[float], facts: Mapping[str, Any]) -> None:
+    manifest = replace(read_manifest(folder), priors={})  # Loading has added them to the choosers.
+    save_choosers(folder, model.choosers, calibration)
+    write_manifest(folder, manifest, facts)
 
 
-def _labelled(path: Path) -> list[dict[str, Any]]:
-    rows = []
-    for number, row in read_rows(path):
-        if isinstance(row, RequestError):
-            raise row
-        try:
-            example = from_row(row)
-            if example.conversation.latest < 0:
-                raise RequestError("the row has no user message")
-            tools = {tool.name: tool for tool in example.tools}
-            for problem in (p for call in row["calls"] for p in tools[call["name"]].problems(call["arguments"])):
-                raise RequestError(f"a call breaks its schema at {problem.path}: {problem.expected}")
-        except KeyError as error:
-            raise RequestError(f"{path}, line {number}: the field or tool {error} is not there") from error
-        except (ElmError, TypeError) as error:
-            raise RequestError(f"{path}, line {number}: {error}") from error
-        rows.append(row)
-    return rows
-
-
-def _decisions(judge: EmbeddedJudge, rows: Sequence[Row]) -> list[Decision]:
-    clocks: list[dict[str, Any]] = [{key: row.get(key) for key in ("now", "timezone", "locale")} for row in rows]
-    selectors = (Selector(row["tools"], judge=judge, threshold=0) for row in rows)
-    return [s.decide(row["messages"], **clock) for s, row, clock in zip(selectors, rows, clocks, strict=True)]
+def _scored(judge: EmbeddedJudge, rows: Sequence[Row], deadline: float = math.inf) -> Iterator[tuple[Row, Decision]]:
+    for number, row in enumerate(rows):
+        if number >= FEWEST_SCORED and time.monotonic() > deadline:
+            return
+        clock: dict[str, Any] = {key: row.get(key) for key in ("now", "timezone", "locale")}
+        selector = Selector(row["tools"], judge=judge, threshold=0)
+        yield row, selector.decide(row["messages"], parallel=row.get("parallel") is not False, **clock)

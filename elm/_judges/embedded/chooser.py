@@ -62,13 +62,13 @@ class Chooser:
 
     def answers(self, questions: Sequence[Sequence[Features]]) -> list[list[float]]:
         """Return several questions' probabilities. One product for all costs little more than one for each."""
-        logits = iter(self._logits(self.matrix([row for rows in questions for row in rows])))
+        logits = iter(self.logits(self.matrix([row for rows in questions for row in rows])))
         return [_softmax(list(islice(logits, len(rows)))) for rows in questions]
 
     def odds(self, table: Floats) -> list[float]:
-        return _softmax(self._logits(table))
+        return _softmax(self.logits(table))
 
-    def _logits(self, table: Floats) -> list[float]:
+    def logits(self, table: Floats) -> list[float]:
         logits = np.maximum(table @ self.hidden + self.bias, 0) @ self.output + table @ self.linear
         return logits.tolist()  # type: ignore[no-any-return]
 
