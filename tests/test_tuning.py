@@ -36,9 +36,15 @@ def row(text, tool=TIMER, **arguments):
 
 def test_a_chooser_learns_a_feature_that_it_never_had():
     usual = [{"score": 1}, {"score": 0.5}]
-    refitted = moved(CHOOSER, [[Lesson.of("value", OPTIONS, [1]), Lesson.of("value", usual, [0])]] * 60)
+    refitted = moved(CHOOSER, [[Lesson.of("value", OPTIONS, [1]), Lesson.of("value", usual, [0])] * 20] * 3)[-1]
     assert CHOOSER.probabilities(OPTIONS)[1] < 0.3 < 0.8 < refitted.probabilities(OPTIONS)[1]
     assert refitted.probabilities(usual)[0] > 0.7
+
+
+def test_a_fold_is_answered_by_a_chooser_that_never_saw_it():
+    folds = [[Lesson.of("value", [{"score": 1}, {"new": 1, f"only_{n}": 1}], [1])] * 20 for n in range(3)]
+    *without, whole = (own.linear[own.columns["only_0"]] for own in moved(CHOOSER, folds))
+    assert without[0] == 0 < min(*without[1:], whole)
 
 
 def test_a_chooser_that_fits_already_stays_as_it_is():
@@ -48,7 +54,7 @@ def test_a_chooser_that_fits_already_stays_as_it_is():
         options = [{"score": rng.random(), f"noise_{rng.randrange(20)}": 1} for _ in range(3)]
         return Lesson.of("value", options, rng.choices(range(3), CHOOSER.probabilities(options)))
 
-    assert moved(CHOOSER, [[lesson()] for _ in range(60)]) is CHOOSER
+    assert moved(CHOOSER, [[lesson() for _ in range(20)] for _ in range(3)]) == [CHOOSER] * 4
 
 
 def test_calibration_follows_many_rows_and_not_few():

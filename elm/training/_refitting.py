@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import takewhile
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,47 +74,57 @@ class _Problem:
         return move
 
 
-def moved(chooser: Chooser, rows: Sequence[Sequence[Lesson]]) -> Chooser:
-    """Return the chooser refitted on each row's lessons; or itself, if that does no better on rows left out."""
-    if len(rows) < FOLDS:
-        return chooser
-    names = sorted({name for own in rows for lesson in own for name in lesson.names})
+def moved(chooser: Chooser, folds: Sequence[Sequence[Lesson]]) -> list[Chooser]:
+    """Return the chooser refitted without each fold, and then on all. It stays if the folds left out show no gain."""
+    unmoved = [chooser] * (len(folds) + 1)
+    if not all(folds):
+        return unmoved
+    names = sorted({name for fold in folds for lesson in fold for name in lesson.names})
     columns = replace(chooser, names=tuple(names))
 
     def table(lesson: Lesson) -> Doubles:
         return np.column_stack([chooser.logits(lesson.table(chooser)), lesson.table(columns)])
 
-    described = [[(table(lesson), lesson.right) for lesson in own] for own in rows]
+    def applied(move: Doubles) -> Chooser:
+        scale, *weights = move.tolist()
+        scaled = replace(chooser, output=chooser.output * (1 + scale), linear=chooser.linear * (1 + scale))
+        return scaled.plus(dict(zip(names, weights, strict=True)))
 
-    def problem(*folds: int) -> _Problem:
-        return _Problem(pair for fold in folds for own in described[fold::FOLDS] for pair in own)
-
-    pairs = [(problem(*(n for n in range(FOLDS) if n != fold)), problem(fold)) for fold in range(FOLDS)]
-    losses = {pull: sum(tested.loss(fitted.solved(pull)) for fitted, tested in pairs) for pull in PULLS}
-    whole, pull = problem(*range(FOLDS)), min(losses, key=losses.__getitem__)
-    if losses[pull] > whole.loss(np.zeros(len(names) + 1)) - WORTHWHILE:
-        return chooser
-    scale, *weights = whole.solved(pull).tolist()
-    scaled = replace(chooser, output=chooser.output * (1 + scale), linear=chooser.linear * (1 + scale))
-    return scaled.plus(dict(zip(names, weights, strict=True)))
+    parts = [[(table(lesson), lesson.right) for lesson in fold] for fold in folds]
+    whole, tests = _Problem(chain(*parts)), list(map(_Problem, parts))
+    rests = [_Problem(chain(*parts[:n], *parts[n + 1 :])) for n in range(len(parts))]
+    moves = {pull: [rest.solved(pull) for rest in rests] for pull in PULLS}
+    loss, pull = min((sum(map(_Problem.loss, tests, own)), pull) for pull, own in moves.items())
+    if loss > whole.loss(np.zeros(len(names) + 1)) - WORTHWHILE:
+        return unmoved
+    return list(map(applied, [*moves[pull], whole.solved(pull)]))
 
 
 def refit_choosers(model: Model, items: Sequence[Item], seconds: float) -> list[str]:
-    """Refit in place, on as many of the items as can be read in the time. Return the choosers that moved."""
+    """Refit in place, on as many of the items as can be read in the time. Return the choosers that moved.
+
+    A row is answered by choosers that were fitted without it, or the later ones would learn to trust them too much.
+    """
     deadline, shard, present = time.monotonic() + seconds, Shard(model, items, 1), dict(model.choosers)
-    trials = iter(takewhile(lambda _: time.monotonic() < deadline, shard.trials))
+    sets = [dict(present) for _ in range(FOLDS + 1)]
+    folds = {item.key: number % FOLDS for number, item in enumerate(items)}
+    read: set[int] = set()
     for phase, names in PHASES:
         if not all(name in present for name in names):  # An old folder lacks the later ones.
             break
-        rows = []
-        for trial in trials:
-            with suppress(ElmError):  # A row may be past a limit.
-                rows.append((trial, list(phase(shard, trial))))
-        trials = iter([trial for trial, _ in rows])
+        taught: list[list[Lesson]] = [[] for _ in range(FOLDS)]
+        for number, trial in enumerate(shard.trials):
+            if number in read or (phase is Shard.questions and time.monotonic() < deadline):
+                read.add(number)
+                model.choosers = sets[fold := folds[trial.item.key]]
+                with suppress(ElmError):  # A row may be past a limit.
+                    taught[fold] += phase(shard, trial)
         for name in names:
-            own = [[lesson for lesson in lessons if lesson.about == name] for _, lessons in rows]
-            model.choosers = {**model.choosers, name: moved(present[name], list(filter(None, own)))}
-    return [name for name, chooser in model.choosers.items() if chooser is not present[name]]
+            own = [[lesson for lesson in fold if lesson.about == name] for fold in taught]
+            for choosers, chooser in zip(sets, moved(present[name], own), strict=True):
+                choosers[name] = chooser
+    model.choosers = sets[-1]
+    return [name for name, chooser in present.items() if chooser is not model.choosers[name]]
 
 
 def recalibrated(calibration: Sequence[float], outcomes: Sequence[tuple[float, bool]]) -> Sequence[float]:
