@@ -5,13 +5,26 @@ import re
 from fractions import Fraction
 from typing import NamedTuple
 
-from elm.normalizers._number_words import ANDS, PHRASE_END, REPEATS, RUN_TOGETHER, SHORT_SCALES, VAGUE, WORDS
+from elm.normalizers._number_words import (
+    ANDS,
+    HESITATION,
+    PHRASE_END,
+    POINTS,
+    REPEATS,
+    RUN_TOGETHER,
+    SHORT_SCALES,
+    VAGUE,
+    WORDS,
+)
 from elm.normalizers._numerals import PI, VULGAR, Form, Number, read_numeral
 from elm.normalizers._units import dimension, read_unit
 
 MAX_TERMS = 40
 TERM = re.compile(rf"(?P<digits>\d|(?<![\w.)\]])\.\d|[{VULGAR}])|[A-Za-zÀ-ÿπ]+|&|,(?= +[A-Za-z])")
-GAP = re.compile(r"[ \t\u00a0]{1,8}|[-‑](?=[A-Za-z])|")
+PAUSE = re.compile(HESITATION)
+SPACED_HYPHEN = r"(?<=ty) - (?=(?:one|two|three|four|five|six|seven|eight|nine|first|second|third|[a-z]{3,5}th)\b)"
+GAP = re.compile(rf"{HESITATION}|{SPACED_HYPHEN}|[ \t\u00a0]{{1,8}}|[-‑](?=[A-Za-z])|")
+PLURAL_TIME = re.compile(r"[ -](?:hours|days)\b", re.I)
 HYPHENATED = re.compile(r"-[A-Za-z]")
 OTHER_MEASURE = re.compile(r"[ -]?(?:%|percent|(?:year|month|week)s?\b)", re.I)
 BETWEEN = re.compile(r"\bbetween +[$€£]?\Z", re.I)
@@ -61,8 +74,10 @@ class Phrases:
             return Term(start, start)
         if match["digits"]:
             end, numeral = read_numeral(self.text, start, self.decimal)
-            is_plain = numeral and not (numeral.weak or numeral.unclear or numeral.form == "ordinal")
-            return Term(start, end, "digits" * bool(is_plain), numeral.value if numeral else Fraction(0), "", numeral)
+            kind = "" if not numeral or numeral.weak or numeral.unclear else "digits"
+            if numeral and numeral.form == "ordinal" and numeral.value:
+                kind = "parts" if self.text[end - 1] in "sS" else "ordinal"
+            return Term(start, end, kind, numeral.value if numeral else Fraction(0), "", numeral)
         word = match[0].lower()
         if word not in WORDS and (joined := RUN_TOGETHER.fullmatch(word)):
             word = joined[1]
@@ -77,7 +92,7 @@ class Phrases:
         """Return the longest number that starts with a term."""
         if first.word in ("pi", "π") and (pi := PI.match(self.text, first.start)):
             return Number(first.start, pi.end(), Fraction(math.pi) / int(pi[1] or 1), pi.span(), "words")
-        if not first.kind or (first.numeral and not self.after(first).kind):
+        if not first.kind or (first.numeral and (first.numeral.form == "ordinal" or not self.after(first).kind)):
             return first.numeral
         if first.kind == "digits" and first.value.denominator > 1:
             whole = self._of_scale(Reading(first, first.value)) if first.value < 1 else None
@@ -176,6 +191,8 @@ class Phrases:
     def _fits(self, term: Term, room: int, joint: str) -> bool:
         if not 0 < term.value < room or (term.word == "second" and room == 10 and not self._ends_ordinal(term)):
             return False
+        if term.kind == "ordinal" and (term.numeral or room > 100) and not self.counts_nothing(term.end):
+            return bool(joint)  # "5 million third quarter"
         has_scale = self.after(term).kind in ("scale", "multiplier")
         if joint == ",":
             return has_scale
@@ -208,7 +225,7 @@ class Phrases:
 
     def _decimals(self, term: Term, point: Term) -> Reading | None:
         point = self.after(point) if point is term and term.kind == "oh" else point
-        if point.word not in ("point", "dot"):
+        if point.word not in POINTS:
             return None
         first = self.after(point)
         written = self.text[first.start : first.end]
@@ -247,6 +264,8 @@ class Phrases:
             is_decimal = self.after(last).word == "point"
             if HYPHENATED.match(self.text, last.end) or is_size or (len(figures) < 3 and not is_decimal):
                 return None
+        if len(groups) == 2 and PAUSE.match(self.text, groups[0][1].end):  # "five, uh, six" corrects itself.
+            return None
         pieces = tuple((group[0].start, group[1].end) for group in groups if len(groups) > 1)
         reading = Reading(last, Fraction(int(figures)))
         if decimals := self._decimals(last, self.after(last)):
@@ -289,12 +308,14 @@ class Phrases:
         is_tens = term.kind == "small" and divisor >= 20
         if is_tens and following.kind in ("ordinal", "parts") and following.value < 10 and following.word != "quarters":
             divisor, term = divisor + following.value, following
-        if term.numeral and term.numeral.form == "ordinal" and count == 1 < divisor:  # "a 10th of"
-            return Reading(term, 1 / divisor) if first.kind == "article" and following.word == "of" else None
+        if term.numeral and term.kind == "ordinal":  # "a 10th of", "one 4th"
+            is_part = following.word == "of" or (first.kind == "small" and PHRASE_END.match(self.text, term.end))
+            return Reading(term, 1 / divisor) if is_part and count == 1 < divisor and not first.numeral else None
         if term.kind == "parts":
             return Reading(term, count / divisor) if term.word != "quarters" or count < 4 else None
         if term.kind == "part":
-            return Reading(term, count / divisor) if count == 1 or count / divisor == 0.75 else None
+            is_share = count == 1 or count / divisor == 0.75 or bool(PLURAL_TIME.match(self.text, term.end))
+            return Reading(term, count / divisor) if is_share else None
         if not term.kind.startswith("ordinal") or divisor < 3 or count >= divisor:
             return None
         # "A third of it" is a share, but "a third person" and "the one hundredth" are places in a row.

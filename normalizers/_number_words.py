@@ -18,7 +18,14 @@ ORDINALS = _counted("first second third fourth fifth sixth seventh eighth ninth 
 ORDINALS |= {word + "th": value for word, value in CARDINALS.items() if word.endswith("teen")}
 ORDINALS |= {word[:-1] + "ieth": value for word, value in CARDINALS.items() if word.endswith("ty")}
 POWERS = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-SCALES = POWERS | {"dozen": 12, "lakh": 10**5, "crore": 10**7, "quadrillion": 10**15}
+SCALES = POWERS | {
+    "dozen": 12,
+    "lakh": 10**5,
+    "crore": 10**7,
+    "milliard": 10**9,
+    "quadrillion": 10**15,
+    "quintillion": 10**18,
+}
 SHORT_SCALES = {"grand": 10**3, "thou": 10**3, "lac": 10**5, "cr": 10**7, "tn": 10**12, "trn": 10**12}
 SHORT_SCALES |= dict.fromkeys(("mil", "mill", "mio", "mln", "mn"), 10**6) | dict.fromkeys(("bn", "bil", "bln"), 10**9)
 DIVISORS = {word: value for word, value in ORDINALS.items() if value > 2} | {f"{w}th": v for w, v in POWERS.items()}
@@ -26,10 +33,13 @@ COUNTS = {"once": 1, "single": 1, "twice": 2, "double": 2, "couple": 2, "pair": 
 COUNTS |= {"fiver": 5, "tenner": 10}
 REPEATS = {"double": 2, "triple": 3, "treble": 3}
 ANDS = {"and", "n", "&", "an", "nd", "adn", "nad"}
-VAGUE = {"few", "lot", "bit", "little", "while", "bunch", "number", "handful"}
+VAGUE = {"few", "lot", "bit", "little", "while", "bunch", "number", "handful", "baker"}
+POINTS = ("point", "dot", "decimal")
+HESITATION = r"(?:,? (?:uh+|uh?m+|erm?)\b,?){1,3} "
+"""What a transcript keeps of a pause, with the space after it."""
 
 KINDS: dict[str, dict[str, int]] = {
-    "link": dict.fromkeys((*ANDS, "of", "over", "point", "dot", "treble", ","), 0),
+    "link": dict.fromkeys((*ANDS, "of", "over", *POINTS, "treble", ","), 0),
     "article": {"a": 1, "an": 1},
     "small": CARDINALS | {"nought": 0, "naught": 0, "nil": 0, "fourty": 40, "ninty": 90},
     "oh": {"oh": 0, "o": 0},
@@ -52,14 +62,15 @@ PHRASE_END = re.compile(
     r"|or|out|per|please|pls|so|thanks|that|the|then|this|to|today|tomorrow|tonight|too|using|via|with|yesterday)\b)",
     re.I,
 )
-MISTYPABLE = (*CARDINALS, *POWERS, "dozen", "grand", "point", "half", "quarter", "quarters", "thirds")
+MISTYPABLE: tuple[str, ...] = (*CARDINALS, *POWERS, "dozen", "grand", "point", "half", "quarter", "quarters", "thirds")
+MISTYPABLE += tuple(word for word, value in ORDINALS.items() if value < 10 and word != "second")
 LOOKALIKES = frozenset(
     """aero brand bullion calf dive dozer eights elven en even fife fight file fine fire fives flour for fore fort
     forte forth forts foul fours fur give gland grad gran grande grant grind hale hall halo halt height hero hive
     hour jive joint light line live might mighty mine mullion ne net nice night nines ninja nite none on ones our
     paint pillion pine pint points pour print quarte quartet rand right seen sevens sever sight sine sis sour tee
     teen tens tent thee there thirsty threw tight to too tour tow tree twos vine weight weighty wine
-    your zeros""".split()  # noqa: SIM905
+    your zeros firs firsts firth fist fifths filth sixths thirst""".split()  # noqa: SIM905
 )
 """Real words that are one slip away from a number word."""
 

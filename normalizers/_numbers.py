@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from elm.normalizers._number_phrases import TERM, Phrases
-from elm.normalizers._number_words import CARDINALS, POWERS, RUN_TOGETHER, WORDS, mistyped
+from elm.normalizers._number_words import CARDINALS, ORDINALS, POWERS, RUN_TOGETHER, WORDS, mistyped
 from elm.normalizers._numerals import Number
 
 MINUS = re.compile(
@@ -13,8 +13,18 @@ MINUS = re.compile(
     # In "5x^2 - 7x" the second coefficient is -7, while "10 - 7" has no negative number.
     r"|(?:(?<=[\d\s][xyzt])|(?<=^[xyzt])|(?<=[xyzt]\^\d)|(?<=[xyzt]\*\*\d)|(?<=[xyzt][²³])) ?[-−] ?)\Z"
 )
-VAGUE_BEFORE = re.compile(r"\b(?:(?:an? )?few|several|many|umpteen|(?:ten|hundred)s of) +\Z", re.I)
-VAGUE_AFTER = re.compile(r"[ -](?:something|and (?:a bit|something|change))\b(?= *(?:[.,!?]|$|\w+s\b))", re.I)
+# Vague words, and what a transcript makes of "two", "one", "eight", "three" and "four".
+UNREAD_BEFORE = re.compile(
+    r"\b(?:(?:an? )?few|several|many|umpteen|(?:ten|hundred)s of|too|won|ate|tree|fore) +\Z", re.I
+)
+UNREAD_AFTER = re.compile(
+    r"[ -](?:something|and (?:a bit|something|change))\b(?= *(?:[.,!?]|$|\w+s\b))"
+    r"|(?<=[a-z])[ -](?:ty\b|teen\b(?! [a-z]))|'?s of (?:thousands|millions)\b| ?‰| per mille\b",
+    re.I,
+)
+FROM_THE_END = re.compile(r"[ -](?:to|from)[ -](?:the )?(?:last|end|bottom)\b", re.I)
+BAKERS = re.compile(r"\b(?:an? )?baker['’]?s \Z", re.I)
+THOUSANDS = re.compile(r" ?k\b", re.I)
 LETTERS = re.compile("[A-Za-z]{3}")
 ZEROS = re.compile(r"00+\b(?![:./-]\d)")
 GLUE = re.compile(r"(?P<link>(?:[ -]+(?:and|point|an?|oh|double|triple))+)?(?:[ \t]+|-)", re.I)
@@ -57,11 +67,15 @@ def _is_one_phrase(phrases: Phrases, one: Number, other: Number, slip: str) -> b
     if one.weak:
         return one.form == "words" and slip in (*POWERS, "dozen", "grand", "half", "quarter")
     is_worded = any(LETTERS.search(phrases.text, *number.core) for number in (one, other) if not number.unclear)
+    if slip in ORDINALS:
+        return is_worded
     if slip:
         return is_worded or bool(glue["link"]) or slip not in CARDINALS or (one.unclear and other.unclear)
     if any(number.unclear and number.form == "words" for number in (one, other)):
         return True
     if not glue["link"] and phrases.text[one.end] == " " and ZEROS.match(phrases.text, other.start):
+        return True
+    if one.scale > 1000 and not glue["link"] and THOUSANDS.match(phrases.text, other.end):  # "2 million 500k"
         return True
     is_range = phrases.text[one.end] == "-"
     return (
@@ -72,10 +86,18 @@ def _is_one_phrase(phrases: Phrases, one: Number, other: Number, slip: str) -> b
 
 
 def _checked(text: str, number: Number, opening: str) -> Number:
-    """Mark "a few hundred" and "twenty something", which give no one value."""
-    if opening == "scale" and (vague := VAGUE_BEFORE.search(text, max(0, number.start - 16), number.start)):
+    """Mark "a few hundred", "twenty something" and "third from last", which give no one value."""
+    if (
+        opening == "scale"
+        and number.value == 12
+        and (own := BAKERS.search(text, max(0, number.start - 11), number.start))
+    ):
+        return number._replace(start=own.start(), value=Fraction(13))
+    if number.form == "ordinal" and (place := FROM_THE_END.match(text, number.end)):
+        return number._replace(end=place.end(), unclear=True)
+    if opening == "scale" and (vague := UNREAD_BEFORE.search(text, max(0, number.start - 16), number.start)):
         return number._replace(start=vague.start(), core=(vague.start(), number.end), unclear=True)
-    if not number.weak and (vague := VAGUE_AFTER.match(text, number.end)):
+    if not number.weak and (vague := UNREAD_AFTER.match(text, number.end)):
         return number._replace(end=vague.end(), unclear=True)
     return number
 

@@ -38,9 +38,11 @@ VULGAR = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
 PLAIN = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--")
 EXPONENT = re.compile(
     r"[eE]([-+−]?\d{1,3})(?!\w)| ?[x×*·] ?10(?:(?:\^|\*\*)[({]?([-+−]?\d{1,3})(?!\d)[)}]?|(⁻?[⁰¹²³⁴-⁹]{1,3}))"
+    r"| times (?:10|ten) to the (?:power (?:of )?)?((?:minus |negative |[-−])?\d{1,3})(?:st|nd|rd|th)?\b"
 )
+RADIX = re.compile(r"(?<!\w)0(?:x[0-9a-fA-F]{1,16}|b[01]{1,60})\b")
 POWER_OF_TEN = re.compile(r"(?<!\^)10(?:(?:\^|\*\*)\(?([-+−]?\d{1,3})(?![\d^])\)?|(⁻?[⁰¹²³⁴-⁹]{1,3}))")
-POWER = re.compile(r"(?<![\^\w])(\d{1,4})\^(\d{1,2})(?![\w^]|\.\d)")
+POWER = re.compile(r"(?<![\^\w])(\d{1,4})(?:\^|\*\*)(\d{1,2})(?![\w^]|\.\d)")
 INNER_K = re.compile(r"k(\d)\b")
 FRACTION = re.compile(
     r"(?<![/\d])(?:(\d{1,4})(?:[ \u00a0]{1,4}|-)(?=\d\d?[/⁄]\d\d?\b))?(\d{1,4})(?:[/⁄]|(?<!\d\d) / (?=\d\d?\b))"
@@ -48,11 +50,12 @@ FRACTION = re.compile(
 )
 GLYPH = re.compile(rf"[ -]{{0,4}}([{VULGAR}])")
 PI = re.compile(r" ?\*? ?(?:π|[Pp]i\b)(?: ?/ ?([1-9]\d?))?")
-ORDINAL_ENDING = re.compile(r"(?:st|nd|rd|th)\b", re.I)
+# The "st" of "12st 4lb" is a stone.
+ORDINAL_ENDING = re.compile(r"(?:st(?! \d)|(?<=1)(?<!11)st|(?:nd|rd|th)s?)\b", re.I)
 INSIDE_NAME = re.compile(r"(?:(?<!\d)[A-Za-z_](?<![ m]x)|[A-Za-z](?:\^|\*\*))\Z")
 SPACED = re.compile(
     r"(?<![\w:/#.])(?<!\d[ ,-])(?<!\w-)(?<!\[)([1-9]\d{0,2}(?:,? {1,4}(?=0)\d{3}| \d{3}){1,6})(?:[.,](\d{1,9}))?"
-    r"(?![\d:/\]%]|-\w| \d|[.,]\d)"
+    r"(?![\d:/\]%]|-\w| \d|[.,]\d|ths?\b)"
 )
 MARKED = re.compile(r"(?<![\w.,])\d+(?:(?:[.,]|\.\.(?=\d\d?\b))\d+){1,20}|(?<![\w.,-])[1-9]\d*[oO]+[\doO]*\b")
 OTHER_MARKS = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3})(?:\1\d{3}){0,4}(?:(?!\1)[.,](\d+))?")
@@ -76,6 +79,8 @@ DIGITS = {".": _digits(",", "."), ",": _digits(".", ",")}
 
 def read_numeral(text: str, start: int, decimal: str) -> tuple[int, Number | None]:
     """Return where the digits at a position end, and their number unless they are too many."""
+    if radix := RADIX.match(text, start):
+        return radix.end(), Number(start, radix.end(), Fraction(int(radix[0], 0)), radix.span())
     match = DIGITS[decimal].match(text, start) or DIGITS["."].match(text, start)
     if not match:
         glyph = GLYPH.match(text, start)
@@ -92,7 +97,7 @@ def read_numeral(text: str, start: int, decimal: str) -> tuple[int, Number | Non
     value = _value(match["grouped"] or (match["whole"] if decimals else match[0]), decimals)
     pieces: tuple[tuple[int, int], ...] = ()
     if power := POWER_OF_TEN.match(text, start) or EXPONENT.match(text, end):
-        exponent = int(power[power.lastindex or 0].translate(PLAIN))
+        exponent = int(re.sub("[a-z]+ ", "-", power[power.lastindex or 0]).translate(PLAIN))
         value, end = (value if power.re is EXPONENT else 1) * Fraction(10) ** exponent, power.end()
     elif power := POWER.match(text, start):
         value, end, pieces = value ** int(power[2]), power.end(), (power.span(1), power.span(2))

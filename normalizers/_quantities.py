@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from elm.normalizers._number_phrases import Phrases
-from elm.normalizers._number_words import PHRASE_END, mistyped
+from elm.normalizers._number_words import HESITATION, PHRASE_END, WORDS, mistyped
 from elm.normalizers._numbers import find_numbers
 from elm.normalizers._numerals import Number
 from elm.normalizers._units import Unit, dimension, read_mistyped_unit, read_unit
@@ -28,9 +28,12 @@ class Quantity(NamedTuple):
     """This is the lesser part of the quantity before it."""
     period: bool = False
     """A time between events: "monthly", "every 3 days"."""
+    from_freezing: bool = False
+    """Degrees of no named scale, counted from the freezing point."""
 
 
 LETTERS = {"k": 10**3, "K": 10**3, "m": 10**6, "M": 10**6, "MM": 10**6, "b": 10**9, "B": 10**9, "T": 10**12}
+LETTERS |= {"mm": 10**6, "G": 10**9}
 # The units that add up in one quantity, the greatest first.
 LADDERS = [
     "year month week day hour minute second millisecond",
@@ -47,31 +50,50 @@ LESSER = {unit: rungs[i + 1 :] for rungs in map(str.split, LADDERS) for i, unit 
 # The lesser unit that goes without saying, as in "18 pounds 99", with the least and the most that it can be.
 UNSAID = {"hour": ("minute", 0, 59), "minute": ("second", 0, 59), "foot": ("inch", 0, 59), "stone": ("pound", 0, 13)}
 UNSAID |= {"dollar": ("cent", 0, 99), "pound": ("ounce", 0, 15), "meter": ("centimeter", 10, 99)}
-UNSAID |= {"kilogram": ("gram", 100, 999)}
+UNSAID |= {"kilogram": ("gram", 100, 999), "kilometer": ("meter", 100, 999)}
+FREEZING = {"degC": Fraction(0), "degF": Fraction(32), "kelvin": Fraction("273.15")}
 PERIODS = {"hourly": "hour", "daily": "day", "nightly": "day", "weekly": "week", "fortnightly": "fortnight"}
 PERIODS |= {"biweekly": "fortnight", "monthly": "month", "quarterly": "quarter"}
 PERIODS |= {"yearly": "year", "annual": "year", "annually": "year"}
 
 CURRENCY = re.compile(r"(?:(?:\b[A-Z]{1,2})?(?<!\d)[$€£₹]|\b(?:USD|EUR|GBP|CAD|AUD|CHF|INR|Rs\.?)|(¥|\bJPY)) ?\Z")
-LETTER = re.compile(r"( {0,3})(MM|[kKmMbBT])(?![\w/^²³'’&]|[-.]\w)")
+LETTER = re.compile(r"( {0,3})(MM|mm|[kKmMbBGT])(?![\w/^²³'’&]|[-.]\w)")
 GAP = re.compile(
-    r"(?:[ -](?:more|extra|additional|full|whole|business|working|calendar|US|odd)\b|-?ish\b)?(?:-|[ \u00a0]{0,4})"
+    r"(?:[ -](?:more|extra|additional|full|whole|good|business|working|calendar|US|odd|or so)\b|-?ish\b|\+(?= [a-z]))?"
+    rf"(?:{HESITATION}|-| \((?=[a-z]{{2,}}\))|[ \u00a0]{{0,4}})"
+)
+# Any other word may describe a length of time: "2 solid hours", "3 consecutive weeks".
+DESCRIBED = re.compile(
+    r" (?!(?:[ap]m|few|some|most|many|several|all|other|these|those|next|last|past|every|within|over|after|before)\b)"
+    r"([a-z]{3,14}(?<!s)) (?=(?:second|minute|hour|day|week|month|year)s\b)"
 )
 SHARE_GAP = re.compile(r"(?: +of)?(?:[ -]+an?\b)?(?:-| {0,4})", re.I)
 PRICE = re.compile(r"[$€£]\d")
 MORE_WORDS = re.compile(r"(?: and)?(?: an?)? ([a-z]+)")
-BARE_UNIT = re.compile(r"\b(?:(?:the|this|last|past|next) )?(minute|hour|day|week|month|year|mile|cup) and \Z", re.I)
+BARE_UNIT = re.compile(
+    r"\b(?:(?:the|this|last|past|next|another) )?(minute|hour|day|week|month|year|mile|cup) and \Z", re.I
+)
 NOT_INCHES = re.compile(r" in (?!(?:and|by|x|or|to|tall|long|wide|high|deep|in|of|into)\b)\w", re.I)
-BELOW_ZERO = re.compile(r" below(?: zero|(?=[.,!?]|$))", re.I)
+FROM_ZERO = re.compile(
+    r" (?:(?P<way>below|under|sub|above)[ -](?:zero|0(?![.,]?\d)|(?P<freezing>freezing))\b|below(?=[.,!?]|$))", re.I
+)
+UNREAD_REST = re.compile(r" and (?:a bit\b|(?:change|some(?:thing)?)(?= *(?:[.,!?]|$)))")
+TAKEN_OFF = re.compile(r" (?:less|minus|short of|shy of) ")
+STANDS_APART = re.compile(r"(?:\bbetween|\d[\w ]{0,10},) \Z", re.I)
+CLAUSE_END = re.compile(r"[ \t]*(?:$|[.,;!?\n)]|(?:please|pls|thanks)\b)", re.I)
 OFTEN = re.compile(r"(?: times?|x)? (?:an?|per|each|every) (hour|day|week|month|year)\b", re.I | re.A)
 EVERY = re.compile(r"\b(?:every|each) \Z", re.I)
 IMPLIED = re.compile(
     rf"\b(?=[abcdefhlmnpqstuwy][a-z]{{2}})(?:(?P<half>semi-?|half-|bi-?(?=annual))?(?P<period>{'|'.join(PERIODS)})"
-    r"|(?:(?P<every>every|each)(?P<other> other)?|last|past|previous|next|coming|upcoming|this|the) "
+    r"|(?:(?P<every>every|each)(?P<other> other)?|last|past|previous|next|coming|upcoming|this|the|another) "
     r"(?P<unit>second(?! \w)|minute|hour|day|week|fortnight|month|quarter|year|decade|century))\b",
     re.I | re.A,
 )
-JOINT = re.compile(r"|(?:,|(?:(?<=\b(?:ft|hr|lb))|(?<=\b(?:min|hrs|lbs)))\.)? +(?:(?:and|&|plus|oh) +)?", re.I)
+JOINT = re.compile(
+    r"|(?<=-foot)-|(?:,|(?:(?<=\b(?:ft|hr|lb))|(?<=\b(?:min|hrs|lbs)))\.)? +(?:(?:and|&|\+|plus|oh) +)?"
+    rf"|(?: and)?{HESITATION}(?:and )?",
+    re.I,
+)
 ENUMERATION = re.compile(r", ?|(?P<closing>,? (?:and|or|to|by|&|vs\.?) | ?[-–x×] ?)", re.I)
 CLOCK_OR_DATE = re.compile(r"[:/]\d| ?%")
 
@@ -83,9 +105,7 @@ def find_quantities(text: str, *, decimal: str = ".") -> list[Quantity]:
     for number in find_numbers(text, decimal=decimal):
         if not found or number.core[0] >= found[-1].end:  # Else it is the 2 of "m/s^2".
             quantity = _measured(phrases, number)
-            found.append(_continued(text, found[-1], quantity) if found else quantity)
-            if found[-1].continues:
-                found[-2] = found[-2]._replace(number=found[-2].number._replace(weak=False))
+            found[-1:] = _paired(text, found[-1], quantity) if found else [quantity]
     for position in range(len(found) - 2, -1, -1):
         found[position] = _borrowing(text, found[position], found[position + 1])
     implied = [_implied(match) for match in IMPLIED.finditer(text)]
@@ -104,11 +124,14 @@ def _measured(phrases: Phrases, number: Number) -> Quantity:
         return Quantity(start, end, value, number)
     currency = CURRENCY.search(text, max(0, number.core[0] - 5), number.core[0])
     letter = None if number.weak else LETTER.match(text, end)
-    if letter and not currency and letter[1] and letter[2] not in ("kKmMB" if number.form == "digits" else "kKM"):
+    spaced = "kKmMBG" if number.form == "digits" else "kKM"
+    if letter and not currency and (letter[2] == "mm" or (letter[1] and letter[2] not in spaced)):
         letter = None
+    if letter and currency and letter[2] == "G":  # "$5G" is thousands in slang, and billions in print.
+        return Quantity(min(start, currency.start()), letter.end(), value, number._replace(unclear=True))
     if letter:
         stop, units = _unit_after(text, letter.end(), number)
-        if currency or (units and (letter[2] != "m" or dimension(units[0]) == "money")):
+        if currency or (units and (letter[2] not in "mG" or dimension(units[0]) == "money")):
             scale = LETTERS[letter[2]]
             end, value, letter = letter.end(), value * scale, None
             number = number._replace(end=end, value=value, scale=scale)
@@ -122,24 +145,38 @@ def _measured(phrases: Phrases, number: Number) -> Quantity:
         return Quantity(start, often.end(), value, number, (((often[1].lower(), -1),),))
     if not units and number.form == "share" and (bare := BARE_UNIT.search(text, max(0, start - 18), start)):
         return Quantity(bare.start(), end, 1 + value, number, read_unit(bare[1])[1])  # "the hour and a half"
-    if not units and not letter and (below := BELOW_ZERO.match(text, end)) and below[0].lower().endswith("zero"):
-        return Quantity(start, below.end(), -value, number)
+    if not units and not (letter or number.weak) and (zero := FROM_ZERO.match(text, end)) and zero["way"]:
+        return _from_zero(Quantity(start, end, value, number), zero)
     if not units:
         return Quantity(start, letter.end() if letter else end, value, number, letter=letter[2] if letter else "")
     part = phrases.and_part(stop)
     if part and _unit_after(text, part.last.end, number._replace(form="share"))[1]:
         part = None  # The half of "2 cups and a half teaspoon" has a unit of its own.
     end, extra = (part.last.end, part.value * (-1 if value < 0 else 1)) if part else (stop, Fraction(0))
-    if (more := MORE_WORDS.match(text, end)) and (mistyped(more[1]) or more[0] == " and a bit"):
-        end, number = more.end(), number._replace(unclear=True)
-    if below := BELOW_ZERO.match(text, end):
-        end, value = below.end(), -value
+    more = MORE_WORDS.match(text, end)
+    if unread := (more if more and mistyped(more[1]) else UNREAD_REST.match(text, end)):
+        end, number = unread.end(), number._replace(unclear=True)
     period = dimension(units[0]) == "time" and bool(EVERY.search(text, max(0, start - 6), start))
-    return Quantity(start, end, value + extra, number, units, letter[2] if letter else "", period=period)
+    quantity = Quantity(start, end, value + extra, number, units, letter[2] if letter else "", period=period)
+    return _from_zero(quantity, zero) if (zero := FROM_ZERO.match(text, end)) else quantity
+
+
+def _from_zero(quantity: Quantity, zero: re.Match[str]) -> Quantity:
+    """Read "5 below zero Fahrenheit" and "9F above freezing"."""
+    value = quantity.value if (zero["way"] or "").lower() == "above" else -abs(quantity.value)
+    stop, later = read_unit(zero.string, zero.end() + 1)
+    is_named = zero.string.startswith(" ", zero.end()) and later and dimension(later[0]) == "temperature"
+    quantity = quantity._replace(end=stop if is_named else zero.end(), units=later if is_named else quantity.units)
+    scale = quantity.units[0][0][0] if quantity.units else ""
+    if not zero["freezing"]:
+        return quantity._replace(value=value)
+    return quantity._replace(value=value + FREEZING.get(scale, 0), from_freezing=scale not in FREEZING)
 
 
 def _unit_after(text: str, position: int, number: Number) -> tuple[int, tuple[Unit, ...]]:
-    is_share = number.form == "share" or (0 < number.value < 1 and text[number.end - 2 : number.end - 1] == "/")
+    is_share = number.form == "share" or (
+        0 < number.value < 1 and (text[number.end - 2 : number.end - 1] == "/" or text.startswith(" of a", position))
+    )
     gap = (SHARE_GAP if is_share or text.endswith("couple", 0, position) else GAP).match(text, position)
     start = gap.end() if gap else position
     mark = text[start : start + 1]
@@ -151,9 +188,12 @@ def _unit_after(text: str, position: int, number: Number) -> tuple[int, tuple[Un
     end, units = read_unit(text, start)
     if not units and not number.weak:
         end, units = read_mistyped_unit(text, start)
+        word = None if units or PHRASE_END.match(text, position) else DESCRIBED.match(text, position)
+        if word and word[1] not in WORDS and not mistyped(word[1]):
+            end, units = read_unit(text, word.end())
     if number.form != "digits" and end - start == 1 and mark not in "%pCF":
         return position, ()
-    return (end, units) if units else (position, ())
+    return (end + (text[start - 1] == "("), units) if units else (position, ())
 
 
 def _closes_quote(text: str, position: int) -> bool:
@@ -161,9 +201,28 @@ def _closes_quote(text: str, position: int) -> bool:
     return text[position + 1 : position + 2] == "s" or (opening >= 0 and not text[opening - 1 : opening].isalnum())
 
 
+def _paired(text: str, previous: Quantity, quantity: Quantity) -> list[Quantity]:
+    """Return two neighbours as two quantities, as the parts of one, or as one that is unclear."""
+    if previous.units and quantity.units and TAKEN_OFF.fullmatch(text, previous.end, quantity.number.core[0]):
+        is_doubtful = previous.units != quantity.units and dimension(previous.units[0]) == dimension(quantity.units[0])
+    else:
+        quantity = _continued(text, previous, quantity)
+        is_doubtful = quantity.continues and quantity.number.unclear
+    if is_doubtful:
+        core = previous.number.core[0], quantity.number.core[1]
+        number = previous.number._replace(end=core[1], core=core, weak=False, unclear=True, pieces=())
+        return [previous._replace(end=quantity.end, number=number)]
+    if quantity.continues:
+        return [previous._replace(number=previous.number._replace(weak=False)), quantity]
+    is_bare = not (quantity.units or quantity.letter or quantity.number.weak) and CLAUSE_END.match(text, quantity.end)
+    if is_bare and text[previous.end : quantity.start] == " or " and quantity.value == previous.value + 1:
+        quantity = quantity._replace(units=previous.units, borrowed=bool(previous.units))  # "an hour or two"
+    return [previous, quantity]
+
+
 def _continued(text: str, previous: Quantity, quantity: Quantity) -> Quantity:
     """Return a quantity as the lesser part of the one before it, if that is what it is."""
-    stop, number = min(max(quantity.start, previous.end), previous.end + 12), quantity.number
+    stop, number = min(max(quantity.start, previous.end), previous.end + 16), quantity.number
     gap = text[previous.end : stop]
     if not JOINT.fullmatch(text, previous.end, stop) or quantity.value < 0 or number.form == "ordinal":
         return quantity
@@ -174,12 +233,19 @@ def _continued(text: str, previous: Quantity, quantity: Quantity) -> Quantity:
     if quantity.units or not units or (text[number.end : end] == " in" and "inch" not in lesser):
         end, units = quantity.end, quantity.units
     fitting = tuple(unit for name in lesser if (unit := ((name, 1),)) in units)
-    is_joined = gap.strip() in ("", "oh") or (gap == " and " and "hour" in names and previous.number.weak)
+    is_added = gap == " and " and not STANDS_APART.search(text, max(0, previous.start - 14), previous.start)
+    is_joined = is_added or gap.strip() in ("", "oh", "-")
     is_bare = is_joined and not (units or quantity.letter or (gap and number.weak) or CLOCK_OR_DATE.match(text, end))
-    if is_bare and previous.value.denominator == 1 and ("foot" in names or PHRASE_END.match(text, end)):
-        is_said_after = previous.end > previous.number.end  # "$5 10" is no five dollars ten.
+    is_ended = PHRASE_END.match(text, end) or ("foot" in names and not is_added)
+    if is_bare and is_ended and previous.value.denominator == 1:
+        is_said_after = is_added or previous.end > previous.number.end  # "$5 10" is no five dollars ten.
         unsaid = (UNSAID[name] for name in names if name in UNSAID and is_said_after)
         fitting = tuple(((name, 1),) for name, least, most in unsaid if least <= quantity.value <= most)
+        if is_added and not (previous.number.weak and "hour" in names) and not CLAUSE_END.match(text, end):
+            # "10 dollars and 20 to Bob" is one sum or two. Nobody says 5 cents in that way.
+            fitting, number = fitting * (quantity.value >= 10), number._replace(unclear=True)
+        elif is_added and "dollar" in names and quantity.value < 10:
+            number = number._replace(unclear=text[quantity.start] != "0")
     if not fitting:
         return quantity
     number = number._replace(weak=False, form="words" if number.form == "spoken" else number.form, pieces=())
@@ -202,7 +268,8 @@ def _borrowing(text: str, quantity: Quantity, later: Quantity) -> Quantity:
         and number.scale == 1
         and 0 < quantity.value < min(Fraction(1000), 10 * later.value / scale)
     ):
-        if scale >= 1000:
+        is_next = quantity.value + 1 == later.value / scale and (quantity.value > 1 or "or" in joint[0])
+        if scale >= 1000 or (scale > 1 and is_next):  # "two or three hundred", but "from 1 to 5 hundred"
             number = number._replace(scale=scale)
             quantity = quantity._replace(value=quantity.value * scale, number=number, borrowed=True)
         quantity = quantity._replace(letter=later.letter)

@@ -23,14 +23,14 @@ TABLE = {
     "time": "second sec s, millisecond msec ms, microsecond µs μs, nanosecond ns, minute min m minuten minuto, "
     "hour hr h stunde stunden hora heure, day d night, week wk w, fortnight, month mo mth, quarter, year yr y, "
     "ten_years decade, century centuries",
-    "mass": "gram gramme g, kilogram kilo kg kgs, milligram mg, microgram mcg µg μg, pound lb lbs, ounce oz, stone st, "
+    "mass": "gram gramme g gm gr, kilogram kilo kg kgs, milligram mg, microgram mcg µg μg, pound lb lbs, ounce oz, stone st, "
     "metric_ton metric_tonne tonne ton, short_ton, long_ton, carat",
     "length*2": "acre, hectare ha, square_foot sqft, square_meter sqm",
-    "length*3": "liter litre l, milliliter millilitre ml cc, centiliter cl, deciliter dl, microliter µl μl, "
-    "gallon gal, quart qt, pint, cup, fluid_ounce floz fl_oz ounce oz, tablespoon tbsp tbs, teaspoon tsp, "
+    "length*3": "liter litre l ltr lt, milliliter millilitre ml cc, centiliter cl, deciliter dl, microliter µl μl, "
+    "gallon gal, quart qt, pint, cup, fluid_ounce floz fl_oz fluid_oz ounce oz, tablespoon tbsp tbs, teaspoon tsp, "
     "imperial_gallon, imperial_pint",
-    "length time*-1": "mile_per_hour mph, kilometer_per_hour kph kmh kmph, knot kt kn",
-    "temperature": "degC celsius centigrade c, degF fahrenheit f, kelvin K",
+    "length time*-1": "mile_per_hour mph, kilometer_per_hour kph kmh kmph, meter_per_second mps, knot kt kn",
+    "temperature": "degC celsius celcius centigrade c ℃, degF fahrenheit farenheit f ℉, kelvin K",
     "angle": "degree deg °, radian rad, arcminute arcmin, arcsecond arcsec",
     "time*-1": "hertz hz, kilohertz khz, megahertz mhz, gigahertz ghz",
     "energy": "joule j, kilojoule kj, megajoule MJ, kilocalorie kcal, watt_hour wh, kilowatt_hour kwh, "
@@ -48,7 +48,8 @@ TABLE = {
     "amount": "mole mol, millimole mmol",
     "amount length*-3": "molar M, millimolar mM, micromolar µM μM uM",
     "data": "byte, kilobyte kb, megabyte mb meg, gigabyte gb gig, terabyte tb, petabyte pb, "
-    "kibibyte kib, mebibyte mib, gibibyte gib, tebibyte tib, kilobit kbit, megabit mbit, gigabit gbit",
+    "kibibyte kib Ki, mebibyte mib Mi, gibibyte gib Gi, tebibyte tib Ti, "
+    "bit, kilobit kbit, megabit mbit, gigabit gbit",
     "data time*-1": "kilobit_per_second kbps, megabit_per_second mbps, gigabit_per_second gbps",
     "money": "dollar usd buck euro eur pound gbp quid sterling cad aud nzd chf franc rupee inr peso yuan cny rmb "
     "$ € £, cent pence penny pennies ¢ p paise paisa centavo centime c, yen jpy",
@@ -83,11 +84,13 @@ _PINT_LOCK = Lock()
 
 ATOM = re.compile(
     r"(?:(?P<before>sq(?:uare|\.)?|cubic|cu\.?)[ -])?"
-    r"(?:(?:[°º] ?|deg(?:rees?|\.)? ?)(?P<scale>celsius|centigrade|fahrenheit|kelvin|[cfk])\b"
-    r"|(?P<name>(?:fl\.? oz|fluid ounces?|light[ -]years?|nautical miles?"
+    r"(?:(?:[°º] ?|deg(?:rees?|s|\.)? ?)(?P<scale>cel[sc]ius|centigrade|fah?renheit|kelvin|[cfk])\b"
+    r"|(?P<split>(?:kilo|milli|centi|mega|giga)[ -](?:gram|met(?:er|re)|lit(?:er|re)|byte)s?\b"
+    r"|t(?:able|ea)[ -]spoons?\b|[mk]\.p\.h\b\.?)"
+    r"|(?P<name>(?:fl\.? oz|fluid (?:oz|ounces?)|light[ -]years?|nautical miles?"
     r"|(?:metric|short|long) tons?|metric tonnes?|imperial (?:gallon|pint)s?|basis points?|per cent"
     r"|(?:kilo|mega)?watt[ -]hours?|astronomical units?|electron volts?|percentage points?|[a-zµμΩÀ-ÿ]{1,20})"
-    r"(?![a-zÀ-ÿ_])|''|[°%％$€£¢'\"′″’”]))"
+    r"(?![a-zÀ-ÿ_])|''|[°℃℉%％$€£¢'\"′″’”]))"
     r"(?P<after>(?:\^|\*\*)[23]|[²³]|(?<=[mst])[23](?!\w)| squared| cubed)?",
     re.I,
 )
@@ -95,7 +98,8 @@ ATOM = re.compile(
 PER = re.compile(r"(?: ?/ ?| per )(?:100 ?(?=km))?| an? (?=hour|second|minute|day|week|month|year)", re.I)
 LONG_WORD = re.compile(r"[a-z]{4,20}\b")
 _COMMON = "second minute hour day week month year meter metre kilometer kilometre centimeter centimetre mile gram "
-_COMMON += "kilogram pound ounce liter litre gallon dollar percent fahrenheit celsius megabyte gigabyte"
+_COMMON += "kilogram pound ounce liter litre gallon dollar percent fahrenheit celsius megabyte gigabyte "
+_COMMON += "terabyte kilobyte millimeter millimetre milliliter millilitre milligram"
 MISTYPABLE = [name + ending for name in _COMMON.split() for ending in ("", "s")]
 LOOKALIKES = {"dads", "gallop", "gallops", "grass", "litter", "litters", "mere", "mills", "minuet", "minuets", "moth"}
 LOOKALIKES |= {"moths", "once", "pond", "ponds", "collars", "mill", "percept", "galleon", "galleons", "hors"}
@@ -130,7 +134,8 @@ def _atom(text: str, position: int, sign: int) -> tuple[int, list[tuple[str, int
     match = ATOM.match(text, position)
     if not match:
         return position, []
-    names = _names_of(match["name"]) if match["name"] else _names_of(match["scale"].lower().replace("k", "K", 1))
+    spelling = match["name"] or re.sub(r"\W", "", match["split"] or match["scale"].lower().replace("k", "K", 1))
+    names = _names_of(spelling)
     if match["scale"]:
         names = tuple(name for name in names if "temperature" in DIMENSIONS[name])
     marks = f"{match['before']} {match['after']}".lower()

@@ -26,6 +26,13 @@ BASIS_POINT: Unit = (("basis_point", 1),)
 # What a number is counted in where the schema names no unit.
 PLAIN_UNITS: dict[Unit, Unit] = {(("ten_years", 1),): (("year", 1),), (("century", 1),): (("year", 1),)}
 LETTER_IS_UNIT = {"M": re.compile(r"concentration|molar"), "K": re.compile(r"temp|kelvin"), "T": re.compile(r"magnet")}
+LETTER_IS_UNIT |= {"G": re.compile(r"magnet|gauss|accelerat|force|network|generation|band")}
+CELSIUS: Unit = (("degC", 1),)
+# Sizes and frequencies often go by their prefix alone: "1.2G", "512m".
+PREFIXED = {"data": "byte", "time*-1": "hertz"}
+PREFIXES = {"k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12, "b": 1}
+SUFFIX = re.compile(r"(?!(?:x|ish|by|to|and|or)(?![a-z]))[A-Za-z]{1,8}\b")
+BIGGER = {"length*2", "length*3"}
 CENT: Unit = (("cent", 1),)
 DOLLAR: Unit = (("dollar", 1),)
 IS_LARGE = re.compile(rf"{IS_MONEY.pattern}|population|tokens|users|views|followers|impressions|rows|records|shares")
@@ -40,6 +47,7 @@ OUT_OF = re.compile(r"(\d+) ?/ ?(\d+)")
 # What makes a number negative from behind, and the parameters for which it does.
 NEGATIVE_AFTER = [
     (re.compile(r"[^|]*\b(?:lat|lon|lng|coord)"), re.compile(r" ?(?:°|degrees)? ?(?:[SW]|(?i:south|west))\b")),
+    (re.compile(r".*(?:temperature|celsius|fahrenheit)"), re.compile(r" below(?=[.,!?]|$| (?:to\w+|out\w*|and)\b)")),
     (re.compile(r".*\bnegative\b"), re.compile(r" ?B\.?C")),
 ]
 IS_YEAR = re.compile(r"[^|]*\byear\b")
@@ -123,7 +131,8 @@ def _read(param: Param, conversation: Conversation, span: Span) -> Value | None:
     if IS_SHARE.search(wanted.name) and not parts[0].units and (total := _total(conversation, span, parts[-1])):
         return _typed(param, parts[0].value / total * wanted.percent, "percent")
     is_step = wanted.is_step or bool(STEP_AFTER.match(said, parts[-1].end))
-    first = _settled(param, parts[0], f"{said[max(0, span.start - 200) : span.end + 200]} {param.tool_description}")
+    first = _suffixed(wanted, parts[0], said) if conversation.turns[span.turn].role == "user" else parts[0]
+    first = _settled(param, first, f"{said[max(0, span.start - 200) : span.end + 200]} {param.tool_description}")
     found = _measured(wanted, first, is_step) if len(parts) == 1 else _summed(wanted, parts)
     if not found:
         return None
@@ -143,16 +152,35 @@ def _total(conversation: Conversation, span: Span, part: Quantity) -> Fraction |
     return after[0].value if is_total and after[0].number.form != "ordinal" else None
 
 
+def _suffixed(wanted: Measure, quantity: Quantity, said: str) -> Quantity:
+    """Read the letters that stand on a number, where the parameter has a unit or is money."""
+    number, base = quantity.number, PREFIXED.get(dimension(wanted.unit))
+    suffix = None if number.weak or number.form != "digits" else SUFFIX.match(said, number.end)
+    letter = (quantity.letter or (suffix[0] if suffix else "")).lower()
+    if base and letter in PREFIXES:
+        return quantity._replace(value=quantity.value * PREFIXES[letter], units=(((base, 1),),), letter="")
+    if suffix and (wanted.unit or wanted.has_cents) and quantity.end == number.end and not quantity.units:
+        raise _Unclear(f"is in {suffix[0]!r}, which is no known unit")
+    return quantity
+
+
 def _settled(param: Param, quantity: Quantity, around: str) -> Quantity:
     """Return a quantity with one meaning for a parameter, where its words have several."""
     wanted, number, units = measure(param), quantity.number, quantity.units
     measures, said = dimension(wanted.unit), {dimension(unit) for unit in units}
     is_money = "money" in said or measures == "money" or IS_MONEY.search(wanted.name)
+    if quantity.from_freezing:
+        point = convert_unit(Fraction(0), CELSIUS, wanted.unit)
+        if point is None:
+            raise _Unclear("could be in Celsius or Fahrenheit")
+        return quantity._replace(value=point + quantity.value, units=(wanted.unit,))
+    if quantity.letter == "G" and is_money:
+        raise _Unclear("could be thousands or billions")
     has_two_parts = len(number.pieces) == 2 and len(number.figures) > 2
     if has_two_parts and ((is_money and param.kind == "number") or (measures == "time" and not units)):
         raise _Unclear(f"could be {number.figures} or {number.figures[:-2]}.{number.figures[-2:]}")
     is_firm = not (quantity.borrowed or quantity.letter or number.weak) and quantity.end - number.end > 2
-    if is_firm and said and measures in DISTINCT - said - {"money"} and said <= DISTINCT:
+    if is_firm and said and measures in DISTINCT - said - {"money"} and said <= DISTINCT | BIGGER:
         raise _Unclear(f"is no {measures}")
     rivals = [unit for unit in units if unit[0][0] in SETTINGS and dimension(unit) == measures]
     if len(rivals) < 2 or wanted.unit in rivals:
@@ -247,6 +275,8 @@ def _is_scale(wanted: Measure, quantity: Quantity) -> bool:
         return bool(IS_LARGE.search(wanted.name))
     if quantity.letter in "bB":
         return not IS_PLACE.search(wanted.name)
+    if quantity.letter == "G" and quantity.value.denominator == 1:  # "5G" is a network, and "12G" a seat.
+        return bool(IS_LARGE.search(wanted.name))
     as_unit = LETTER_IS_UNIT.get(quantity.letter.replace("k", "K"))
     return not (as_unit and as_unit.search(wanted.words))
 

@@ -1,16 +1,20 @@
 """Decides by a tool's parameters whether "250 500" or "1 hour 20 minutes" is one value or several."""
 
+import re
 from bisect import bisect_right
 
 from elm._conversation.model import Conversation, Span
 from elm._tools.model import Param, Tool
-from elm._tools.params import fits, wants_id
+from elm._tools.params import fits, name_words, wants_id
 from elm._values.scan import quantities, touched
 from elm._values.strings import spelling
 from elm._values.units import measure
 from elm.normalizers import Quantity, dimension
 
 MOST_SLOTS = 40
+OPERATOR = re.compile(r"[/^]|\*\*")
+IN_STOPWATCH = re.compile(r"(?<=\d:)\d\d\b|\d+:[0-5]\d\b")
+FIELD_OF_TIME = re.compile(r"\b(?:hour|hr|minute|min|second|sec)s?\b")
 
 
 def is_miscut(conversation: Conversation, tool: Tool, param: Param, span: Span) -> bool:
@@ -26,10 +30,13 @@ def is_miscut(conversation: Conversation, tool: Tool, param: Param, span: Span) 
     following = bisect_right(known, parts[-1].start, key=lambda quantity: quantity.start)
     if part.continues or any(later.continues for later in known[following : following + 1]):
         return _is_summed(tool, param, others, part)
+    text = conversation.turns[span.turn].text
+    if IN_STOPWATCH.match(text, part.number.core[0]) and dimension(measure(param).unit) == "time":
+        return not any(FIELD_OF_TIME.search(name_words(slot)) for slot in tool.slots[:MOST_SLOTS] if slot is not param)
     if len(parts) > 1 or not part.number.pieces:
         return False
     is_piece = (span.start, span.end) in part.number.pieces
-    if "/" in conversation.turns[span.turn].text[slice(*part.number.core)]:
+    if OPERATOR.search(text, *part.number.core):
         return is_piece and not (others or tool.is_repeated(param))
     wanted = sum(map(tool.is_required, (param, *others)))
     is_short = wanted > sum(not quantity.number.weak for quantity in known[:MOST_SLOTS])
