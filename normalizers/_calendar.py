@@ -122,6 +122,8 @@ class When:
 def days_of(when: When, today: date, lean: Lean = "near") -> tuple[date, date]:
     """Return the first and last day that a phrase names, before its shift. Raises ValueError for 30 February."""
     first, last = _period(when, today, lean)
+    if when.holiday and when.week is None and when.weekday not in (None, first.weekday()):
+        raise ValueError("the holiday is on another weekday")
     if when.week is not None:
         first, last = _week(when, when.week, first, last)
     if when.weekday is not None and (when.week is not None or not (when.day or when.holiday)):

@@ -8,35 +8,15 @@ from elm.normalizers._calendar import Length, When
 from elm.normalizers._date_atoms import UNCLEAR, Atom, Match, Rules, after, alone, atom, uncounted
 from elm.normalizers._date_words import CARDINAL, HOUR, MERIDIEM, OH, STEP, TWO_DIGITS, WEEKDAY, either, number
 
-LENGTH = rf"(?P<length>{words.LENGTH_PART}(?:(?:,? and |,? )?{words.LENGTH_PART}){{0,3}})"
-DIRECTIONS = {"ago": -1, "from now": 1, "hence": 1, "later": 1, "after": 1, "from": 1, "earlier": -1, "sooner": -1}
-DIRECTIONS |= {"back": -1, "from today": 1, "before": -1, "prior to": -1}
-FROM_NOW = ("ago", "back", "from now", "from today", "hence")
 BACKWARD = ("to", "till", "til", "before", "of")
-NAMED_HOURS = {"noon": 12, "midday": 12, "mid-day": 12, "mid day": 12, "midnight": 0}
+NAMED_HOURS = {"noon": 12, "midday": 12, "mid-day": 12, "mid day": 12, "midnight": 0, "mid night": 0}
+PORTIONS = {"half": 30, "quarter": 15, "qtr": 15, "three quarters": 45}
 DAY_WORD = rf"{WEEKDAY}|today|tomorrow|tonight|{words.ORDINAL}|{words.MONTH} \d\d?|\d\d? {words.MONTH}"
 OTHER_PARTS = dict.fromkeys(("am", "first thing", "first thing in the morning", "breakfast time"), "morning")
 OTHER_PARTS |= {"lunch": "lunchtime", "lunch time": "lunchtime", "pm": "afternoon"}
-OTHER_PARTS |= dict.fromkeys(("dinner time", "dinnertime"), "evening")
+OTHER_PARTS |= dict.fromkeys(("dinner time", "dinnertime", "eve"), "evening")
+OTHER_PARTS |= dict.fromkeys(("morn", "small hours", "early hours"), "morning") | {"arvo": "afternoon"}
 ANNOUNCED = r"at|@|until|till?"
-
-
-def _length(match: Match, locale: str) -> Atom:
-    length, way = words.length(match["length"]), match["way"]
-    if way == "back" and after(match, "push|move|it|that|by"):
-        return atom(match, When(shift=length, refers=True))
-    if way in ("from", "from today") and ("night" in match[0] or after(match, "for")):
-        return Atom(match.start(), match.end("length"), When(length=length))
-    if way:
-        shift = length if DIRECTIONS[way] > 0 else -length
-        return atom(match, When(shift=shift, refers=way not in FROM_NOW or None))
-    if after(match, "(?:in|within|after)(?: about| around| exactly| like| another)?"):
-        return atom(match, When(shift=length))
-    if after(match, r"(?:forward|up|earlier)(?: by)?"):
-        return atom(match, When(shift=-length, refers=True))
-    if after(match, r"(?:back|later|out)(?: by)?|by|(?:push|delay|postpone|extend) (?:it|that)"):
-        return atom(match, When(shift=length, refers=True))
-    return atom(match, When(length=length), weak=match[0] == "a second")
 
 
 def _one_unit(match: Match, locale: str) -> Atom:
@@ -45,18 +25,11 @@ def _one_unit(match: Match, locale: str) -> Atom:
     return atom(match, When(shift=unit if match["way"] == "after" else -unit, refers=True, part=part))
 
 
-def _window(match: Match, locale: str) -> Atom:
-    length = words.length(match["length"])
-    return atom(match, When(window=-length if words.step(match["step"]) == -1 else length))
-
-
 def _a_week_on(match: Match, locale: str) -> Atom | None:
     """Read "a week on Friday", but not "for a week on Friday"."""
-    return (
-        None
-        if after(match, "for|in|once|twice|times|days")
-        else atom(match, When(shift=words.length(match[0]), refers=True))
-    )
+    days = (1 if match["n"] == "a" else number(match["n"])) * words.UNITS[match["unit"]].days
+    is_length = after(match, "for|in|once|twice|times|days")
+    return None if is_length else atom(match, When(shift=Length(days=days), refers=True))
 
 
 def _day_week(match: Match, locale: str) -> Atom | None:
@@ -71,7 +44,7 @@ def _clock(match: Match, locale: str) -> Atom:
     hour = NAMED_HOURS[said] if said in NAMED_HOURS else number(said)
     minute = number(found.get("m") or "0")
     if found.get("n"):
-        minute = {"half": 30, "quarter": 15}.get(found["n"]) or number(found["n"])
+        minute = (PORTIONS | {"a": 1}).get(found["n"]) or number(found["n"])
     if hour > 24 or minute > 59 or hour == 24 and minute or mark[:1] == "a" and hour > 12:
         return atom(match, UNCLEAR, weak=not (mark or after(match, ANNOUNCED)))
     if mark[:1] in ("a", "p") and hour <= 12:
@@ -87,7 +60,7 @@ def _around_hour(match: Match, locale: str) -> Atom | None:
     said, way = match["n"], match["way"]
     if not (match["mark"] or match["h"] in NAMED_HOURS or uncounted(match) or way == "past"):
         return None
-    if way == "past" or said in ("half", "quarter") or match["unit"] and way != "of":
+    if way == "past" or said in PORTIONS or match["unit"] and way != "of":
         return _clock(match, locale)
     minutes, hour = number(said), NAMED_HOURS.get(match["h"]) or (12 if "mid" in match["h"] else number(match["h"]))
     if after(match, "from|between") or minutes > 30 or hour > 12:
@@ -102,7 +75,7 @@ def _around_hour(match: Match, locale: str) -> Atom | None:
     else:
         backwards = minutes > hour and re.match(r" ?a\.?m| in the morning", following)
         sure = cued or bool(backwards) or said.isalpha() and match["h"].isalpha() or way == "after"
-    return _clock(match, locale) if sure and (way != "of" or cued) else None
+    return _clock(match, locale) if sure and (way != "of" or cued or timed) else None
 
 
 def _cued_clock(match: Match, locale: str) -> Atom | None:
@@ -112,9 +85,10 @@ def _cued_clock(match: Match, locale: str) -> Atom | None:
     if found.when.unclear or not uncounted(match):
         return None
     if after(match, ANNOUNCED + "|for|by|around|about|from|to" * spoken + "|(?:alarm|reminder) for"):
-        is_year = re.match("19|20|nineteen|twenty", match[0]) and not after(match, "at|@|(?:alarm|reminder) for")
-        return None if is_year and "." not in match[0] else found
-    if re.fullmatch(r"(?:1[5-9]|2[01])\d\d|\d+ ?(?:[hap]|hrs|hours)|(?:nineteen|twenty)\b.*", match[0]):
+        is_dated = re.match("19|20|nineteen|twenty", match[0]) and not after(match, "at|@|(?:alarm|reminder) for")
+        return None if is_dated and "." not in match[0] else found
+    is_year = r"(?:19|20)\d\d" if after(match, f"{WEEKDAY}|today|tomorrow") else r"(?:1[5-9]|2[01])\d\d"
+    if re.fullmatch(is_year + r"|\d+ ?(?:[hap]|hrs|hours)|(?:nineteen|twenty)\b.*", match[0]):
         return None
     if not (
         spoken
@@ -140,9 +114,18 @@ def _uncounted_clock(match: Match, locale: str) -> Atom | None:
     return _clock(match, locale) if uncounted(match) else None
 
 
+def _garbled(match: Match, locale: str) -> Atom | None:
+    return atom(match, UNCLEAR) if after(match, ANNOUNCED) and uncounted(match) else None
+
+
 def _part(match: Match, locale: str) -> Atom | None:
     said, cued = match["part"].replace(".", ""), after(match, "in the|at")
-    if said in ("am", "pm", "lunch") and not cued:
+    is_of_day = (
+        said != "lunch"
+        and after(match, f"{WEEKDAY}|today|tomorrow")
+        and not re.match(" i\\b", match.string[match.end() :][:3])
+    )
+    if said in ("am", "pm", "lunch", "eve") and not (cued or is_of_day):
         return None
     return atom(match, When(part=OTHER_PARTS.get(said, said)), weak=not cued)
 
@@ -166,24 +149,26 @@ DIGIT_RULES: Rules = (
     (r"(?P<h>\d\d?)\.(?P<m>[0-5]\d)", _cued_clock),
     (r"(?P<h>\d\d?)(?P<m>[0-5]\d)(?P<mark> ?(?:hrs|hours|h))?", _cued_clock),
     (r"(?P<h>\d\d?)(?P<mark>h|a|p)", _cued_clock),
+    (r"\d\d?:\d(?:\d\d)?", _garbled),
 )
 COMMON_RULES: Rules = (
     (rf"(?:12(?::00)? ?|twelve )?(?:o'? ?clock )?(?P<h>{_NAMED})", _clock),
     (rf"(?P<h>{HOUR})(?P<mark>{_MARK}| ?uhr| ?o'? ?clock)", _clock),
     (rf"(?P<h>{HOUR})[ -]?ish", _uncounted_clock),
     (
-        rf"(?:a (?=quarter))?(?P<n>half|quarter|{CARDINAL}|\d\d?)(?P<unit> ?(?:minutes?|mins?|mn))?[ -]"
+        rf"(?:a (?=quarter))?(?P<n>{either(PORTIONS)}|a(?= minute [tp])|{CARDINAL}|\d\d?)(?P<unit> ?(?:minutes?|mins?|mn))?[ -]"
         rf"(?P<way>past|after|{either(BACKWARD)})[ -](?P<h>{_NAMED}|{HOUR})(?P<mark>{_MARK}| ?o'? ?clock)?"
         rf"(?![:.]\d|[ -]{TWO_DIGITS}\b| {words.MONTH}\b)",
         _around_hour,
     ),
     (rf"{_SPOKEN}(?P<mark>{_MARK}|(?= in the (?:morning|afternoon|evening)| tonight| at night))", _clock),
     (rf"{_SPOKEN}", _cued_clock),
-    (rf"(?:a|{HOUR}) (?:weeks?|fortnight)(?= on {WEEKDAY}| today| tomorrow)", _a_week_on),
-    (rf"{LENGTH}(?:'?s?'? time)?(?: (?P<way>{either(DIRECTIONS)}))?", _length),
+    (
+        rf"(?P<n>a|{HOUR}) (?P<unit>week|fortnight)s?(?: past(?= {WEEKDAY})|(?= on {WEEKDAY}| today| tomorrow))",
+        _a_week_on,
+    ),
 )
 WORD_RULES: Rules = (
-    (rf"(?P<step>{STEP}) {LENGTH}", _window),
     (r"(?P<unit>day|night|week|month|year) (?P<way>after|before)", _one_unit),
     (r"week|fortnight", _day_week),
     (rf"(?P<h>{OH}|{CARDINAL}) (?P<mark>hundred(?: hours)?)", _cued_clock),

@@ -13,7 +13,7 @@ from elm.normalizers._number_words import CARDINALS
 
 DAY_CUE = r"on|by|for|from|until|till?|through|thru|since|before|after|to|between|and|due|starting|about|it|of|is"
 MONTH_CUE = r"in|during|early|late|mid|of|for|from|until|till?|through|thru|since|before|after|by|between"
-_NOUNS = rf"people|guests|adults|times|items|thousand|hundred|o'? ?clock|{either(words.UNITS)}"
+_NOUNS = rf"people|guests|adults|times|items|thousand|hundred|o'? ?clock|{words.UNIT}|(?:business |working |work ?|week)days?|quarters"
 COUNTED = rf"(?![.,:]\d| ?{MERIDIEM}| ?%| (?:{_NOUNS})\b)"
 ORDINARY = {"may", "march", "mar", "jan", "dec", "sep", "oct", "august", "sat", "sun", "mon", "wed", "weds"}
 FOREIGN = (
@@ -40,6 +40,10 @@ def _calendar(match: Match, year: int | None, month: int, day: int | None, *, we
 def _timestamp(match: Match, locale: str) -> Atom:
     moment = datetime.fromisoformat(match[0].upper())
     return atom(match, When(moment.year, moment.month, moment.day, clock=moment.time(), zone=moment.tzinfo))
+
+
+def _iso_week_day(match: Match, locale: str) -> Atom:
+    return atom(match, When(*date.fromisoformat(match[0].upper()).timetuple()[:3]))
 
 
 def _year_first(match: Match, locale: str) -> Atom:
@@ -88,6 +92,7 @@ def _holiday(match: Match, locale: str) -> Atom:
 
 def _step(match: Match) -> int | None:
     beyond = {"after next": 2, "before last": -2, "last": -1, "next": 1}.get(match["beyond"])
+    beyond = beyond or match["beyond"] and -1  # "Friday just gone"
     return beyond or (1 if match["step"] == "following" else words.step(match["step"]))
 
 
@@ -145,7 +150,11 @@ def _period(match: Match, locale: str) -> Atom | None:
     unit, step = PERIODS.get(match["unit"], match["unit"]), match["step"]
     if not (step or match["beyond"]) or step == "following" and not after(match, "the|this|^"):
         return None
-    if unit in words.UNITS and (step == "past" or step == "last" and after(match, "(?:in|over|within|for) the")):
+    if (
+        unit in words.UNITS
+        and unit != "quarter"
+        and (step == "past" or step == "last" and after(match, "(?:in|over|within|for) the"))
+    ):
         return atom(match, When(window=-words.UNITS[unit]))
     if unit in ("day", "hour", "minute", "fortnight") and step:
         return atom(match, When(window=words.UNITS[unit]), weak=step != "next")
@@ -192,7 +201,7 @@ _UNITS = "weekend|week|fortnight|month|quarter|year|hour|day"
 _ENDS = r"(?=$|[\n,;!?)]|\.(?!\d)| (?:at|please)\b)"
 _BEYOND = (
     rf"(?: (?P<beyond>(?:after next|before last)(?! (?:{WEEKDAY}|{MONTH}|week|month|year))"
-    rf"|(?:last|next){_ENDS}))?"
+    rf"|just (?:gone|passed|past)|(?:last|next|gone){_ENDS}))?"
 )
 _PERIOD = rf"(?:{MONTH}|q[1-4]|\d{{4}}|{YEAR}|(?:the|{STEP}) (?:month|quarter|year))\b"
 _YEAR_ENDS = rf"(?![ -](?:{CARDINAL}|oh|{MERIDIEM}|o'? ?clock)\b)"
@@ -201,8 +210,9 @@ DIGIT_RULES: Rules = (
         r"\d{4}-\d\d-\d\d(?:t\d\d:\d\d| \d\d:\d\d(?=:\d\d[.z+]))(?::\d\d(?:\.\d{1,9})?)?(?:z|[+-]\d\d:?\d\d)?",
         _timestamp,
     ),
+    (r"\d{4}-w\d\d-\d", _iso_week_day),
     (r"\d{8}t\d{4}(?:\d\d)?z?|\d{4}-\d\d-\d\dt\d\d", _timestamp),
-    (r"(?P<y>\d{4})(?P<gap>[-/.])(?P<m>\d\d?)(?P=gap)(?P<d>\d\d?)(?!\.\d)", _year_first),
+    (r"(?P<y>\d{4})(?P<gap>[-/._])(?P<m>\d\d?)(?P=gap)(?P<d>\d\d?)(?!\.\d)", _year_first),
     (r"(?P<y>(?:19|20)\d\d)(?P<m>0[1-9]|1[0-2])(?P<d>[0-3]\d)", _year_first),
     (r"(?P<y>\d{4})[年년] ?(?P<m>\d\d?)[月월] ?(?P<d>\d\d?)(?:[日号일]|\b)", _year_first),
     (r"(?P<y>(?:19|20)\d\d)[-/](?P<m>0[1-9]|1[0-2])(?![-/]\d)", _year_first),
@@ -234,7 +244,7 @@ COMMON_RULES: Rules = (
 WORD_RULES: Rules = (
     (rf"{MONTH}(?P<gap>[-/._])\d\d?(?:st|nd|rd|th)?(?:(?P=gap)\d\d|[-/._]\d{{4}})", _written),
     (
-        rf"{_STEP}(?P<m>{MONTH})(?:\.? ?| the |[-/]|, (?=\d\d?,? \d{{4}}))(?!{YEAR}\b{_YEAR_ENDS}){_DAY}"
+        rf"{_STEP}(?P<m>{MONTH})(?:\.? ?| the |[-/]|, (?=\d\d?(?:,? \d{{4}}|{_ENDS})))(?!{YEAR}\b{_YEAR_ENDS}){_DAY}"
         rf"(?:,(?P<y>\d{{4}}| (?:3[2-9]|[4-9]\d){_ENDS})|{COUNTED})",
         _named,
     ),

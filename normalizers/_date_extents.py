@@ -4,6 +4,7 @@ import re
 
 from elm.normalizers import _date_words as words
 from elm.normalizers._calendar import When
+from elm.normalizers._codes import find_nationality
 from elm.normalizers._date_atoms import NOT_A_COUNT
 from elm.normalizers._date_spelling import mistyped
 from elm.normalizers._date_words import MERIDIEM, MONTH, ORDINAL, WEEKDAY, either
@@ -27,7 +28,14 @@ def _before(pattern: str) -> re.Pattern[str]:
 BEFORE = (
     ("any", _before(rf"(?:few|several|some|many|{NUMBER}) (?:\w+ )?{UNIT} (?:before|after|prior to) (?:the )?")),
     ("day", _before(rf"(?:few|several) {UNIT} from |(?:weekend (?:before|after)|eve of) (?:the )?")),
-    ("weekday", _before(rf"(?:{ORDINAL}|next) ")),
+    (
+        "weekday",
+        _before(rf"(?:{ORDINAL}|next|holy|whit|advent|remembrance|super(?: bowl)?|small business|bank holiday) "),
+    ),
+    ("stepped", _before(r"(?:next|last) |(?:second|2nd|third|3rd)[ -]")),
+    ("last", _before(r"(?:next|second|2nd|third|3rd)[ -](?:to|from)[ -](?:the )?")),
+    ("holiday", _before(rf"(?:orthodox|jewish|persian|islamic|uk|(?:{ORDINAL}|last|final) (?:day|night) of|end of) ")),
+    ("quarter", _before(r"(?:fy ?\d*|fiscal(?: year)?(?: \d+)?) ")),
     (
         "period",
         _before(
@@ -37,15 +45,22 @@ BEFORE = (
     ("period", _before(rf"(?:\d+(?:st|nd|rd|th)|{SEASON}) (?:of )?|\d+[-/.]")),
     ("spelled", _before(rf"(?:{either(words.TENS)}|hundred|thousand|oh|point)(?: and)?[ -]")),
     ("clock", _before(rf"(?:{NUMBER}|half|quarter|minutes) past |(?:half|quarter|minutes) (?:to|till?|after|before) ")),
+    ("spelled hour", _before(rf"(?<!for ){either(words.ONES[:12])} ")),
     ("length", _before(rf"\d+[,/-]|{NUMBER} (?:or |to )")),
 )
 AFTER = (
     ("day", re.compile(r" (?:after next|before last)\b(?! \w)| of (?:every|each) (?:other )?month\b")),
     ("any", re.compile(r" ?(?:[ap]\.m\b\.?|pm\b)| and a (?:half|quarter|bit)\b")),
+    ("holiday", re.compile(r"(?:'s)? (?:eve|week)\b")),
+    ("quarter", re.compile(r" (?:of )?(?:the )?(?:fy ?\d*|fiscal)\b")),
+    ("dated", re.compile(r"(?:[-:]\d\d){2,3}\b")),
     ("open", re.compile(rf"(?:[-/:]\d+|\.\d+)+\w*|(?:[ -]{NUMBER})+(?: ?{MERIDIEM}|\b(?={NOT_A_COUNT.pattern}))")),
     ("open", re.compile(rf"(?:(?<=ty)-|(?:(?<= oh)| oh) )[a-z]+|[ -][a-z]+ {MERIDIEM}(?! i\b)(?<! i am)")),
     ("shift", re.compile(rf" (?:and )?{NUMBER}\b(?={NOT_A_COUNT.pattern})")),
+    ("length", re.compile(r" or (?:two|three)(?=[.,!?]|$)")),
 )
+HOLIDAY = re.compile(words.HOLIDAY)
+ADJECTIVE = _before(r"([a-z]{2,}(?:an|ish|ese|ch|i|ss|ek)) ")
 OPEN = _before(rf"{MONTH}|{SPELLED}|\d\d?(?:st|nd|rd|th)?")
 WORDS_BEFORE = re.compile(rf"(?<![\w'])(?=(?P<word>[a-z]{{3,12}})(?P<bridge>(?: to)?{BRIDGE}{{0,6}}){GAP}\Z)")
 WORDS_AFTER = re.compile(rf"(?P<bridge>{BRIDGE}{{0,6}}){GAP}(?P<word>[a-z]{{3,12}})(?![\w'])")
@@ -69,6 +84,12 @@ def whole_extent(folded: str, start: int, end: int, when: When, limits: tuple[in
         "weekday": bool(re.match(WEEKDAY, folded[start:end])) and not when.day,
         "period": when.names_day and not (when.day or when.holiday or when.unit == "day" or when.weekday is not None),
         "spelled": bool(re.match(rf"{SPELLED}\b", folded[start:end])),
+        "stepped": folded.startswith(("next ", "last "), start) and when.names_day,
+        "last": folded.startswith("last ", start),
+        "holiday": bool(when.names_day and HOLIDAY.match(folded, start)),
+        "quarter": bool(when.months),
+        "dated": bool(when.year and when.day and when.clock is None),
+        "spelled hour": when.clock is not None and bool(re.fullmatch(rf"{SPELLED} ?{MERIDIEM}", folded[start:end])),
         "clock": when.clock is not None,
         "length": bool(when.length or when.shift and not when.names_day),
         "shift": bool(when.shift and when.shift.seconds and folded[end - 1] in "rs"),
@@ -76,6 +97,8 @@ def whole_extent(folded: str, start: int, end: int, when: When, limits: tuple[in
     }
     starts = [m.start() for kind, rule in BEFORE if kinds[kind] and (m := rule.search(folded, left, start))]
     starts += [m.start() for m in WORDS_BEFORE.finditer(folded, left, start) if _is_slip(m)]
+    if kinds["holiday"] and (own := ADJECTIVE.search(folded, left, start)) and find_nationality(own[1]):
+        starts.append(own.start())  # Another country keeps it on another day.
     ends = [m.end() for kind, rule in AFTER if kinds[kind] and (m := rule.match(folded, end)) and m.end() <= right]
     if (following := WORDS_AFTER.match(folded, end)) and following.end() <= right and _is_slip(following):
         ends.append(following.end())

@@ -11,6 +11,7 @@ from elm.normalizers._date_atoms import NOT_A_COUNT, Atom
 _LINKS = "at|on|in|of|the|@|around|about|approximately|exactly|early|late|by|from|between|starting|for"
 GLUE = re.compile(rf"(?:'s|\)|[.,])? {{0,3}}\(?(?:(?:{_LINKS}) ?){{0,3}}")
 YEAR_GLUE = re.compile(r"[-/]|[.,]? ?(?:(?:of|in)(?: the year)? )?")
+SIGNS = {" plus ": 1, " + ": 1, "+": 1, " minus ": -1}
 BESIDE = re.compile(r" (after|before) (?:the )?")
 
 
@@ -25,6 +26,11 @@ def join(folded: str, first: Atom, second: Atom) -> When | None:
     if side and facts(left).keys() - {"nth"} == {"weekday"} and right.names_day and not right.shift:
         hops = Length(hops=abs(left.nth or 1), weekdays=(left.weekday or 0,))  # "The Friday after Christmas"
         return replace(right, shift=hops if side[1] == "after" else -hops, refers=True)
+    if right.length and gap in SIGNS and (left.names_day or left.clock is not None or left.shift == Length()):
+        shift = right.length if SIGNS[gap] > 0 else -right.length  # "today plus 5 days"
+        return replace(
+            left, shift=shift, refers=not left.shift or None, unclear=left.shift not in (None, Length()) or None
+        )
     if left.length or right.length or not _stand_together(folded, first, second):
         return None
     left, right = _adjusted(left, right, gap)
@@ -35,7 +41,7 @@ def join(folded: str, first: Atom, second: Atom) -> When | None:
         both.unit == "day" and (both.month or both.year or both.day or both.holiday),
         both.unit in ("week", "weekend") and (both.day or both.holiday),
         both.day and not both.month and (both.unit in ("quarter", "year") or both.edge),
-        both.day and both.months or both.holiday and (both.month or both.day),
+        both.day and both.months or both.holiday and (both.month or both.day or both.edge == "end"),
         both.weekday is not None and both.month and not (both.day or both.nth or both.week),
         both.year and not (both.month or both.edge or both.holiday or both.week or both.nth),
         left.is_instant and not left.refers or right.is_instant,
@@ -65,6 +71,9 @@ def _adjusted(left: When, right: When, gap: str) -> tuple[When, When]:
     """Return two pieces as each reads beside the other."""
     if right == When(unit="weekend") and gap == " " and (left.day or left.holiday):
         return left, When(week=0, weekend=True)  # "Labor Day weekend"
+    is_today = left in (words.FIXED["today"], words.FIXED["same day"])
+    if is_today and gap == " " and right.step and right.unit in ("week", "month", "year") and len(facts(right)) == 2:
+        return left, When(shift=_steps(right.unit, right.step))  # "This day next month"
     if left.day and left.day <= 5 and left == When(day=left.day) and right.weekday is not None and gap == " ":
         return left, replace(right, unclear=True)  # "The third Friday" is not the 3rd.
     if left.day and left.month and right.weekday is not None:
@@ -75,11 +84,19 @@ def _adjusted(left: When, right: When, gap: str) -> tuple[When, When]:
     return left, right
 
 
+def _steps(unit: str, count: int) -> Length:
+    return Length(words.UNITS[unit].months * count, words.UNITS[unit].days * count)
+
+
 def _counted(when: When) -> When:
     """In "Friday in two weeks" the shift picks the week, and in "Friday, 2 days from now" the two must agree."""
     if when.current and when.unit in ("week", "month", "year") and when.weekday is None and not when.month:
-        unit, step = words.UNITS[when.unit], when.step or 0  # "This time next week" is one day of it.
-        return replace(when, unit=None, step=None, shift=Length(unit.months * step, unit.days * step))
+        # "This time next week" is one day of it.
+        return replace(when, unit=None, step=None, shift=_steps(when.unit, when.step or 0))
+    months = when.shift.months if when.shift and when.shift == Length(when.shift.months) else 0
+    if months and when.day and when.refers is None and not (when.year or when.unit or when.step):
+        unit, size = ("year", 12) if when.month else ("month", 1)  # "May 5, two years ago"
+        return replace(when, shift=None, unit=unit, step=months // size, unclear=bool(months % size) or when.unclear)
     if when.weekday is None or not when.shift or when.refers is not None or when.unit or when.step or when.day:
         return when
     if when.shift != Length(days=when.shift.days):

@@ -19,6 +19,7 @@ HOUR_CUE = (
     r"|(?:alarms?|reminder|meeting|call|appointment|schedule|scheduled|set|it|one) for"
     r"|(?:move|push|change|reschedule|shift|switch) .{0,25}to"
 )
+MOVED = r"(?:move|push|change|reschedule|shift|switch) .{0,25}from"
 HEADCOUNT = r"(?:table|party|room|seats?|tickets?|reservation|booking|dinner|lunch|enough|serves?) for"
 
 
@@ -110,7 +111,7 @@ def _read_numbers(folded: str, atoms: list[Atom]) -> list[Atom]:
             if after.when.clock is not None and (atom.number <= 12 or follows(folded, atom.start, "from|between")):
                 atoms[i] = _hour(folded, atom)
             elif after.when.day and not after.when.year and not after.weak and folded[after.start].isdigit():
-                atoms[i] = replace(atom, when=replace(after.when, day=atom.number or None), weak=False)
+                atoms[i] = replace(atom, when=_day_beside(after.when, atom.number, 0 if listed else -1), weak=False)
             elif after.number is not None and not listed and _stands_alone(folded, after):
                 dated = i > 0 and atoms[i - 1].when.has_day and _gap(GLUE, folded, atoms[i - 1], atom)
                 dated = dated or any(a.when.has_day and _gap(GLUE, folded, after, a) for a in atoms[i + 2 : i + 3])
@@ -128,10 +129,13 @@ def _read_numbers(folded: str, atoms: list[Atom]) -> list[Atom]:
         if _is_day_number(folded, before, atom, timed):
             atoms[i] = replace(atom, when=When(day=atom.number), weak=False)
             continue
-        if not (_stands_alone(folded, atom) or in_year or folded[before.end : atom.start] == "-" and before.when.day):
+        dashed = folded[before.end : atom.start] == "-" and before.when.day and not before.when.year
+        if not (_stands_alone(folded, atom) or in_year or dashed):
             continue
         if linked and before.when.day and before.when.clock is None and not before.weak:
-            atoms[i] = replace(atom, when=When(before.when.year, before.when.month, atom.number or None), weak=False)
+            way = int(_gap(RANGE, folded, before, atom) and not follows(folded, before.start, MOVED))
+            dated = When(before.when.year, before.when.month, before.when.day)
+            atoms[i] = replace(atom, when=_day_beside(dated, atom.number, way), weak=False)
         elif (
             (linked and before.when.clock is not None)
             or (_takes_hour(before) and folded[before.end : atom.start] == " ")
@@ -140,6 +144,14 @@ def _read_numbers(folded: str, atoms: list[Atom]) -> list[Atom]:
         ):
             atoms[i] = _hour(folded, atom)
     return [atom for atom in atoms if atom.number is None or not atom.weak]
+
+
+def _day_beside(when: When, day: int, way: int) -> When:
+    """Return the day that comes before (-1) or after (1) another. "May 30-2" ends in June."""
+    if not (when.month and when.day and (day - when.day) * way < 0):
+        return replace(when, day=day or None)
+    years, month = divmod(when.month - 1 + way, 12)
+    return replace(when, year=when.year and when.year + years, month=month + 1, day=day or None)
 
 
 def _takes_hour(atom: Atom) -> bool:
@@ -194,8 +206,9 @@ def _link(folded: str, groups: list[tuple[DatePhrase, bool]]) -> list[DatePhrase
         if alike and (keep[i - 1] or keep[i] or ranged and not (left.when.day or left.when.clock)):
             keep[i - 1] = keep[i] = True
         lone = left.when.day if not left.when.month and left.when.weekday is None else None
-        if lone and right.when.day and (listed or lone <= right.when.day):  # "the 3rd to the 7th of March"
-            phrases[i - 1] = left = replace(left, when=replace(left.when, month=right.when.month))
+        if lone and right.when.day:  # "the 3rd to the 7th of March"
+            month = _day_beside(right.when, lone, -ranged).month
+            phrases[i - 1] = left = replace(left, when=replace(left.when, month=month))
         if left.when.month and right.when.month and right.when.year and not left.when.year:
             wraps = ranged and left.when.month > right.when.month  # "Dec 28 to Jan 3, 2025"
             phrases[i - 1] = replace(left, when=replace(left.when, year=right.when.year - wraps))

@@ -9,15 +9,19 @@ from elm.normalizers import _date_clocks as clocks
 from elm.normalizers import _date_days as days
 from elm.normalizers import _date_words as words
 from elm.normalizers._date_atoms import UNCLEAR, Atom, Match, atom
+from elm.normalizers._date_lengths import read_length
 from elm.normalizers._holidays import MOVING
+from elm.normalizers._number_words import WORDS
+from elm.normalizers._numerals import VULGAR
 
 _TABLES = (words.NUMBERS, words.MONTH_NUMBERS, words.WEEKDAY_NUMBERS, words.STEPS, words.COMING, words.FIXED)
-_MORE = (words.AMOUNTS, words.HOLIDAYS, MOVING, words.PARTS, days.EDGES, days.FROM_LAST, clocks.NAMED_HOURS)
+_MORE = (WORDS, clocks.PORTIONS, words.HOLIDAYS, MOVING, words.PARTS, days.EDGES, days.FROM_LAST, clocks.NAMED_HOURS)
 OPENERS = {re.split("[ -]", phrase)[0] for table in (*_TABLES, *_MORE, clocks.OTHER_PARTS) for phrase in table}
 OPENERS |= {word.removesuffix("s") for word in OPENERS}
+OPENERS -= {"and", "of", "over", "n", "dot"}
 OPENERS |= {"day", "fortnight", "q", "h", "oh", "o", "p", "noonish"} | {f"{hour}ish" for hour in words.ONES}
 ISH = re.compile(r"[ -]?ish\b")
-TOKEN = re.compile(r"(?<![0-9a-z_$€£#])(?:(?<!\d[.:/])\d|[a-z]+|(?<= )'(?=\d\d\b(?!')))")
+TOKEN = re.compile(rf"(?<![0-9a-z_$€£#])(?:(?<!\d[.:/])\d|(?<!\S)\.(?=\d)|[{VULGAR}]|[a-z]+|(?<= )'(?=\d\d\b(?!')))")
 
 
 @cache
@@ -46,10 +50,13 @@ def _longest(folded: str, start: int, locale: str) -> Atom | None:
     matches = [
         (match, build) for rule, build in _rules(folded[start].isdigit()) if (match := rule.match(folded, start))
     ]
+    length = read_length(folded, start)
     for match, build in sorted(matches, key=lambda pair: -pair[0].end()):
+        if length and length.end > match.end():
+            break
         try:
             if found := build(match, locale):
                 return found
         except ValueError:
             return atom(match, UNCLEAR, weak=True)
-    return None
+    return length

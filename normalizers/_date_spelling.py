@@ -15,25 +15,15 @@ from rapidfuzz.distance import OSA
 
 from elm.normalizers import _date_words as words
 from elm.normalizers._calendar import MONTHS, WEEKDAYS
-from elm.normalizers._number_words import CARDINALS, ORDINALS
+from elm.normalizers._number_words import CARDINALS, HESITATION, ORDINALS
 
 NAMES = [name.lower() for name in (*MONTHS, *WEEKDAYS)]
 MENDED = [name for name in NAMES if len(name) > 5] + ["tomorrow", "yesterday", "tonight"]
+MENDED += ["morning", "afternoon", "evening", "midnight", "minutes", "christmas", "halloween", "thanksgiving"]
 """Long enough that a word one slip away means nothing else."""
 DATE_WORDS = [*MENDED, *NAMES, *CARDINALS, *ORDINALS]
 DATE_WORDS += ["next", "last", "past", "half", "quarter", "today", "noon"]
-DATE_WORDS += [
-    "morning",
-    "afternoon",
-    "evening",
-    "midnight",
-    "hundred",
-    "thousand",
-    "minutes",
-    "hours",
-    "week",
-    "weeks",
-]
+DATE_WORDS += ["hundred", "thousand", "hours", "week", "weeks"]
 DATE_WORDS += ["month", "months", "days", "year", "years", "before", "after"]
 _LOOKALIKES = """
     alf alter arch augusta auguste augusto bears das dears ear ears eine eleves elven even ext fears fife fight
@@ -74,7 +64,7 @@ EXTRA = {
 }
 LETTER = r"[^\W\d_\u0e00-\u0e7f\u3040-\u9fff]"
 """Of a script that parts its words with spaces."""
-WORD = re.compile(r"(?<![\w@#])[a-z]{5,10}(?![\w@])")
+WORD = re.compile(rf"(?<![\w@#])[a-z]{{5,13}}(?![\w@])|(?P<pause>{HESITATION})|(?<=\d) (?P<ending>st|nd|rd|th)(?= of )")
 
 
 @dataclass(frozen=True)
@@ -108,6 +98,8 @@ def respell(folded: str, language: str) -> Respelled:
 
 
 def _mend(match: re.Match[str]) -> str:
+    if match["pause"] or match["ending"]:
+        return match["ending"] or " "
     meant = mistyped(match[0])
     return meant if meant in MENDED else match[0]
 
@@ -115,8 +107,9 @@ def _mend(match: re.Match[str]) -> str:
 @lru_cache(maxsize=8192)
 def mistyped(word: str) -> str:
     """Return the date word that an unknown word is one slip away from, if any."""
-    known = (DATE_WORDS, words.UNITS, words.MONTH_NUMBERS, words.WEEKDAY_NUMBERS)
-    if word in LOOKALIKES or any(word in table or word.removesuffix("s") in table for table in known):
+    known = (DATE_WORDS, words.STEPS, words.MONTH_NUMBERS, words.WEEKDAY_NUMBERS, ("morn",))
+    is_known = any(word in table or word.removesuffix("s") in table for table in known)
+    if is_known or word in LOOKALIKES or re.fullmatch(words.UNIT, word):
         return ""
     near = process.extract(word, DATE_WORDS, scorer=OSA.distance, score_cutoff=1)
     near.sort(key=lambda found: -len(found[0]))

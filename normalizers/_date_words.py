@@ -8,7 +8,7 @@ from datetime import UTC, date, timedelta, timezone, tzinfo
 from functools import cache, lru_cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from elm.normalizers._calendar import MONTHS, WEEKDAYS, Length, When
+from elm.normalizers._calendar import MONTHS, MONTHS_IN, WEEKDAYS, Length, When
 from elm.normalizers._holidays import FIXED_DAYS, MOVING
 from elm.normalizers._number_words import CARDINALS, ORDINALS
 
@@ -33,12 +33,26 @@ MONTH_NUMBERS = {name.lower()[:size]: n for n, name in enumerate(MONTHS, 1) for 
 MONTH_NUMBERS |= {"sept": 9}
 WEEKDAY_NUMBERS = {name.lower()[:size]: n for n, name in enumerate(WEEKDAYS) for size in (3, 9)}
 WEEKDAY_NUMBERS |= {"tues": 1, "weds": 2, "wensday": 2, "thur": 3, "thurs": 3}
-STEPS = {"this": 0, "current": 0, "next": 1, "last": -1, "past": -1, "previous": -1, "prior": -1}
+STEPS = {"this": 0, "current": 0, "next": 1, "nxt": 1, "last": -1, "past": -1, "previous": -1, "prior": -1}
 PARTS = ("morning", "lunchtime", "afternoon", "evening", "night")
 COMING = ("this coming", "coming", "upcoming")
-DAYS_AHEAD = {"today": 0, "todays": 0, "2day": 0, "yesterday": -1, "yday": -1}
+DAYS_AHEAD = {"today": 0, "todays": 0, "2day": 0, "to-day": 0, "yesterday": -1, "yday": -1}
 DAYS_AHEAD |= dict.fromkeys(
-    ("tomorrow", "tomorrows", "tommorow", "tmrw", "tmrrw", "tomoz", "2morrow", "tmr", "tmw", "2moro"), 1
+    (
+        "tomorrow",
+        "tomorrows",
+        "tommorow",
+        "tmrw",
+        "tmrrw",
+        "tomoz",
+        "2morrow",
+        "tmr",
+        "tmw",
+        "2moro",
+        "2mrw",
+        "to-morrow",
+    ),
+    1,
 )
 FIXED = {word: When(unit="day", step=step) for word, step in DAYS_AHEAD.items()} | {
     **dict.fromkeys(("tonight", "tonite"), When(unit="day", step=0, part="night")),
@@ -70,25 +84,16 @@ FIXED = {word: When(unit="day", step=step) for word, step in DAYS_AHEAD.items()}
     },
 }
 HOLIDAYS = {name: day for names, day in FIXED_DAYS.items() for name in names.split("|")}
-WORKING = ("business ", "working ", "work ", "work", "week")
-UNITS = {
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), Length(seconds=1)),
-    **dict.fromkeys(("m", "mn", "min", "mins", "minute", "minutes"), Length(seconds=60)),
-    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), Length(seconds=3600)),
-    **dict.fromkeys(("d", "day", "days", "night", "nights"), Length(days=1)),
-    **dict.fromkeys(("w", "wk", "wks", "week", "weeks"), Length(days=7)),
-    **dict.fromkeys(("fortnight", "fortnights"), Length(days=14)),
-    **dict.fromkeys(("mo", "mos", "month", "months"), Length(months=1)),
-    **{f"{kind}day{s}": Length(hops=1, weekdays=(0, 1, 2, 3, 4)) for kind in WORKING for s in ("", "s")},
-    **dict.fromkeys(("quarters", "qtrs"), Length(months=3)),
-    **dict.fromkeys(("decade", "decades"), Length(months=120)),
-    **dict.fromkeys(("yr", "yrs", "year", "years"), Length(months=12)),
+UNITS = {"second": Length(seconds=1), "minute": Length(seconds=60), "hour": Length(seconds=3600)}
+UNITS |= {"day": Length(days=1), "night": Length(days=1), "week": Length(days=7), "fortnight": Length(days=14)}
+UNITS |= {name: Length(months=n) for name, n in (MONTHS_IN | {"ten_years": 120, "century": 1200}).items()}
+UNITS |= {"workday": Length(hops=1, weekdays=(0, 1, 2, 3, 4))}
+FIXED |= {
+    f"{way} {kind} day": When(shift=UNITS["workday"] if STEPS[way] > 0 else -UNITS["workday"])
+    for way in ("next", "previous")
+    for kind in ("business", "working")
 }
-AMOUNTS = {"a": 1.0, "an": 1.0, "a couple": 2, "a couple of": 2, "half": 0.5, "half a": 0.5, "half an": 0.5}
-AMOUNTS |= {"a half": 0.5, "quarter of an": 0.25, "a quarter of an": 0.25, "three quarters of an": 0.75}
-AMOUNTS |= {"couple": 2, "couple of": 2, "a pair of": 2, "a dozen": 12, "a quarter": 0.25, "quarter": 0.25}
-AMOUNTS |= {n + of: size for n, size in (("1/2", 0.5), ("1/4", 0.25), ("3/4", 0.75)) for of in ("", " an", " of an")}
-FRACTIONS = {"half": 0.5, "quarter": 0.25, "three quarters": 0.75, "1/2": 0.5, "1/4": 0.25, "3/4": 0.75}
+UNIT = r"(?:[smhdw]|(?:sec|second|min|minute|mn|hr|hour|day|night|wk|week|fortnight|mo|month|yr|year|decade)s?)"
 # People write EST all year round, so a region's abbreviations all mean its wall clock.
 REGIONS = {
     "America/New_York": "et est edt eastern",
@@ -130,11 +135,6 @@ OH = rf"(?:oh|o|zero)[ -]{either(ONES[:9])}"
 TWO_DIGITS = rf"(?:{OH}|{either(TENS)}(?:[ -]{either(ONES[:9])})?|{either(ONES[9:])})"
 """The minutes of a spoken time, or the end of a spoken year."""
 YEAR = rf"(?:(?:nineteen|twenty)[ -]{TWO_DIGITS}|(?:two thousand|nineteen hundred)(?:(?: and)? {CARDINAL})?)"
-_HUNDREDS = rf"(?:a|{either(ONES[:9])}) hundred(?:(?: and)? {CARDINAL})?"
-_AMOUNT = rf"{either(AMOUNTS)}(?![a-z]{{3}})|\d{{1,5}}(?:[.,]\d\d?)?|{_HUNDREDS}|{CARDINAL}"
-_AND_A = rf"(?:(?: and(?: a| one)?|(?= \d/)) ({either(FRACTIONS)}))?"
-# A one-letter unit needs digits before it, or "am" and "as" would be durations.
-LENGTH_PART = rf"({_AMOUNT}){_AND_A}(?: more)?(?:(?<=\d)|[ -](?=\w\w))({either(UNITS)})(?![a-z]){_AND_A}"
 ZONE = re.compile(
     r" ?\(?(?:(?:utc|gmt|z|(?=\+\d\d:?\d\d)|(?<=:\d\d:\d\d )(?=-\d{4}))"
     r"(?: ?(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>[0-5]\d))?)?"
@@ -165,18 +165,6 @@ def year(text: str) -> int:
         return number(text)
     century, rest = re.split("[ -]", text, maxsplit=1)
     return number(century) * 100 + number(rest)
-
-
-def length(text: str) -> Length:
-    months = days = seconds = hops = 0.0
-    for amount, before, name, after in re.findall(LENGTH_PART, text):
-        count = AMOUNTS.get(amount) or (float(amount.replace(",", ".")) if amount[0].isdigit() else number(amount))
-        count += FRACTIONS.get(before or after, 0)
-        unit = UNITS[name]
-        months, days, seconds = months + count * unit.months, days + count * unit.days, seconds + count * unit.seconds
-        hops += count * unit.hops
-    weekdays = UNITS["workday"].weekdays if hops else ()
-    return Length(int(months), int(days + months % 1 * 30), seconds + days % 1 * 86400, int(hops), weekdays)
 
 
 def zone(match: re.Match[str]) -> tzinfo | None:

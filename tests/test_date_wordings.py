@@ -163,7 +163,7 @@ at [oh eight hundred hours] | 08:00
 at [seven thrity pm] | -
 at [7:75 pm] | -
 [in 2-3 hours] | -
-[in an hour and fifteen] | -
+[in an hour and fifteen] | 11:15
 """),
 )
 def test_times(text, expected):

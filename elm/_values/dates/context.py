@@ -36,9 +36,10 @@ FUTURE = re.compile(
     r"|push|forecast|appointment|tickets?|due|deadline|available|trip|alarm|cancel)\b"
 )
 HALF_OF_DAY = re.compile(
-    r"\b(?:(morning|breakfast|wake|woke|waking|alarms?|sunrise|(?:get|got|and|be|was|me) up)"
+    r"\b(?:(morning|breakfast|wake|woke|waking|alarms?|sunrise|dawn|(?:get|got|and|be|was|me) up)"
     r"|afternoon|evening|night|tonight|dinner|supper|lunch|drinks|table|movie|party|concert|bed|bedtime|asleep)\b"
 )
+OFFSET = re.compile(r"\b(?:before|after|prior to|ahead of|plus|minus)\b(?! at\b)|\+", re.I)
 CHANGE = re.compile(
     r"\b(?:move|change|reschedule|push|shift|switch|postpone|instead|actually|make (?:it|that)|meant?)\b"
 )
@@ -240,7 +241,18 @@ class Timeline:
     def _read_reference(self, place: Place, role: Role, hint: Lean | None, depth: int) -> Reading | None:
         """Read "for 45 minutes", "a day later" and "same day" from the phrase that they count from."""
         when = self.when(place)
-        ahead = when.length or self.turns[place.turn].text.endswith(("before", "after"), 0, self.phrase(place).end)
+        phrase = self.phrase(place)
+        is_offset = OFFSET.search(self.turns[place.turn].text, phrase.start, phrase.end)
+        if (
+            is_offset
+            and when.shift
+            and when.shift.seconds
+            and (own := self._time_of_day(place, None, depth)) is not None
+        ):
+            day = self._borrowed_day(place, None, own, hint, depth)  # "2 hours before 5pm"
+            moment = when.shift.after(datetime.combine(day, own, when.zone or self.now.tzinfo))
+            return Reading(moment, moment, True)
+        ahead = when.length or self.turns[place.turn].text.endswith(("before", "after"), 0, phrase.end)
         others = list((self._near if ahead else self._previous)(place))
         others = [p for p in others if self.when(p).has_day or self.when(p).clock is not None]
         if role == "end" and not when.length and others and others[0].turn != place.turn:

@@ -1,0 +1,82 @@
+"""Atoms for lengths of time: "for 45 minutes", "two hours ago", "the last 3 days". The number grammar reads them."""
+
+import re
+
+from elm.normalizers._calendar import Length, When
+from elm.normalizers._date_atoms import UNCLEAR, Atom, follows
+from elm.normalizers._date_words import MONTH, STEP, UNITS, either, step
+from elm.normalizers._quantities import Quantity, find_quantities
+
+REACH = 96
+DIRECTIONS = dict.fromkeys(("from now", "from today", "hence", "later", "after", "following", "from"), 1)
+DIRECTIONS |= dict.fromkeys(("ago", "back", "earlier", "sooner", "before", "prior to", "ahead of"), -1)
+FROM_NOW = ("ago", "back", "from now", "from today", "hence")
+OPENING = re.compile(rf"(?:(?P<step>{STEP}) )?")
+# Reading quantities costs more than matching a pattern, so it waits for something like a unit.
+HAS_UNIT = re.compile(
+    r"[^\n]{1,48}?(?:\b|(?<=\d))(?:sec|min|mn|h[ru]|ho|day|night|fortn|w[eko]|mo|y[er]|qu|dec|cent|[smhdw]\d*\b)"
+)
+WORKING = re.compile(r"[ -](?:business |working |work ?|week)days?\b")
+WAY = re.compile(rf"(?:'?s?'? time\b)?(?: (?P<way>{either(DIRECTIONS)})\b)?(?![\w])")
+OF_PERIOD = re.compile(rf" (?:of|in) (?:{MONTH}|\d{{4}}|(?:the|{STEP}) (?:month|quarter|year))\b")
+# What the words before a length make of it: the sign of the shift, and whether it counts from an earlier mention.
+LEADS = (
+    ("(?:in|within|after)(?: about| around| exactly| like| another)?", 1, None),
+    ("(?:forward|up|earlier)(?: by)?", -1, True),
+    ("(?:back|later|out)(?: by)?|by|(?:push|delay|postpone|extend) (?:it|that)", 1, True),
+)
+
+
+def read_length(folded: str, start: int) -> Atom | None:
+    """Return the length that starts at a position, as a window, a shift or a plain duration."""
+    opening = OPENING.match(folded, start)
+    if not (opening and HAS_UNIT.match(folded, opening.end())):
+        return None
+    size, length = _length(folded[opening.end() : opening.end() + REACH])
+    tail = WAY.match(folded, end := opening.end() + size)
+    if not (size and tail):
+        return None
+    if length is None or OF_PERIOD.match(folded, end) and follows(folded, start, "first|final"):
+        return Atom(start, tail.end(), UNCLEAR)
+    if opening["step"]:
+        return Atom(start, end, When(window=-length if step(opening["step"]) == -1 else length))
+    way, said = tail["way"], folded[start:end]
+    if way in ("from", "from today") and ("night" in said or follows(folded, start, "for")):
+        return Atom(start, end, When(length=length))
+    if way == "back" and follows(folded, start, "push|move|it|that|by"):
+        way = "later"
+    leads = (lead[1:] for lead in LEADS if follows(folded, start, lead[0]))
+    sign, refers = (DIRECTIONS[way], way not in FROM_NOW or None) if way else next(leads, (0, None))
+    when = When(shift=length if sign > 0 else -length, refers=refers) if sign else When(length=length)
+    return Atom(start, tail.end(), when, weak=said == "a second" and not sign)
+
+
+def _length(text: str) -> tuple[int, Length | None]:
+    """Return how much of a text's start is a length of time, and that length unless it is unclear."""
+    quantities = find_quantities(text)
+    end = 0
+    months = days = seconds = hops = 0.0
+    for quantity in quantities:
+        unit, stop = _unit(text, quantity)
+        if not (unit and (quantity.continues if end else quantity.start == 0)):
+            break
+        if quantity.number.unclear or abs(quantity.value) > 10**6:
+            return stop, None
+        end, count = stop, float(quantity.value)
+        months, days, seconds = months + count * unit.months, days + count * unit.days, seconds + count * unit.seconds
+        hops += count * unit.hops
+    weekdays = UNITS["workday"].weekdays if hops else ()
+    return end, Length(int(months), int(days + months % 1 * 30), seconds + days % 1 * 86400, int(hops), weekdays)
+
+
+def _unit(text: str, quantity: Quantity) -> tuple[Length | None, int]:
+    """Return a quantity's unit of time, and where that ends. "Monthly" and "the hour" are no lengths."""
+    number = quantity.number
+    if number.form == "ordinal":
+        return None, 0
+    if working := WORKING.match(text, number.end):
+        return UNITS["workday"], working.end()
+    if quantity.borrowed or number.end == quantity.end and not quantity.continues:
+        return None, 0
+    names = (unit[0][0] for unit in quantity.units if unit[0][1] == 1)
+    return next((UNITS[name] for name in names if name in UNITS), None), quantity.end
