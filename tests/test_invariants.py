@@ -213,3 +213,44 @@ def test_an_operation_decides_what_a_call_does(operation, effect):
 )
 def test_the_shipped_judge_does_not_act_on_what_it_cannot_read(text):
     assert Selector([elm.tool(LOCK, threshold=0.001)]).decide(text, require=True).outcome != "call"
+
+
+SPEED = {"type": "integer", "enum": [1, 2, 3]}
+SLOT = {"type": "integer", "enum": [30, 60, 90], "description": "In minutes"}
+STATUS = {"enum": ["open", "closed"]}
+
+
+@pytest.mark.parametrize("name", ["get_it", "set_it"])
+@pytest.mark.parametrize("chosen", [{}, {"speed": 3}])
+def test_a_number_named_for_an_enum_that_lacks_it_is_asked_about(name, chosen):
+    decision = decide([function(name, speed=SPEED)], "fan speed to seven", [(name, chosen)])
+    assert (decision.outcome, decision.reasons) == ("missing", {"speed": "'seven' is none of 1, 2, 3"})
+
+
+@pytest.mark.parametrize(
+    ("name", "schema", "text", "chosen", "outcome"),
+    [
+        ("speed", SPEED, "put the fan on 7", 3, "unsure"),
+        ("speed", SPEED, "put the fan on 7", None, "unsure"),
+        ("speed", {"enum": ["1", "2"]}, "put the fan on 7", "2", "unsure"),
+        ("length", SLOT, "book two hours", 90, "unsure"),
+        ("quality", {"enum": ["720p", "1080p"]}, "export it in 1440p", "1080p", "unsure"),
+        ("quality", {"enum": ["720p", "1080p"]}, "use quality 1440p", "1080p", "missing"),
+        ("language", {"type": "string", "enum": ["en", "fr"]}, "switch to Polish", "en", "unsure"),
+        ("status", STATUS, "set the status to blocked", None, "unsure"),
+        ("status", STATUS, "save it with status=blocked", "closed", "unsure"),
+        ("status", STATUS, "give it the status 'on hold'", "closed", "unsure"),
+        ("speed", SPEED, "speed 7, no, make that 2", 2, "call"),
+        ("speed", SPEED, "not speed 7, just the fastest", 3, "call"),
+        ("speed", SPEED, "the fan on its fastest in room 7", 3, "call"),
+        ("speed", SPEED, "the fan on its fastest at 9pm", 3, "call"),
+        ("length", SLOT, "book 1 hour 30", 90, "call"),
+        ("plan", SPEED | {"description": "1 for 30 days, 2 for 60 days"}, "take plan 60", 2, "call"),
+        ("language", {"type": "string", "enum": ["en", "fr"]}, "put the Polish text into French", "fr", "call"),
+        ("status", STATUS, "set the status to done", "closed", "call"),
+        ("status", STATUS, "save it with status='Closed'", "closed", "call"),
+    ],
+)
+def test_a_value_outside_an_enum_is_neither_dropped_nor_replaced(name, schema, text, chosen, outcome):
+    arguments = ({name: chosen} if chosen else {}) | ({"room": 7} if "room" in text else {})
+    assert decide([function("act", room="integer", **{name: schema})], text, [("act", arguments)]).outcome == outcome

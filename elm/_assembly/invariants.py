@@ -9,6 +9,7 @@ from elm._english.words import WORD, stem, stems
 from elm._judges.questions import Answer, PartialCall, Pick, spans_of
 from elm._records.model import Record
 from elm._records.naming import in_focus, namings, placed
+from elm._values.strays import Stray, strays
 
 SHORT_REPLY = 4
 """Words. Such a reply may be a yes to all that the assistant has offered."""
@@ -40,11 +41,37 @@ def has_unread(conversation: Conversation, calls: Sequence[PartialCall], unread:
 
 
 def drops_a_breach(conversation: Conversation, calls: Sequence[PartialCall]) -> bool:
-    """Whether an action leaves a parameter out, though the request has a spare number that only fails to fit it."""
-    values = spans_of(calls)
-    declined = (pick for call in calls if call.effect != "reads" for pick in call.picks if not pick.candidate)
-    broken = (c.span for pick in declined if pick.param.is_numeric for c, _ in pick.weighed if c and c.problem)
-    return any(span and span.turn == conversation.latest and not any(map(span.overlaps, values)) for span in broken)
+    """Whether an action drops or replaces a spare value of the request, which only fails to fit a parameter."""
+    values, picks = spans_of(calls), [pick for call in calls if call.effect != "reads" for pick in call.picks]
+    declined = (pick for pick in picks if pick.param.is_numeric and not pick.candidate)
+    broken = (c.span for pick in declined for c, _ in pick.weighed if c and c.problem)
+    if any(span and span.turn == conversation.latest and not any(map(span.overlaps, values)) for span in broken):
+        return True
+    # A word that may be a synonym may be replaced, but not dropped.
+    return any(stray.is_certain or not pick.candidate for pick in picks for stray in _strays(conversation, calls, pick))
+
+
+def without_strays(calls: Sequence[PartialCall], conversation: Conversation) -> list[PartialCall]:
+    """Mark each enum that the request names with a value that cannot be a member, as in "priority 7"."""
+
+    def marked(pick: Pick) -> Pick:
+        stray = next((stray for stray in _strays(conversation, calls, pick) if stray.is_named), None)
+        members = ", ".join(map(repr, pick.param.enum[:12])) + ", ..." * (len(pick.param.enum) > 12)
+        return replace(pick, doubt=f"{conversation.text(stray.span)!r} is none of {members}") if stray else pick
+
+    return [PartialCall(call.tool, tuple(map(marked, call.picks))) for call in calls]
+
+
+def _strays(conversation: Conversation, calls: Sequence[PartialCall], pick: Pick) -> list[Stray]:
+    """Return what the request states for a pick's enum, outside it, and gives to no other parameter."""
+    is_end_of_list = isinstance(pick.path[-1], int) and pick.path[-1] and not pick.candidate
+    if len(pick.param.enum) < 2 or is_end_of_list or (pick.candidate and pick.candidate.is_whole_list):
+        return []
+    found = strays(conversation, pick.param, pick.candidate.value if pick.candidate else None)
+    # The words that suggest a member are a judge's guess, so they do not use a value up.
+    others = [own.candidate for call in calls for own in call.picks if own.param is not pick.param] if found else []
+    used = [candidate.span for candidate in others if candidate and candidate.span]
+    return [stray for stray in found if not any(map(stray.span.overlaps, used))]
 
 
 def without_guesses(calls: Sequence[PartialCall], conversation: Conversation) -> list[PartialCall]:

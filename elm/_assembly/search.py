@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from elm._assembly.calls import Planned, planned_call, sketched_call
-from elm._assembly.invariants import drops_a_breach, licensed, without_guesses
+from elm._assembly.invariants import drops_a_breach, licensed, without_guesses, without_strays
 from elm._assembly.partial import PartialAnswer
 from elm._assembly.rows import with_other_rows
 from elm._conversation.model import Conversation
@@ -161,7 +161,8 @@ def _answers(finished: list[PartialAnswer], conversation: Conversation) -> list[
 def _plan(answer: Answer, conversation: Conversation, ranking: Mapping[str, float]) -> Plan:
     if len(answer.calls) > MAX_CALLS:
         raise LimitError(f"The request asks for more than {MAX_CALLS} calls")
-    calls = tuple(planned_call(call, conversation) for call in without_guesses(answer.calls, conversation))
+    marked = without_strays(without_guesses(answer.calls, conversation), conversation)
+    calls = tuple(planned_call(call, conversation) for call in marked)
     return Plan(
         calls, answer.probability, ranking, is_withheld=answer.is_cut or drops_a_breach(conversation, answer.calls)
     )

@@ -57,6 +57,9 @@ SELECTS = re.compile(
 ALL_OF_THEM = re.compile(r"(?i)\b(?:them|these|those|they|all|each|every|thanks?|thx|cheers|please\W*$)\b")
 EVERY = r"(?i)\b(?:(?:all|every|remaining)(?: of)?(?: the| my)?(?: \w+)? (?:{nouns})|them all|all of them)\b"
 REPLACED = re.compile(r"(?i)\b(?:instead of|rather than|not|currently|was|used to be) (?:an? |the |on |at )?\W?$")
+NAMED_LINK = r"(?: ?[=:] ?| (?:is|to|as|(?:should|must) be|set to|of(?= \d)) | )['\"“‘`]?"
+"""What stands between a parameter's name and its value."""
+ASSIGNED = re.compile(r"(?<=['\"“‘`])[^'\"”’`\n]{1,60}|[\w-]+(?= *(?:$|[.,;!?\n]|(?:and|for|on|please)\b))")
 TALLY = re.compile(r"(?i)(?:two|three|four|five|six) (?:different|separate|\w+s[:,.?])|first|second|third|fourth|both")
 COUNTED = re.compile(r"(?i)\b(?:(both|two|second)|(three|third)|(four|fourth))\b")
 INTRODUCTION = re.compile(r"(?i):\s+| [-–] |\b(?:saying|says?|that)[:,]? ")
