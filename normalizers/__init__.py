@@ -22,7 +22,15 @@ from elm.normalizers._numbers import find_numbers
 from elm.normalizers._numerals import Number
 from elm.normalizers._places import City, find_cities
 from elm.normalizers._quantities import LETTERS, Quantity, find_quantities
-from elm.normalizers._scan import find_brackets, find_identifiers, find_names, find_quotes, find_scalars, unquote
+from elm.normalizers._scan import (
+    find_brackets,
+    find_fences,
+    find_identifiers,
+    find_names,
+    find_quotes,
+    find_scalars,
+    unquote,
+)
 from elm.normalizers._tickers import find_ticker
 from elm.normalizers._units import Unit, convert_unit, dimension, read_unit
 
@@ -43,6 +51,7 @@ __all__ = [
     "find_codes",
     "find_country",
     "find_currency",
+    "find_fences",
     "find_identifiers",
     "find_language",
     "find_lists",

@@ -12,7 +12,8 @@ CLOSING = {
     opening: re.compile(rf"(?<![\s\\]){closing}(?![A-Za-z0-9À-ÿ])|(?<=:\\){closing}" if closing in "'’" else closing)
     for opening, closing in QUOTES.items()
 } | {'"': re.compile(r'(?<!\\)"|(?<=[:\\]\\)"')}
-FENCE_LANGUAGE = re.compile(r"[\w+#-]{0,20}\r?\n")
+FENCE = re.compile(r"`{3,}|(?<![^\n])~{3,}")
+FENCE_LANGUAGE = re.compile(r"""[ \t]{0,4}(?:\{?\.?[\w+#.:/-]{1,40}\}?(?: \w+=\S{1,80}){0,4})?[ \t]{0,8}\r?\n""")
 BRACKETS = {"[": "]", "(": ")", "{": "}"}
 BRACKET = re.compile(r"""[\[\](){}]|(?<=[\[({,: ])(?:"[^"\n]{0,200}"|'[^'\n]{0,200}')(?=[\])},: ])""")
 CHUNK = re.compile(r"[^\s\"'`“”‘’<>()\[\]{}\u3000-\u9fff\uff00-\uffef]+")
@@ -58,6 +59,16 @@ def find_quotes(text: str) -> Iterator[Extent]:
             start = position + len(inside) - len(inside.lstrip())
             yield start, start + len(inside.strip())
         position = closing.end()
+
+
+def find_fences(text: str) -> Iterator[tuple[Extent, Extent]]:
+    """Yield each fenced block, and its code without the language tag. One that is never closed runs to the end."""
+    position = 0
+    while opening := FENCE.search(text, position):
+        closing = text.find(opening[0], opening.end())
+        stop, position = (closing, closing + len(opening[0])) if closing >= 0 else (len(text), len(text))
+        language = FENCE_LANGUAGE.match(text, opening.end(), stop)
+        yield (opening.start(), position), (language.end() if language else opening.end(), stop)
 
 
 def unquote(text: str) -> str:

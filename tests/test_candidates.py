@@ -1,5 +1,7 @@
 """What code proposes, as a judge sees it; and a few choices among those that the shipped judge must get right."""
 
+import re
+
 import pytest
 from oracle import exchange, function, pairs, user
 
@@ -142,3 +144,18 @@ def test_a_record_is_picked_by_its_position(which, wanted):
     notes = [{"id": "n4", "title": "Milk"}, {"id": "n7", "title": "Keys"}, {"id": "n2", "title": "Vet"}]
     messages = [user("list my notes"), *exchange("list_notes", {}, notes), user(f"pin the {which} one")]
     assert pairs(Selector(tools, threshold=0).decide(messages).calls) == [("pin_note", {"note_id": wanted})]
+
+
+@pytest.mark.parametrize("opening", ["```python\n", "``` python \r\n", "````py title=a.py\n", "\n~~~python\n"])
+@pytest.mark.parametrize("ending", ["\n{fence}", "\n{fence}\nthanks", ""])
+def test_no_value_keeps_a_fence_or_its_language_tag(opening, ending):
+    code, fence = "x = 1\nprint(x)", re.search("[`~]+", opening)[0]
+    tool = function("run", ["command"], command="string")
+    found = Selector([tool]).candidates(f"Run this: {opening}{code}{ending.format(fence=fence)}", "run")["command",]
+    assert code in found
+    assert [value for value in found if "x = 1" in value and "py" in value and "this" not in value] == []
+
+
+def test_the_language_tag_is_a_value_of_its_own():
+    tool = function("run", ["runtime"], runtime="string")
+    assert "ruby" in Selector([tool]).candidates("run ```ruby\nputs 1\n```", "run")["runtime",]

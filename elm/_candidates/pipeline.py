@@ -1,14 +1,14 @@
 """Every value that code can propose for a parameter."""
 
-import re
 from collections.abc import Callable, Iterable
 
-from elm._candidates import history, lists, schema, text
+from elm._candidates import filters, history, schema, text
 from elm._candidates.model import Candidate, Need, Pointers
 from elm._conversation.model import Conversation
 from elm._tools.model import Param, Tool
 
 Rule = Callable[[Need], Iterable[Candidate]]
+Filter = Callable[[Need, list[Candidate]], list[Candidate]]
 
 FOR_OPTIONS: tuple[Rule, ...] = (schema.every_option, schema.labelled_codes, schema.offered_values)
 PROPOSERS: tuple[Rule, ...] = (
@@ -27,6 +27,13 @@ PROPOSERS: tuple[Rule, ...] = (
     text.phrases,
 )
 """Where two find the same value in the same place, the earlier one names it."""
+FILTERS: tuple[Filter, ...] = (
+    filters.spared_options,
+    filters.misleading_examples,
+    filters.uncut_paths,
+    filters.runs_of_items,
+)
+"""Each returns the candidates to withdraw, given all that are left."""
 
 
 def propose(conversation: Conversation, tool: Tool, param: Param, pointers: Pointers | None = None) -> list[Candidate]:
@@ -36,14 +43,8 @@ def propose(conversation: Conversation, tool: Tool, param: Param, pointers: Poin
         for candidate in proposer(need):
             value = candidate.value  # A text may be a whole pasted file, which is slow to spell out.
             found.setdefault((candidate.place, (value,) if isinstance(value, str) else repr(value)), candidate)
-    if whole := next((c for c in found.values() if c.rule == "every"), None):  # What it spares is not on offer.
-        return [c for c in found.values() if c is whole or c.value in whole.value]
-    # An example neither makes good what is wrong with the user's, nor stands in for its neighbour.
-    broken = {_digits(c.value) for c in found.values() if c.problem}
-    is_spelled = any(c.rule == "signed" for c in found.values())
-    kept = (c for c in found.values() if c.rule != "example" or not (is_spelled or _digits(c.value) in broken))
-    return [c for c in kept if not (text.is_uncut_path(need, c) or lists.runs_across_items(need, c))]
-
-
-def _digits(value: object) -> str:
-    return re.sub(r"\.0\b|\D", "", str(value)) or str(value)
+    kept = list(found.values())
+    for unwanted in FILTERS:
+        withdrawn = set(unwanted(need, kept))
+        kept = [candidate for candidate in kept if candidate not in withdrawn]
+    return kept

@@ -16,6 +16,8 @@ from elm._values.scan import quantities
 
 SEARCHED = 1_000
 """Characters at the end of the request."""
+NUMBER = re.compile(r"(?<![\d.])(?:(?<![A-Za-z])|(?=\d\d))\d{1,30}(?:\.\d{1,9})?")
+"""One digit in a word, as in "co2" and "mp3", is a part of its spelling."""
 
 
 def offered_values(need: Need) -> Iterator[Candidate]:
@@ -33,7 +35,7 @@ def _is_mere_example(conversation: Conversation, param: Param, value: Any) -> bo
     members = (option for member in param.alternatives for option in member.options)
     if value == default(param) or value in (*labels(param).values(), *members):
         return False
-    numbers = {float(number) for number in re.findall(r"\d{1,30}(?:\.\d{1,9})?", str(value))}
+    numbers = {float(number) for number in NUMBER.findall(str(value))}
     if numbers:
         return not numbers - {0, 1} <= _numbers(conversation) or (
             param.is_numeric and not numbers <= _numbers(conversation)

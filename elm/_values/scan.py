@@ -7,10 +7,12 @@ from functools import lru_cache
 
 from elm._conversation.model import Conversation, Span, per_conversation
 from elm._conversation.searched import searched
+from elm._english.requests import SIGN_OFF
 from elm._values.dates.convert import temporal_spans
 from elm.normalizers import (
     Quantity,
     find_brackets,
+    find_fences,
     find_identifiers,
     find_names,
     find_quantities,
@@ -55,6 +57,23 @@ def touched(conversation: Conversation, span: Span) -> list[Quantity]:
     return known[first:last]
 
 
+def unfenced(conversation: Conversation, span: Span) -> Span:
+    """Return a span that lies in a fenced block without the fences and the language tag, unless it is only the tag."""
+    blocks = _fences(conversation, span.turn)
+    if at := bisect_right(blocks, span.start, key=lambda block: block[0][0]):
+        (opening, end), (first, last) = blocks[at - 1]
+        rest = conversation.turns[span.turn].text[end : min(span.end, end + 60)].strip(" .\r\n")
+        is_inside = not rest or SIGN_OFF.fullmatch(" " + rest) or opening < span.start < first
+        if is_inside and span.start < last and span.end > first:
+            return Span(span.turn, max(span.start, first), min(span.end, last))
+    return span
+
+
+@per_conversation
+def _fences(conversation: Conversation, turn: int) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    return [] if is_data(conversation, turn) else list(find_fences(conversation.turns[turn].text))
+
+
 def decimal_mark(conversation: Conversation, turn: int) -> str:
     """Return the decimal mark of a turn's writer. Programs write a point whatever the locale."""
     is_program = conversation.turns[turn].role in ("call", "tool")
@@ -74,6 +93,9 @@ def _scan(conversation: Conversation, turn: int) -> Iterator[tuple[int, int, str
     enclosed = ("value", find_scalars) if is_data(conversation, turn) else ("quote", find_quotes)
     for kind, find in (("literal", find_brackets), enclosed):
         yield from ((start, end, kind) for start, end in find(whole) if text[start] == whole[start])
+    for (opening, _), (start, end) in _fences(conversation, turn):
+        if text.startswith("~", opening) and whole[start:end].strip():  # Backticks are quotation marks already.
+            yield start, start + len(whole[start:end].rstrip()), "quote"
     if not is_data(conversation, turn):
         yield from ((start, end, "name") for start, end in find_names(text))
     yield from ((start, end, "identifier") for start, end in find_identifiers(text))

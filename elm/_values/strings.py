@@ -13,7 +13,7 @@ from elm._tools.prose import MAX_PROSE, examples
 from elm._values.codes import REGIONS, Coding, coding, is_city, write_code
 from elm._values.numbers import labelled
 from elm._values.places import PlaceForm, place_form, write_place
-from elm._values.scan import is_data
+from elm._values.scan import is_data, unfenced
 from elm._values.value import Value
 from elm.normalizers import find_numbers, parse_items, unescape, unquote, write_formula, write_lambda
 
@@ -102,8 +102,8 @@ class Spelling:
 
 def convert_string(param: Param, conversation: Conversation, span: Span) -> Value | None:
     """Return a span's text, written as the schema asks."""
-    raw = conversation.text(span).strip()
-    text = unquote(raw)
+    code = unfenced(conversation, span)
+    text = conversation.text(code).strip() if code != span else unquote(conversation.text(span).strip())
     if "\\" in text and is_data(conversation, span.turn):
         text = unescape(text)
     shape = SHAPES.get(param.schema.get("format", "").replace("url", "uri"))
