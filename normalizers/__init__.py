@@ -13,7 +13,7 @@ from elm.normalizers._codes import (
 )
 from elm.normalizers._date_formats import find_layouts, write_moment
 from elm.normalizers._date_phrases import DatePhrase, find_dates
-from elm.normalizers._date_words import MONTH_NUMBERS, WEEKDAY_NUMBERS
+from elm.normalizers._date_words import MONTH_NUMBERS, STEPS, WEEKDAY_NUMBERS, ZONES
 from elm.normalizers._formulas import write_formula, write_lambda
 from elm.normalizers._lists import Listing, cells, find_codes, find_lists
 from elm.normalizers._literals import parse_items, parse_literal, parse_pairs, parse_scalar, unescape
@@ -36,24 +36,33 @@ from elm.normalizers._units import Unit, convert_unit, dimension, read_unit
 
 __all__ = [
     "LETTERS",
+    "MONTH_NUMBERS",
     "ORDINALS",
+    "STEPS",
+    "WEEKDAY_NUMBERS",
+    "ZONES",
     "City",
+    "DatePhrase",
     "Entry",
     "Listing",
     "Number",
     "Quantity",
     "Unit",
+    "When",
     "cells",
     "convert_unit",
+    "days_of",
     "dimension",
     "find_brackets",
     "find_cities",
     "find_codes",
     "find_country",
     "find_currency",
+    "find_dates",
     "find_fences",
     "find_identifiers",
     "find_language",
+    "find_layouts",
     "find_lists",
     "find_names",
     "find_nationality",
@@ -74,14 +83,5 @@ __all__ = [
     "unquote",
     "write_formula",
     "write_lambda",
-]
-__all__ += [
-    "MONTH_NUMBERS",
-    "WEEKDAY_NUMBERS",
-    "DatePhrase",
-    "When",
-    "days_of",
-    "find_dates",
-    "find_layouts",
     "write_moment",
 ]

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from elm._candidates.model import Candidate, Need
 from elm._conversation.model import Conversation, Span, per_conversation
+from elm._english import formats as cues
 from elm._english.requests import ALL_OF_THEM, EXCEPT, SELECTS
 from elm._english.words import SENTENCE_END
 from elm._tools.params import name_words, wants_id
@@ -17,8 +18,6 @@ SEARCHED = 20_000
 MOST_LISTS = 40
 LONG = 5
 """From this many items on, commas alone make a list that code takes over."""
-TAKES_SEVERAL = re.compile(r"(?i)separated|delimited|\blist\b|one or more")
-ONE_THING = re.compile(r"\b(?:name|item|product|city|country|tag|label|symbol|user|task|word)$")
 ITEM_NUMBER = re.compile(r"\b1[.)]\s+\Z")
 STRUCTURE = re.compile(r"[:(=,]|\S@.* | .*@")
 
@@ -92,11 +91,11 @@ def _takes_one(need: Need, listing: Listing, *, is_on_lines: bool) -> bool:
     param, name = need.param, name_words(need.param)
     if param.kind != "string" or is_free_text(param):
         return False
-    if need.tool.is_item(param) or (is_on_lines and ONE_THING.search(name)):
+    if need.tool.is_item(param) or (is_on_lines and cues.ONE_THING.search(name)):
         return is_on_lines or (
             listing.shape != "9" and bool(listing.shape or listing.is_laid_out) and not listing.is_open
         )
-    if not listing.shape or name.endswith("s") or TAKES_SEVERAL.search(param.description):
+    if not listing.shape or name.endswith("s") or cues.TAKES_SEVERAL.search(param.description):
         return False
     initials = {need.conversation.request.text[start] for start, _ in listing.items}
     is_series = len(initials) == 1 and listing.shape != "9"

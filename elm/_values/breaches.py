@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from elm._conversation.model import Conversation, Span
+from elm._english import money as cues
 from elm._tools.model import Param, Tool, problems
 from elm._tools.params import name_words, per_param
 from elm._tools.prose import MAX_PROSE
@@ -22,13 +23,6 @@ LIMITS = (
     "maxLength",
     "pattern",
 )
-CURRENCY = (
-    r"[A-Z]{0,2}[$€£¥₹₩₽₦₺₪฿]|(?<![A-Za-z])(?:[A-Z]{3}|(?i:usd|eur|gbp|btc|yen|yuan|quid|rand|naira|won|reais|lira|baht"
-    r"|kron(?:a|e|er|or)|(?:dollar|buck|euro|pound|rupee|peso|franc|zloty|dirham|ruble|shekel|bitcoin)s?))\b"
-)
-AROUND_AMOUNT = re.compile(rf"({CURRENCY}) ?-?[\d.]|(?:\d[kKmM]?|[a-z] ) ?(?:[A-Za-z]+ )??({CURRENCY})")
-IN_PROSE = re.compile(CURRENCY)
-MONEY = re.compile(r"amount|price|cost|total|fee|value|sum|budget|limit|cents")
 
 
 def breach(conversation: Conversation, param: Param, span: Span) -> tuple[Value, str] | None:
@@ -53,11 +47,11 @@ def _loosened(param: Param) -> Param | None:
 
 def other_currency(conversation: Conversation, tool: Tool, param: Param, span: Span) -> str:
     """Return why an amount is not this parameter's: it is in one currency, and the tool takes only another."""
-    is_amount = param.is_numeric or (param.kind == "string" and MONEY.search(name_words(param)))
+    is_amount = param.is_numeric or (param.kind == "string" and cues.MONEY.search(name_words(param)))
     if not (wanted := _accepted(tool, param) if is_amount and conversation.turns[span.turn].role == "user" else ()):
         return ""
     text = conversation.turns[span.turn].text
-    around = AROUND_AMOUNT.finditer(text, max(0, span.start - 5), span.end + 24)
+    around = cues.AROUND_AMOUNT.finditer(text, max(0, span.start - 5), span.end + 24)
     found = (m for m in around if m.start() < span.end and _is_currency(m[1] or m[2]))
     said = next((_named(text, match, match.lastindex or 0) for match in found), None)
     if said is None or any(_is_same(said, other) for other in wanted):
@@ -68,19 +62,19 @@ def other_currency(conversation: Conversation, tool: Tool, param: Param, span: S
 def _accepted(tool: Tool, param: Param) -> tuple[str, ...]:
     """Return the currencies in which a tool takes an amount, or nothing where any will do."""
     if fixed := [str(value) for path, (_, value) in tool.bound.items() if "currenc" in path[-1].lower()]:
-        return tuple(fixed) if MONEY.search(name_words(param)) else ()
+        return tuple(fixed) if cues.MONEY.search(name_words(param)) else ()
     if slots := [slot for slot in tool.slots[:100] if "currenc" in slot.name.lower()]:
-        return tuple(map(str, slots[0].enum)) if len(slots) == 1 and MONEY.search(name_words(param)) else ()
+        return tuple(map(str, slots[0].enum)) if len(slots) == 1 and cues.MONEY.search(name_words(param)) else ()
     return _currencies(param)
 
 
 @per_param
 def _currencies(param: Param) -> tuple[str, ...]:
     name = name_words(param)
-    texts = [f"{name} {param.description[:MAX_PROSE]}", param.tool_description[:300] if MONEY.search(name) else ""]
-    found = (tuple(_named(text, m) for m in IN_PROSE.finditer(text) if _is_currency(m[0])) for text in texts)
+    texts = [f"{name} {param.description[:MAX_PROSE]}", param.tool_description[:300] if cues.MONEY.search(name) else ""]
+    found = (tuple(_named(text, m) for m in cues.IN_PROSE.finditer(text) if _is_currency(m[0])) for text in texts)
     # Pounds may be a weight.
-    return next((own for own in found if own and (MONEY.search(name) or "pound" not in own[0].lower())), ())
+    return next((own for own in found if own and (cues.MONEY.search(name) or "pound" not in own[0].lower())), ())
 
 
 def _named(text: str, match: re.Match[str], group: int = 0) -> str:
@@ -90,17 +84,14 @@ def _named(text: str, match: re.Match[str], group: int = 0) -> str:
 
 
 def _is_currency(word: str) -> bool:
-    return not (word.isalpha() and word.isupper()) or (word not in ("ALL", "TOP", "TRY") and bool(find_currency(word)))
+    return not (word.isalpha() and word.isupper()) or (word not in cues.NOT_CURRENCIES and bool(find_currency(word)))
 
 
 def _is_same(one: str, other: str) -> bool:
     """A plain "dollars" or "$" fits every kind of dollar."""
     entries = [find_currency(word) for word in (one, other)]
     names = [entry.name.lower() if entry else "" for entry in entries]
-    plain = [
-        {"$": "dollar", "buck": "dollar"}.get(word, word)
-        for word in (w.lower().removesuffix("s") for w in (one, other))
-    ]
+    plain = [cues.PLAIN_NAMES.get(word, word) for word in (w.lower().removesuffix("s") for w in (one, other))]
     return (
         plain[0] == plain[1]
         or bool(names[0] and names[0] == names[1])

@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from elm._english import formats as cues
 from elm._tools.model import Param
 from elm._tools.params import name_words
 from elm._tools.prose import MAX_PROSE, examples
 from elm._values.places import largest_city
 from elm.normalizers import (
+    ZONES,
     Entry,
     find_country,
     find_currency,
@@ -26,29 +28,9 @@ FINDERS: dict[str, Callable[..., Entry | None]] = {
     "state": find_state,
     "ticker": find_ticker,
 }
-TOPICS = {
-    "currency": r"currenc(?:y|ies)|ccy|4217",
-    "country": r"countr(?:y|ies)|3166",
-    "language": r"languages?|lang|locale|639",
-    "state": r"states?",
-    "zone": r"time ?zones?|tz|iana",
-}
 REGIONS = ("state", "country")
-TOPIC = re.compile("|".join(rf"\b(?P<{topic}>{words})\b" for topic, words in TOPICS.items()), re.I)
-TICKER = re.compile(r"\bticker|\b(?:stock|company|trading) symbol|^symbols?\b.*\b(?:stock|compan|share)", re.I)
-OTHER_SUBJECT = re.compile(
-    r"\b(?:city|location|address|amount|price|text|query|programming|phone|dial\w*|pair)\b", re.I
-)
-ASKS_CODE = re.compile(r"\b(?:codes?|iso|abbr\w*|(?:two|three|2|3).(?:letter|character)|alpha.?[23]|bcp.?47)\b", re.I)
-ASKS_LONG = re.compile(r"\b(?:(?:three|3).(?:letter|character)|alpha.?3|639.[23])\b", re.I)
-ASKS_NAME = re.compile(r"\bfull (?:\w+ )?name|\bspelled out|\bnot (?:an? |the )?(?:abbr|code)", re.I)
-EITHER = re.compile(r"\bcode or (?:the |its )?(?:full )?name|\bname or (?:the |its )?(?:\S+ ){0,2}(?:code|abbr)", re.I)
 TAG = re.compile(r"[a-z]{2}([-_])[A-Z]{2}")
 ZONE = re.compile(r"[A-Z][a-z]+/\w+")
-ZONES = {"eastern": "America/New_York", "central": "America/Chicago", "mountain": "America/Denver"}
-ZONES |= {"pacific": "America/Los_Angeles"}
-ZONES |= {name[0] + ending: zone for name, zone in ZONES.items() for ending in ("t", "st", "dt")}
-ZONE_WORDS = re.compile(r"(?: standard| daylight)? time(?: ?zone)?$", re.I)
 
 
 @dataclass(frozen=True)
@@ -66,28 +48,28 @@ class Coding:
 def coding(param: Param) -> Coding | None:
     """Return the coding that a parameter's name, description or examples ask for, if any."""
     name, text = name_words(param), param.description[:MAX_PROSE]
-    if TICKER.search(f"{name} {text[:70]}") and not re.search(r"\bname\b.* or | or .*\bname\b", text):
+    if cues.TICKER.search(f"{name} {text[:70]}") and not cues.OR_NAME.search(text):
         return Coding("ticker", "code")
-    match = TOPIC.search(name) or TOPIC.search(text[:70])
-    if not match or OTHER_SUBJECT.search(name if match.string is name else f"{name} {text[: match.end()]}"):
+    match = cues.TOPIC.search(name) or cues.TOPIC.search(text[:70])
+    if not match or cues.OTHER_SUBJECT.search(name if match.string is name else f"{name} {text[: match.end()]}"):
         return _of_enum(param)
     topic, words = match.lastgroup or "", f"{name} {text}"
     samples = [sample for sample in examples(param) if isinstance(sample, str)]
     if topic == "zone":
         return Coding(topic, "code") if "iana" in words.lower() or any(map(ZONE.match, samples)) else None
-    if re.search(r"programming|source code|snippet", words, re.I):
+    if cues.PROGRAMMING.search(words):
         return None
-    if EITHER.search(text):
+    if cues.CODE_OR_NAME.search(text):
         return None
     if topic == "language" and (tag := next(filter(None, map(TAG.fullmatch, samples)), None)):
         return Coding(topic, "code", joiner=tag[1])
-    is_asked = ASKS_CODE.search(words) or re.search(r"\]\{[23]\}", param.schema.get("pattern", ""))
+    is_asked = cues.ASKS_CODE.search(words) or re.search(r"\]\{[23]\}", param.schema.get("pattern", ""))
     known = [sample for sample in samples if FINDERS[topic](sample)]
     codes = [sample for sample in known if len(sample) <= 3 and sample not in ("USA", "UK")]
-    if ASKS_NAME.search(words) or (known and all(len(sample) > 3 for sample in known) and not is_asked):
+    if cues.ASKS_NAME.search(words) or (known and all(len(sample) > 3 for sample in known) and not is_asked):
         return Coding(topic, "name")
     if is_asked or (codes and len(codes) == len(known)) or (topic == "currency" and not known):
-        asks_long = ASKS_LONG.search(words) or "]{3}" in param.schema.get("pattern", "")
+        asks_long = cues.ASKS_LONG.search(words) or "]{3}" in param.schema.get("pattern", "")
         is_long = topic != "state" and (asks_long or (codes and all(len(code) == 3 for code in codes)))
         return Coding(topic, "long_code" if is_long else "code", bool(codes) and all(map(str.islower, codes)))
     return Coding(topic, "") if topic in REGIONS and match.string is name else None
@@ -104,7 +86,7 @@ def write_code(coding: Coding, text: str) -> str | None:
     if len(text) > 60:
         return None
     if coding.topic == "zone":
-        name = ZONE_WORDS.sub("", text)
+        name = cues.ZONE_WORDS.sub("", text)
         city = None if name.lower() in ZONES or name.upper() in ("UTC", "GMT") else largest_city(name)
         return city.timezone if city else ZONES.get(name.lower())
     entry = FINDERS[coding.topic](text, fuzzy=coding.form.endswith("code"))

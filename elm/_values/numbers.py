@@ -7,6 +7,7 @@ from typing import Any
 
 from elm._conversation.model import Conversation, Span, per_conversation
 from elm._conversation.searched import searched_ranges
+from elm._english import measures as cues
 from elm._english.amounts import SETTINGS
 from elm._tools.model import Param
 from elm._tools.params import per_param
@@ -14,7 +15,7 @@ from elm._tools.prose import labels
 from elm._values.changes import is_level, is_lowering
 from elm._values.implied import Rule, find_implied, rules_for
 from elm._values.scan import decimal_mark, quantities, touched
-from elm._values.units import IS_MONEY, Measure, measure
+from elm._values.units import Measure, measure
 from elm._values.value import Value
 from elm.normalizers import LETTERS, Quantity, Unit, convert_unit, dimension, find_quantities, fold
 
@@ -25,32 +26,16 @@ PERCENT: Unit = (("percent", 1),)
 BASIS_POINT: Unit = (("basis_point", 1),)
 # What a number is counted in where the schema names no unit.
 PLAIN_UNITS: dict[Unit, Unit] = {(("ten_years", 1),): (("year", 1),), (("century", 1),): (("year", 1),)}
-LETTER_IS_UNIT = {"M": re.compile(r"concentration|molar"), "K": re.compile(r"temp|kelvin"), "T": re.compile(r"magnet")}
-LETTER_IS_UNIT |= {"G": re.compile(r"magnet|gauss|accelerat|force|network|generation|band")}
 CELSIUS: Unit = (("degC", 1),)
 # Sizes and frequencies often go by their prefix alone: "1.2G", "512m".
 PREFIXED = {"data": "byte", "time*-1": "hertz"}
 PREFIXES = {"k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12, "b": 1}
-SUFFIX = re.compile(r"(?!(?:x|ish|by|to|and|or)(?![a-z]))[A-Za-z]{1,8}\b")
 BIGGER = {"length*2", "length*3"}
 CENT: Unit = (("cent", 1),)
 DOLLAR: Unit = (("dollar", 1),)
-IS_LARGE = re.compile(rf"{IS_MONEY.pattern}|population|tokens|users|views|followers|impressions|rows|records|shares")
-IS_PLACE = re.compile(r"seat|\brow\b|gate|room|apartment|floor|\bid\b")
-IS_SHARE = re.compile(r"\b(?:probability|chance|ratio|fraction|proportion|share|percent|percentage)\b")
-IS_WEIGHT = re.compile(r"weigh|mass")
 # No quantity of one of these is ever meant for a parameter that measures another.
 DISTINCT = {"length", "mass", "time", "temperature", "data", "money"}
-STEP_AFTER = re.compile(r" (?:warmer|cooler|colder|hotter|higher|lower|up|down)\b", re.I)
-OF_TOTAL = re.compile(r" (?:out of|in)(?: every| an?)? (?!(?:19|20)\d\d\b(?<!2000))")
 OUT_OF = re.compile(r"(\d+) ?/ ?(\d+)")
-# What makes a number negative from behind, and the parameters for which it does.
-NEGATIVE_AFTER = [
-    (re.compile(r"[^|]*\b(?:lat|lon|lng|coord)"), re.compile(r" ?(?:°|degrees)? ?(?:[SW]|(?i:south|west))\b")),
-    (re.compile(r".*(?:temperature|celsius|fahrenheit)"), re.compile(r" below(?=[.,!?]|$| (?:to\w+|out\w*|and)\b)")),
-    (re.compile(r".*\bnegative\b"), re.compile(r" ?B\.?C")),
-]
-IS_YEAR = re.compile(r"[^|]*\byear\b")
 
 
 class _Unclear(Exception):
@@ -114,23 +99,27 @@ def _read(param: Param, conversation: Conversation, span: Span) -> Value | None:
     firm = [part for part in parts if not part.number.weak]
     for start, end, value in find_implied(_rules(param), wanted, text, conversation.now):
         # "11 pm" and "March 2022" are read by a rule; in "max 5 results" the stated number wins.
-        if not firm or text[start:end][0].isdigit() or (IS_YEAR.match(wanted.words) is None and firm[0].value > 999):
+        if (
+            not firm
+            or text[start:end][0].isdigit()
+            or (cues.IS_YEAR.match(wanted.words) is None and firm[0].value > 999)
+        ):
             return _typed(param, value, "number")
     if not firm and (code := labelled(param, text)) is not None:
         return Value(code, "code")
     parts = firm or [part for part in parts if part.units or part.number.form == "digits"] or parts
-    if len(parts) > 1 and IS_YEAR.match(wanted.words):
+    if len(parts) > 1 and cues.IS_YEAR.match(wanted.words):
         parts = [part for part in parts if 1000 <= part.value <= 2999]
     if not parts or not all(part.continues for part in parts[1:]):
         return None
     said = conversation.turns[span.turn].text
-    if any(mark.match(said, parts[0].number.end) and needs.match(wanted.words) for needs, mark in NEGATIVE_AFTER):
+    if any(mark.match(said, parts[0].number.end) and needs.match(wanted.words) for needs, mark in cues.NEGATIVE_AFTER):
         return _typed(param, -abs(parts[0].value), "number")
     if (mark := OUT_OF.fullmatch(text)) and int(mark[2]) == wanted.top:  # A rating of 4/5.
         return _typed(param, Fraction(mark[1]), "number")
-    if IS_SHARE.search(wanted.name) and not parts[0].units and (total := _total(conversation, span, parts[-1])):
+    if cues.IS_SHARE.search(wanted.name) and not parts[0].units and (total := _total(conversation, span, parts[-1])):
         return _typed(param, parts[0].value / total * wanted.percent, "percent")
-    is_step = wanted.is_step or bool(STEP_AFTER.match(said, parts[-1].end))
+    is_step = wanted.is_step or bool(cues.STEP_AFTER.match(said, parts[-1].end))
     first = _suffixed(wanted, parts[0], said) if conversation.turns[span.turn].role == "user" else parts[0]
     first = _settled(param, first, f"{said[max(0, span.start - 200) : span.end + 200]} {param.tool_description}")
     found = _measured(wanted, first, is_step) if len(parts) == 1 else _summed(wanted, parts)
@@ -146,7 +135,7 @@ def _read(param: Param, conversation: Conversation, span: Span) -> Value | None:
 
 def _total(conversation: Conversation, span: Span, part: Quantity) -> Fraction | None:
     """Return the five of "three out of five" and "three in five"."""
-    link = OF_TOTAL.match(conversation.turns[span.turn].text, part.end)
+    link = cues.OF_TOTAL.match(conversation.turns[span.turn].text, part.end)
     after = touched(conversation, Span(span.turn, link.end(), link.end() + 1)) if link else []
     is_total = after and not (after[0].units or after[0].number.unclear) and after[0].value > part.value > 0
     return after[0].value if is_total and after[0].number.form != "ordinal" else None
@@ -155,7 +144,7 @@ def _total(conversation: Conversation, span: Span, part: Quantity) -> Fraction |
 def _suffixed(wanted: Measure, quantity: Quantity, said: str) -> Quantity:
     """Read the letters that stand on a number, where the parameter has a unit or is money."""
     number, base = quantity.number, PREFIXED.get(dimension(wanted.unit))
-    suffix = None if number.weak or number.form != "digits" else SUFFIX.match(said, number.end)
+    suffix = None if number.weak or number.form != "digits" else cues.SUFFIX.match(said, number.end)
     letter = (quantity.letter or (suffix[0] if suffix else "")).lower()
     if base and letter in PREFIXES:
         return quantity._replace(value=quantity.value * PREFIXES[letter], units=(((base, 1),),), letter="")
@@ -168,7 +157,7 @@ def _settled(param: Param, quantity: Quantity, around: str) -> Quantity:
     """Return a quantity with one meaning for a parameter, where its words have several."""
     wanted, number, units = measure(param), quantity.number, quantity.units
     measures, said = dimension(wanted.unit), {dimension(unit) for unit in units}
-    is_money = "money" in said or measures == "money" or IS_MONEY.search(wanted.name)
+    is_money = "money" in said or measures == "money" or cues.IS_MONEY.search(wanted.name)
     if quantity.from_freezing:
         point = convert_unit(Fraction(0), CELSIUS, wanted.unit)
         if point is None:
@@ -209,7 +198,7 @@ def _parts(conversation: Conversation, span: Span, text: str) -> list[Quantity]:
     parts = touched(conversation, span)
     if len(parts) == 1 and (span.start, span.end) in parts[0].number.pieces:
         return [piece._replace(units=parts[0].units, borrowed=True) for piece in find_quantities(text)]
-    if not parts and text.lower() in ("minute", "hour", "day", "week", "month", "year"):  # "a free hour"
+    if not parts and text.lower() in cues.BARE_UNITS:  # "a free hour"
         return find_quantities("a " + text)
     is_cut = any(part.number.core[0] < span.start or part.number.core[1] > span.end for part in parts)
     # A field of a result may end where it likes, but a person's number is read whole.
@@ -272,19 +261,19 @@ def _is_scale(wanted: Measure, quantity: Quantity) -> bool:
     if wanted.unit and any(dimension(unit) == dimension(wanted.unit) for unit in quantity.units):
         return dimension(wanted.unit) == "length" and quantity.letter in "kK" and quantity.value > LONGEST_RACE
     if quantity.letter == "m":
-        return bool(IS_LARGE.search(wanted.name))
+        return bool(cues.IS_LARGE.search(wanted.name))
     if quantity.letter in "bB":
-        return not IS_PLACE.search(wanted.name)
+        return not cues.IS_PLACE.search(wanted.name)
     if quantity.letter == "G" and quantity.value.denominator == 1:  # "5G" is a network, and "12G" a seat.
-        return bool(IS_LARGE.search(wanted.name))
-    as_unit = LETTER_IS_UNIT.get(quantity.letter.replace("k", "K"))
+        return bool(cues.IS_LARGE.search(wanted.name))
+    as_unit = cues.LETTER_IS_UNIT.get(quantity.letter.replace("k", "K"))
     return not (as_unit and as_unit.search(wanted.words))
 
 
 def _summed(wanted: Measure, parts: list[Quantity]) -> tuple[Fraction, str] | None:
     """Add up "5 ft 10 in": in the parameter's unit, else in the least unit named."""
     readings = parts[-1].units  # The 4 of "7 pounds 4" is ounces or pence.
-    measures = dimension(wanted.unit) or ("mass" if IS_WEIGHT.search(wanted.words) else "money")
+    measures = dimension(wanted.unit) or ("mass" if cues.IS_WEIGHT.search(wanted.words) else "money")
     least = next((unit for unit in readings if dimension(unit) == measures), readings[0])
     target = wanted.unit if dimension(wanted.unit) == dimension(least) else least
     if not wanted.unit and (target == CENT or dimension(target) == "angle"):

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 
 from elm._conversation.model import Conversation, Span
+from elm._english import measures as cues
 from elm._tools.model import Param, Tool
 from elm._tools.params import fits, name_words, wants_id
 from elm._values.scan import quantities, touched
@@ -14,7 +15,6 @@ from elm.normalizers import Quantity, dimension
 MOST_SLOTS = 40
 OPERATOR = re.compile(r"[/^]|\*\*")
 IN_STOPWATCH = re.compile(r"(?<=\d:)\d\d\b|\d+:[0-5]\d\b")
-FIELD_OF_TIME = re.compile(r"\b(?:hour|hr|minute|min|second|sec)s?\b")
 
 
 def is_miscut(conversation: Conversation, tool: Tool, param: Param, span: Span) -> bool:
@@ -32,7 +32,9 @@ def is_miscut(conversation: Conversation, tool: Tool, param: Param, span: Span) 
         return _is_summed(tool, param, others, part)
     text = conversation.turns[span.turn].text
     if IN_STOPWATCH.match(text, part.number.core[0]) and dimension(measure(param).unit) == "time":
-        return not any(FIELD_OF_TIME.search(name_words(slot)) for slot in tool.slots[:MOST_SLOTS] if slot is not param)
+        return not any(
+            cues.FIELD_OF_TIME.search(name_words(slot)) for slot in tool.slots[:MOST_SLOTS] if slot is not param
+        )
     if len(parts) > 1 or not part.number.pieces:
         return False
     is_piece = (span.start, span.end) in part.number.pieces

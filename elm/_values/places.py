@@ -3,22 +3,13 @@
 import re
 from dataclasses import dataclass
 
+from elm._english import formats as cues
 from elm._tools.model import Param
 from elm._tools.params import name_words
 from elm._tools.prose import MAX_PROSE, examples
 from elm.normalizers import City, find_cities, find_country, find_state, fold
 
-# "(e.g., city, country)" and "(city, state, etc.)" name kinds of place, not a form.
-ASKS = re.compile(
-    r"(?<!g\., )(?<!g\. )(?<![a-z], )\bcity(?: name)?(?:,|'? and|/| &) ?"
-    r"(?:the |its )?(state|country|province)(?: or (country))?\b(?![\w, ]{0,30}\betc\b)",
-    re.I,
-)
-IS_PLACE = re.compile(r"\b(?:city|town|location|place|destination|origin|area|where)\b", re.I)
 PAIR = re.compile(r"([A-Z][\w .'-]{1,30}), ?([A-Z][\w .]{1,30})")
-BARE_ALLOWED = re.compile(r"\bor (?:just |simply )?['\"]City['\"]")
-ABBREVIATED = re.compile(r"abbr|short form|two.letter|2.letter|state code", re.I)
-JOINT = re.compile(r", ?| in | ")
 REGION_AFTER = re.compile(r", ([A-Z][\w.]*)( [A-Z]\w+)?")
 HOME_ADVANTAGE = 3
 """Where a schema asks for a state, a US town is meant even if a foreign namesake is this many times larger."""
@@ -39,18 +30,18 @@ class PlaceForm:
 def place_form(param: Param) -> PlaceForm | None:
     """Return the form that the description or its examples ask for, if any."""
     text = param.description[:MAX_PROSE]
-    asked = {word.lower() for match in ASKS.findall(text) for word in match}
-    if not asked and not IS_PLACE.search(f"{name_words(param)} {text}"):
+    asked = {word.lower() for match in cues.ASKS_REGION.findall(text) for word in match}
+    if not asked and not cues.IS_PLACE.search(f"{name_words(param)} {text}"):
         return None
     samples = [match for sample in examples(param) if (match := PAIR.fullmatch(str(sample)))]
     states = [match[2] for match in samples if find_state(match[2])]
     countries = [match[2] for match in samples if not find_state(match[2]) and find_country(match[2])]
-    if not (asked or states or countries) or re.search(r"\bstreet\b", text, re.I):
+    if not (asked or states or countries) or cues.STREET.search(text):
         return None
-    is_named = bool(states) and all(len(state) > 2 for state in states) and not ABBREVIATED.search(text)
+    is_named = bool(states) and all(len(state) > 2 for state in states) and not cues.ABBREVIATED.search(text)
     state = ("name" if is_named else "code") if states or asked & {"state", "province"} else ""
     is_coded = any(len(name) == 2 and name != "UK" for name in countries) or "country code" in text.lower()
-    country = "" if BARE_ALLOWED.search(text) or not (asked or countries) else "code" if is_coded else "name"
+    country = "" if cues.BARE_CITY.search(text) or not (asked or countries) else "code" if is_coded else "name"
     return PlaceForm(state, country, bool(countries) or "country" in asked, tuple(match[0] for match in samples))
 
 
@@ -73,18 +64,16 @@ def largest_city(text: str, *, home: int = 1) -> City | None:
 
 
 def _complete(form: PlaceForm, text: str) -> str | None:
-    is_region = find_country(text) or (find_state(text) and fold(text) not in ("new york", "washington"))
-    if not is_region or fold(text) in ("la", "ny", "dc", "singapore"):
+    is_region = find_country(text) or (find_state(text) and fold(text) not in cues.CITY_BEFORE_STATE)
+    if not is_region or fold(text) in cues.CITY_BEFORE_REGION:
         city = largest_city(text, home=HOME_ADVANTAGE if form.state else 1)
         if city:
             rivals = (other for other in find_cities(text) if other is not city and other.country == city.country)
             return None if any(2 * other.population > city.population for other in rivals) else _write(form, text, city)
-    for joint in JOINT.finditer(text):
+    for joint in cues.BEFORE_REGION.finditer(text):
         name, region = text[: joint.start()], text[joint.end() :].partition(",")[0]
         state, country = find_state(region), find_country(region)
-        if not (state or country) or (
-            len(region) < 4 and region.islower() and region in ("in", "me", "or", "to", "and")
-        ):
+        if not (state or country) or (region in cues.NOT_REGIONS):
             continue
         inside = [
             city

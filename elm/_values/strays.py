@@ -1,7 +1,7 @@
 """Values that a request states for an enum, and that are none of its members.
 
-Code cannot tell a stray word from a synonym: "urgent" may mean `high`. It can tell for numbers, for codes that are built
-like the members, and for names in its tables.
+Code cannot tell a stray word from a synonym: "urgent" may mean `high`. It can tell for numbers, for codes that are
+built like the members, and for names in its tables.
 """
 
 import re

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from elm._conversation.model import Conversation, Span
+from elm._english import formats as cues
 from elm._english.words import spelling_key
 from elm._tools.model import Param
 from elm._tools.params import fits, name_words, per_param
@@ -17,23 +18,6 @@ from elm._values.scan import is_data, unfenced
 from elm._values.value import Value
 from elm.normalizers import find_numbers, parse_items, unescape, unquote, write_formula, write_lambda
 
-FREE_TEXT = re.compile(
-    r"\b(?:text|message|msg|body|content|notes?|comment|description|subject|title|query|prompt|question|summary|caption"
-    r"|password|reason|sentence|command)$"
-)
-IS_FORMULA = re.compile(r"\b(?:function|func|fn|f|equation|expression|expr|formula|polynomial|integrand)\b")
-IS_MATHS = re.compile(
-    r"math|integra|deriv|differentia|polynom|equation|formula|calcul|solve|root|plot|curve|limit", re.I
-)
-IS_CODE = re.compile(
-    r"(?i)\b(?:id|code|number|no|zip|postcode|pin|phone|extension|account|otp|room) \||\b(?:digits?|number|zip)\b"
-)
-COMMA_SEPARATED = re.compile(r"comma.(?:separated|delimited)|separated by (?:a )?commas?", re.I)
-PREFIX = re.compile(r"""(?i)\b(?:(?:start|begin)(?:s|n?ing)?|prefixed) with (?:an? |the )?['"`]?([#@])""")
-NO_PREFIX = re.compile(r"(?i)\b(?:or|never|not|may|can|if|optionally|unless)\b|n['’]t\b")
-HEX_ONLY = re.compile(r"\bhex.*(?:colou?r|#)|colou?r.*\bhex", re.I)
-COLOURS = {"black": "000000", "white": "FFFFFF", "red": "FF0000", "green": "00FF00", "blue": "0000FF", "grey": "808080"}
-COLOURS |= {"gray": "808080", "yellow": "FFFF00", "orange": "FFA500", "purple": "800080", "pink": "FFC0CB"}
 PLAIN_WORDS = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:[ _-][A-Za-z0-9]+){0,5}")
 HOST = re.compile(r"(?:(?:[\w-]+\.)+[A-Za-z]{2,}|\d+(?:\.\d+){3})(?::\d+)?(?:[/?#]|$)", re.ASCII)
 SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
@@ -49,18 +33,14 @@ def _words(text: str) -> list[str]:
     return re.split(r"[ _-]+", text)
 
 
-# How a description names a style, what an example in it looks like, and how to write it.
+# Each style, what an example in it looks like, and how to write it.
 STYLES: list[tuple[str, str, Callable[[str], str]]] = [
-    (r"upper.?snake|screaming", r"[A-Z0-9]+(?:_[A-Z0-9]+)+", lambda text: "_".join(_words(text)).upper()),
-    (r"snake.?case", r"[a-z0-9]+(?:_[a-z0-9]+)+", lambda text: "_".join(_words(text)).lower()),
-    (r"kebab|\bslug\b", r"[a-z]+(?:-[a-z]+)+", lambda text: "-".join(_words(text)).lower()),
-    (
-        r"camel.?case",
-        r"[a-z]+(?:[A-Z][a-z]+)+",
-        lambda text: text[0].lower() + "".join(map(_capital, _words(text)))[1:],
-    ),
-    (r"\b(?:in|all) (?:upper.?case|capitals|caps)", r"[A-Z]{2,6}", str.upper),
-    (r"\b(?:in|all|be) lower.?case|\(lower.?case", "", str.lower),
+    ("upper snake", r"[A-Z0-9]+(?:_[A-Z0-9]+)+", lambda text: "_".join(_words(text)).upper()),
+    ("snake", r"[a-z0-9]+(?:_[a-z0-9]+)+", lambda text: "_".join(_words(text)).lower()),
+    ("kebab", r"[a-z]+(?:-[a-z]+)+", lambda text: "-".join(_words(text)).lower()),
+    ("camel", r"[a-z]+(?:[A-Z][a-z]+)+", lambda text: text[0].lower() + "".join(map(_capital, _words(text)))[1:]),
+    ("upper", r"[A-Z]{2,6}", str.upper),
+    ("lower", "", str.lower),
 ]
 # Tried in turn on a text that does not match the schema's pattern as it stands.
 REPAIRS: list[Callable[[str], str]] = [
@@ -153,7 +133,7 @@ def _respelled(param: Param, text: str, following: str) -> Value | None:
     if not offered and (code := labelled(param, text) or (wanted.coding and write_code(wanted.coding, text))):
         is_around = wanted.coding and is_city(wanted.coding, text)
         return Value(dict(wanted.offered).get(_key(str(code)), code), "region" if is_around else "code")
-    if wanted.is_hex and (digits := COLOURS.get(text.lower())):
+    if wanted.is_hex and (digits := cues.COLOURS.get(text.lower())):
         return Value("#" + digits, "code")
     if wanted.formula and (formula := wanted.formula(text)):
         return Value(formula, "format")
@@ -185,11 +165,11 @@ def spelling(param: Param) -> Spelling:
     """Return how a parameter wants its text."""
     name, text = name_words(param), param.description[:MAX_PROSE]
     samples = [sample for sample in examples(param) if isinstance(sample, str)]
-    comma = (", " if any(", " in sample for sample in samples) else ",") if COMMA_SEPARATED.search(text) else ""
-    if FREE_TEXT.search(name) and not param.enum and not comma:
+    comma = (", " if any(", " in sample for sample in samples) else ",") if cues.COMMA_SEPARATED.search(text) else ""
+    if cues.FREE_TEXT.search(name) and not param.enum and not comma:
         return Spelling(is_free=True)
     place = place_form(param)
-    is_formula = IS_FORMULA.search(name) and IS_MATHS.search(f"{name} {text} {param.tool_description}")
+    is_formula = cues.IS_FORMULA.search(name) and cues.IS_MATHS.search(f"{name} {text} {param.tool_description}")
     return Spelling(
         offered=tuple((_key(sample), sample) for sample in samples),
         coding=None if place else coding(param),
@@ -197,19 +177,21 @@ def spelling(param: Param) -> Spelling:
         formula=_formula(name, text, samples) if is_formula else None,
         style=_style(name, text, samples),
         comma=comma,
-        prefix=match[1] if (match := PREFIX.search(text)) and not NO_PREFIX.search(text) else "",
-        is_hex=bool(HEX_ONLY.search(text)) and not re.search(r"\bnames?\b", text),
-        is_code=bool(IS_CODE.search(f"{name} | {text[:80]}") or re.search(r"\\d|0-9", param.schema.get("pattern", ""))),
-        is_numeral=all(map(str.isdigit, samples)) if samples else bool(re.match(r"(?:num|number of|count)\b", name)),
+        prefix=match[1] if (match := cues.PREFIX.search(text)) and not cues.NO_PREFIX.search(text) else "",
+        is_hex=bool(cues.HEX_ONLY.search(text)) and not cues.NAMES_TOO.search(text),
+        is_code=bool(
+            cues.IS_CODE.search(f"{name} | {text[:80]}") or re.search(r"\\d|0-9", param.schema.get("pattern", ""))
+        ),
+        is_numeral=all(map(str.isdigit, samples)) if samples else bool(cues.IS_COUNT.match(name)),
     )
 
 
 def _formula(name: str, text: str, samples: list[str]) -> Callable[[str], str | None]:
-    shown = " ".join([*samples, *re.findall(r"(?:e\.g\.|[Ee]xample)(.*)", text)])
+    shown = " ".join([*samples, *cues.AFTER_EXAMPLE.findall(text)])
     caret = "^" in shown and "**" not in shown
     stars = not re.search(r"\d[a-z]", shown)
     head = bool(re.search(r"(?:\)|y) ?=", shown)) or (not shown and "equation" in name)
-    is_lambda = bool(re.search(r"lambda|callable", f"{text} {shown}", re.I))
+    is_lambda = bool(cues.IS_LAMBDA.search(f"{text} {shown}"))
 
     def write(span: str) -> str | None:
         formula = write_formula(span, caret=caret, stars=stars, head=head)
@@ -221,7 +203,7 @@ def _formula(name: str, text: str, samples: list[str]) -> Callable[[str], str | 
 def _style(name: str, text: str, samples: list[str]) -> Callable[[str], str] | None:
     """Return the style that the description names, or that two or more examples agree on."""
     for named, _, write in STYLES:
-        if re.search(named, f"{name} {text}", re.I):
+        if re.search(cues.STYLE_NAMES[named], f"{name} {text}", re.I):
             return write
     words = {sample for sample in samples if PLAIN_WORDS.fullmatch(sample)}
     if len(words) < 2 or len(words) < len(set(samples)):

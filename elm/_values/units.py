@@ -4,63 +4,17 @@ import re
 from dataclasses import dataclass
 from fractions import Fraction
 
-from elm._english.amounts import DIRECTION, LOWERS
+from elm._english import measures as cues
+from elm._english.amounts import DIRECTION
 from elm._tools.model import Param
 from elm._tools.params import name_words, per_param
 from elm._tools.prose import MAX_PROSE, examples
 from elm.normalizers import Unit, dimension, read_unit
 
-UNIT_CUE = re.compile(
-    r"(?:\b(?:in|number of|how many|units?(?: is| of)?:?)(?: (?:whole|full|total|decimal|US|business|calendar))? "
-    r"|[(\[]|, |^)(?:units of )?(?=\S)",
-    re.I,
-)
-# The unit is a matter for another parameter, or the description leaves it open.
-OPEN_UNIT = re.compile(
-    r"\b(?:specified|given|chosen|selected|source|original|same|provided|corresponding) units?\b|\bby default in\b"
-    r"|\bdefault units?\b|\bunits? (?:parameter|field|specified|given)\b|\bunless\b.{0,30}\bunit",
-    re.I,
-)
-OR = re.compile(r"(?: \(\w+\))?,? or (?:in )?")
-MINOR_UNIT = re.compile(
-    r"\b(?:smallest|minor|lowest) (?:currency )?(?:units?|denomination)|\bin (?:\w+ )?(?:cents|pence)\b", re.I
-)
-# In a name, these are a point on the calendar or another word, unless something comes before them.
-NOT_UNITS = {"year", "month", "day", "hour", "minute", "second", "week", "quarter", "night", "degree", "bar", "st"}
-NOT_UNITS |= {"century", "decade", "stone", "pc", "mo", "bp", "gal", "cc", "hp", "pa", "mi", "ha", "amp", "gig"}
-SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
-SCALE = re.compile(rf"(?:\bin |\()({'|'.join(SCALES)})s?\b|\b({'|'.join(SCALES)})s?(?= \|)")
-RANGE = re.compile(
-    r"(?:between|from|range|scale|\(|^|, )[^.\d]{0,12}(?<!\w)(-?\d{1,9}(?:\.\d{1,9})?)%?(?: \([^()]{1,30}\))?"
-    r" ?(?:to|and|-|–|,) ?(\d{1,9}(?:\.\d{1,9})?)(?![\d-])",
-    re.I,
-)
-AS_FRACTION = re.compile(
-    r"\b(?:as|in|is) (?:an? )?(?:decimal|fraction|proportion|ratio)|\b(?:decimal|fraction(?:al)?) (?:form|value|number)"
-    r"|\((?:decimal|fraction)|\bsum (?:up )?to 1\b|^(?:the )?(?:fraction|proportion)\b",
-    re.I,
-)
 WORKED_PERCENT = re.compile(
     r"(?<![\d.])(\d{1,4}(?:\.\d{1,6})?)(%)?[^\d%.,;]{1,35}(?<![\d.])(\d{1,4}(?:\.\d{1,6})?)(?(2)(?![\d%]|\.\d)|%)"
 )
-AS_POINTS = re.compile(r"percent|\bpct\b|%|\bper cent\b", re.I)
-LEVEL = re.compile(r"\b(?:brightness|volume|level|humidity|battery|progress|position|speed|score|grade|quality|zoom)\b")
-RATE = re.compile(
-    r"\b(?:rate|return|yield|probability|prob|p|chance|growth|interest|discount|tax|confidence|ratio)s?\b"
-)
-STEP = re.compile(r"\b(?:change|delta|difference|increase|decrease|increment|offset|rise|step|adjust\w*|diff)\b", re.I)
-IS_MONEY = re.compile(r"price|cost|amount|budget|revenue|income|salary|invest|principal|loan|sales|profit|fee\b|tip\b")
-# A setting on a scale of its own, of which a percentage is a share.
-DIAL = re.compile(r"\b(?:bri|brightness|volume|level|speed|position|intensity|power|dimmer|opacity|alpha|saturation)\b")
 FULL_BYTES = (127, 254, 255, 1023, 4095, 65535)
-SAYS_SIGNED = re.compile(r"\bsigned\b|(?<!non-)(?<!not be )(?<!never )(?<!non )\bnegative\b|\+/-|±")
-NAMES_CHANGE = re.compile(r"\b(?:delta|change|adjustment) \||^(?:delta|change in) ")
-NEGATIVE_LOWERS = re.compile(rf"\bnegative\b[^.;]{{0,30}}\b(?:{LOWERS}|back)|\b(?:{LOWERS})\b[^.;]{{0,20}}\bnegative\b")
-SAYS_LEVEL = re.compile(r"\babsolute\b|(?:^|\| )(?:the )?(?:new|target|desired)\b")
-PER = re.compile(r"\b(?:per|a|each|every) (hour|day|week|month|year|minute|second)\b|\b(daily|weekly|monthly)\b")
-ADVERBS = {"daily": "day", "weekly": "week", "monthly": "month"}
-YEARLY = re.compile(r"compound|interest|annual|year")
-FREQUENCY = re.compile(r"\b(?:times|frequency|compound\w*|how often|(?:payments|periods) (?:per|a|in a))\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -102,29 +56,29 @@ def measure(param: Param) -> Measure:
     """Return how a parameter wants its number."""
     name, text = name_words(param), param.description[:MAX_PROSE]
     words = f"{name} | {text}".lower()
-    stated = RANGE.search(text)
+    stated = cues.RANGE.search(text)
     top = param.schema.get("maximum", param.schema.get("exclusiveMaximum", float(stated[2]) if stated else None))
-    scale, unit, percent = SCALE.search(words), _unit(name, text), _percent(param, words, top)
-    per = PER.search(words)
-    period = per[1] or ADVERBS[per[2]] if per else "year" if YEARLY.search(words) else ""
+    scale, unit, percent = cues.SCALE.search(words), _unit(name, text), _percent(param, words, top)
+    per = cues.PER.search(words)
+    period = per[1] or cues.ADVERBS[per[2]] if per else "year" if cues.YEARLY.search(words) else ""
     bottom = param.schema.get("minimum", float(stated[1]) if stated else None)
-    is_ratio, is_step = bool(percent or RATE.search(name)), bool(STEP.search(f"{name} {text[:60]}"))
+    is_ratio, is_step = bool(percent or cues.RATE.search(name)), bool(cues.STEP.search(f"{name} {text[:60]}"))
     is_signed = _is_signed(param, words, bottom)
-    is_setter = bool(SAYS_LEVEL.search(words)) or param.tool_description.startswith(("Set ", "Sets "))
-    is_dial = top and not (is_ratio or unit) and (top in FULL_BYTES or DIAL.search(name))
+    is_setter = bool(cues.SAYS_LEVEL.search(words)) or param.tool_description.startswith(cues.SETS)
+    is_dial = top and not (is_ratio or unit) and (top in FULL_BYTES or cues.DIAL.search(name))
     return Measure(
         unit=unit,
-        scale=SCALES[scale[1] or scale[2]] if scale else 1,
-        percent=percent or (100 if param.kind == "integer" or LEVEL.search(name) else 1),
+        scale=cues.SCALES[scale[1] or scale[2]] if scale else 1,
+        percent=percent or (100 if param.kind == "integer" or cues.LEVEL.search(name) else 1),
         is_ratio=is_ratio,
         is_step=is_step,
-        times_per=((period, 1),) if period and FREQUENCY.search(words) else (),
+        times_per=((period, 1),) if period and cues.FREQUENCY.search(words) else (),
         top=top,
         dial=_dial(bottom or 0, top, is_change=is_step or is_signed) if is_dial else None,
         is_signed=is_signed,
         is_level=is_setter
         and not (is_step or is_signed or DIRECTION.search(f"{words} {param.tool_description[:200]}")),
-        has_cents=param.kind == "number" and bool(IS_MONEY.search(name)),
+        has_cents=param.kind == "number" and bool(cues.IS_MONEY.search(name)),
         words=words,
     )
 
@@ -139,11 +93,11 @@ def _dial(bottom: float, top: float, *, is_change: bool) -> tuple[Fraction, Frac
 def _is_signed(param: Param, words: str, bottom: float | None) -> bool:
     if bottom is not None and bottom >= 0:
         return False
-    if SAYS_SIGNED.search(words) or bottom is not None:
-        return bool(STEP.search(words[:80]) or NEGATIVE_LOWERS.search(words))
+    if cues.SAYS_SIGNED.search(words) or bottom is not None:
+        return bool(cues.STEP.search(words[:80]) or cues.NEGATIVE_LOWERS.search(words))
     # A tool that only lowers takes the size of the change.
     ways = {bool(cue["lowers"]) for cue in DIRECTION.finditer(f"{words} {param.tool_description[:200]}")}
-    return bool(NAMES_CHANGE.search(words)) and ways != {True} and not re.search(r"absolute|magnitude|positive", words)
+    return bool(cues.NAMES_CHANGE.search(words)) and ways != {True} and not cues.UNSIGNED.search(words)
 
 
 def _percent(param: Param, words: str, top: float | None) -> int:
@@ -155,30 +109,30 @@ def _percent(param: Param, words: str, top: float | None) -> int:
             points, value = map(float, (match[1], match[3]) if match[2] else (match[3], match[1]))
             if points and round(value / points, 6) in (0.01, 1):
                 return round(100 * value / points)
-        if AS_FRACTION.search(param.description[:MAX_PROSE]) or re.match(r"[^|]*\b(?:fraction|ratio|decimal)\b", words):
+        if cues.AS_FRACTION.search(param.description[:MAX_PROSE]) or cues.NAMES_FRACTION.match(words):
             return 1
-    if AS_POINTS.search(words):
+    if cues.AS_POINTS.search(words):
         return 100
     samples = [abs(sample) for sample in examples(param) if type(sample) in (int, float) and sample]
-    if samples and RATE.search(words.partition("|")[0]):
+    if samples and cues.RATE.search(words.partition("|")[0]):
         return 100 if max(samples) > 1 else 1
     return 0
 
 
 def _unit(name: str, text: str) -> Unit:
-    if MINOR_UNIT.search(text):
+    if cues.MINOR_UNIT.search(text):
         return (("cent", 1),)
     named = _unit_in_name(name)
-    if OPEN_UNIT.search(text):
+    if cues.OPEN_UNIT.search(text):
         return named
-    for cue in UNIT_CUE.finditer(text):
+    for cue in cues.UNIT_CUE.finditer(text):
         end, readings = read_unit(text, cue.end())
         word = text[cue.end() : end]
-        if not readings or word.lower() in NOT_UNITS or word in "'\"" or text.startswith(("-", "'"), end):
+        if not readings or word.lower() in cues.NOT_UNITS or word in "'\"" or text.startswith(("-", "'"), end):
             continue
         if not _is_unit(cue[0], word, text[end : end + 1]):
             continue
-        if (other := OR.match(text, end)) and read_unit(text, other.end())[1]:
+        if (other := cues.OR.match(text, end)) and read_unit(text, other.end())[1]:
             return named
         return _likeliest(readings, f"{name} {text}".lower())
     return named
@@ -198,33 +152,18 @@ def _unit_in_name(name: str) -> Unit:
     position = 0
     for word in name.split():
         end, readings = read_unit(name, position)
-        is_suffix = end == len(name) and (position > 0 or (len(word) > 1 and word not in ("min", "in")))
-        is_clear = len(word) > 3 and word.endswith("s") or word in ("celsius", "fahrenheit", "feet", "kg", "km")
-        is_letter = len(word) == 1 and not re.search(
-            r"temp|time|duration|delay|length|height|dist|mass|weight|radius", name
-        )
-        if readings and (is_suffix or is_clear) and word not in NOT_UNITS and not is_letter:
-            if name[:position].endswith("per ") or (
-                word in ("min", "in") and re.search("price|value|check|temp", name)
-            ):
+        is_suffix = end == len(name) and (position > 0 or (len(word) > 1 and word not in cues.UNSURE_UNITS))
+        is_clear = len(word) > 3 and word.endswith("s") or word in cues.SURE_UNITS
+        is_letter = len(word) == 1 and not cues.TAKES_LETTER.search(name)
+        if readings and (is_suffix or is_clear) and word not in cues.NOT_UNITS and not is_letter:
+            if name[:position].endswith("per ") or (word in cues.UNSURE_UNITS and cues.TAKES_MINIMUM.search(name)):
                 return ()
             return (("kelvin", 1),) if word == "k" and "temp" in name else _likeliest(readings, name)
         position += len(word) + 1
     return ()
 
 
-CONTEXTS = {
-    "time": r"duration|time|delay|interval",
-    "money": r"price|cost|amount|budget|fee|salary|balance",
-    "length*3": r"volume|liquid|water|fluid|drink",
-    "charge": r"charge|coulomb",
-    "capacitance": r"capacit|farad",
-    "capacitance length*-1": r"permittivity",
-    "amount length*-3": r"concentration|molar",
-}
-
-
 def _likeliest(readings: tuple[Unit, ...], words: str) -> Unit:
     """Tell pounds of money from pounds of weight by the words around them."""
-    fitting = (unit for unit in readings if re.search(CONTEXTS.get(dimension(unit), "$^"), words))
+    fitting = (unit for unit in readings if re.search(cues.CONTEXTS.get(dimension(unit), "$^"), words))
     return next(fitting, readings[0])

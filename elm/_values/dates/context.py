@@ -9,6 +9,7 @@ from functools import cached_property
 
 from elm._conversation.model import Conversation, Span, per_conversation
 from elm._conversation.searched import searched
+from elm._english import date_requests as cues
 from elm._values.dates.shape import Role, spelled_layouts
 from elm.normalizers._calendar import Lean, When, days_of
 from elm.normalizers._date_phrases import DatePhrase, find_dates
@@ -20,29 +21,6 @@ DEPTH = 3
 PART_HOURS = {"morning": 9, "lunchtime": 12, "afternoon": 15, "evening": 19, "night": 21}
 END_OF_DAY = time(23, 59, 59)
 PART_ENDS = {"morning": time(12), "lunchtime": time(14), "afternoon": time(18)}
-TODAY_IS = re.compile(
-    r"(?:\btoday(?:'?s date)?(?: is|:|,|)"
-    r"|\bcurrent (?:date|time|datetime)(?: ?(?:and|/|&) ?time)?(?: is|:| is:)"
-    r"|\bnow(?: is| it is|:)|\bit(?: is|'s) (?:now|currently|today))[ '\"(*]{0,3}\Z",
-    re.I,
-)
-PAST = re.compile(
-    r"\b(?:did|was|were|had|spent|won|went|took|ate|ran|got|paid|bought|slept|woke|forgot|born|since|ago|yesterday"
-    r"|histor\w+|last (?:night|week|month|year)(?! of)"
-    r"|(?:happen|occurr|creat|updat|post|publish|fil|weigh|play|receiv)ed)\b"
-)
-FUTURE = re.compile(
-    r"\b(?:book|reserve|reservation|schedule|reschedule|remind|reminder|flights?|fly|hotels?|will|plan|planning|move"
-    r"|push|forecast|appointment|tickets?|due|deadline|available|trip|alarm|cancel)\b"
-)
-HALF_OF_DAY = re.compile(
-    r"\b(?:(morning|breakfast|wake|woke|waking|alarms?|sunrise|dawn|(?:get|got|and|be|was|me) up)"
-    r"|afternoon|evening|night|tonight|dinner|supper|lunch|drinks|table|movie|party|concert|bed|bedtime|asleep)\b"
-)
-OFFSET = re.compile(r"\b(?:before|after|prior to|ahead of|plus|minus)\b(?! at\b)|\+", re.I)
-CHANGE = re.compile(
-    r"\b(?:move|change|reschedule|push|shift|switch|postpone|instead|actually|make (?:it|that)|meant?)\b"
-)
 
 
 @dataclass(frozen=True)
@@ -105,7 +83,7 @@ class Timeline:
 
     def is_change(self, place: Place) -> bool:
         """Whether the phrase replaces an earlier one: "move it from 3 to 5", "make it Friday"."""
-        return CHANGE.search(self._around(place)) is not None
+        return cues.CHANGE.search(self._around(place)) is not None
 
     def _around(self, place: Place) -> str:
         phrase = self.phrase(place)
@@ -122,7 +100,7 @@ class Timeline:
                 and when.month
                 and when.day
                 and not when.unclear
-                and (TODAY_IS.search(said[:-5]) or said[-5:].lower() == "today")
+                and (cues.TODAY_IS.search(said[:-5]) or said[-5:].lower() == "today")
             ):
                 clock = when.clock or self.clock.time()
                 return datetime.combine(date(when.year, when.month, when.day), clock, when.zone or self.clock.tzinfo)
@@ -154,7 +132,7 @@ class Timeline:
         def distance(i: int) -> tuple[bool, bool, int]:
             left, right = sorted((i, place.index))
             gap = text[own[left].end : own[right].start][:200]
-            return bool(re.search(r"[.;!?] |\n|\b(?:and|then|also)\b", gap)), i > place.index, right - left
+            return bool(cues.BREAK.search(gap)), i > place.index, right - left
 
         yield from (Place(place.turn, i) for i in sorted(nearby, key=distance) if i != place.index)
         later = range(min(len(self.turns), place.turn + NEIGHBOURS) - 1, place.turn, -1)
@@ -173,7 +151,7 @@ class Timeline:
             return None
         for other in self._near(place):
             when, role = self.when(other), self.turns[other.turn].role
-            born = re.search(r"\b(?:born|birth\w*|dob|since|founded|built)\b", self.before(other, 30))
+            born = cues.OLD_YEAR.search(self.before(other, 30))
             if when.year and not born and (role in ("user", "call") or other.turn == place.turn):
                 return when.year
         return None
@@ -182,7 +160,7 @@ class Timeline:
         words = self._around(place)
         if self.before(place, 10).endswith("since ") or hint == "past":
             return "past"
-        return "future" if FUTURE.search(words) else "past" if PAST.search(words) else "near"
+        return "future" if cues.FUTURE.search(words) else "past" if cues.PAST.search(words) else "near"
 
     def read(self, place: Place, role: Role = "", hint: Lean | None = None, depth: int = DEPTH) -> Reading | None:
         """Return what a phrase means, or None for a day that does not exist or a reference to nothing."""
@@ -242,7 +220,7 @@ class Timeline:
         """Read "for 45 minutes", "a day later" and "same day" from the phrase that they count from."""
         when = self.when(place)
         phrase = self.phrase(place)
-        is_offset = OFFSET.search(self.turns[place.turn].text, phrase.start, phrase.end)
+        is_offset = cues.OFFSET.search(self.turns[place.turn].text, phrase.start, phrase.end)
         if (
             is_offset
             and when.shift
@@ -374,16 +352,19 @@ class Timeline:
         if partner and partner.index > place.index and (end := self.when(partner)).clock and not end.vague:
             until = _minutes(end.clock)
             return min(early, late, key=lambda t: (until - _minutes(t) - 1) % 1440)
-        cues = list(HALF_OF_DAY.finditer(self.before(place, 80))) or list(HALF_OF_DAY.finditer(self._around(place)))[:1]
-        if cues:
-            lunch = cues[-1][0] in ("lunch", "table") and early.hour == 11
-            return early if cues[-1][1] and early.hour or lunch else late
+        signs = (
+            list(cues.HALF_OF_DAY.finditer(self.before(place, 80)))
+            or list(cues.HALF_OF_DAY.finditer(self._around(place)))[:1]
+        )
+        if signs:
+            lunch = signs[-1][0] in cues.LUNCH_WORDS and early.hour == 11
+            return early if signs[-1][1] and early.hour or lunch else late
         for other in self._previous(place) if depth > 0 else ():
             if self.when(other).clock is not None and (self.is_change(place) or self._is_echo(place)):
                 known = _minutes(self._time_of_day(other, None, depth - 1) or late)
                 return min(late, early, key=lambda t: abs(_minutes(t) - known))
         asked = " ".join(turn.text[-200:].lower() for turn in self.turns[max(0, place.turn - 2) : place.turn])
-        if self._is_echo(place) and (cue := HALF_OF_DAY.search(asked)):
+        if self._is_echo(place) and (cue := cues.HALF_OF_DAY.search(asked)):
             return early if cue[1] else late
         today = (
             when.unit == "day" and when.step == 0 or not any(self.when(p).has_day for p in (place, *self._near(place)))

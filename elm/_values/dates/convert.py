@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from elm._conversation.model import Conversation, Span
+from elm._english import date_requests as cues
 from elm._tools.model import Param
 from elm._values.dates.context import END_OF_DAY, Place, Reading, Timeline, timeline
 from elm._values.dates.shape import DATE, LOCAL, Shape, choose_layout, shape_of
@@ -17,13 +18,6 @@ from elm.normalizers._date_words import is_day_first
 
 LONGEST = 120
 """No date or range takes more characters."""
-FILLER = re.compile(
-    r"(?:[\W_]|\b(?:at|on|in|of|the|by|for|from|to|until|till?|through|thru|between|and|since|before|after|around|about"
-    r"|starting|ending|within|during|this|date|time|is|year|month|s|a|sharp|approximately|exactly|el|le|am|um|il|à|las?)\b)*",
-    re.I,
-)
-"""What a span may hold besides its phrases."""
-LIMIT = re.compile(r"\b(?:until|till?|by|before|after|end(?:s|ing)?|back|return\w*|out)(?: at| on)?(?: the)? \Z")
 TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.Z+-]+")
 ISO_DURATION = re.compile(r"P(?=T?\d)(?:\d+[YMWD])*(?:T(?:[\d.]+[HMS])+)?")
 
@@ -85,10 +79,10 @@ def unread_temporal(param: Param, conversation: Conversation, span: Span) -> tup
 def _is_covered(line: Timeline, places: list[Place], span: Span) -> bool:
     text, position = line.turns[span.turn].text, span.start
     for phrase in map(line.phrase, places):
-        if phrase.start > position and not FILLER.fullmatch(text[position : phrase.start]):
+        if phrase.start > position and not cues.FILLER.fullmatch(text[position : phrase.start]):
             return False
         position = phrase.end
-    return FILLER.fullmatch(text[position : span.end]) is not None
+    return cues.FILLER.fullmatch(text[position : span.end]) is not None
 
 
 def _is_whole(phrase: DatePhrase, span: Span) -> bool:
@@ -145,7 +139,7 @@ def _choose(line: Timeline, places: list[Place], role: str) -> Place:
 def _length_of(line: Timeline, place: Place) -> Place | None:
     """Return the length that makes a phrase a start: "July 15 for 5 days", "a 45 minute call at 3pm"."""
     phrase, text = line.phrase(place), line.turns[place.turn].text
-    if line.partner(place) or phrase.when.length or LIMIT.search(line.before(place, 20)):
+    if line.partner(place) or phrase.when.length or cues.LIMIT.search(line.before(place, 20)):
         return None
     others = [(i, p) for i, p in enumerate(line.phrases(place.turn)[: place.index + 3]) if i != place.index]
     for i, other in reversed(others[-4:]):

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Literal
 
+from elm._english import date_schemas as cues
 from elm._tools.model import Param
 from elm._tools.validation import matches
 from elm.normalizers._calendar import Lean, When
@@ -31,40 +32,6 @@ USUAL += (f"{DATE} HH:mm:ss", "MM/DD/YYYY", "DD.MM.YYYY", "DD-MM-YYYY", "YYYY/MM
 """Tried in turn against a schema's `pattern`."""
 SAMPLE = datetime(2024, 11, 10, 10, 30, tzinfo=UTC)
 
-DAY_NAME = re.compile(r"\b(?:dates?|day|dob|birth ?(?:day|date)|weekday|month|check ?(?:in|out)|deadline|due)\b|date$")
-TIME_NAME = re.compile(r"\b(?:times?|datetime|timestamp|when|since|until)\b|(?:^| )(?:at|on)$")
-LOOSE_NAME = re.compile(
-    r"\b(?:start|end|begin|from|to|before|after|departure|arrival|return|expir\w+|created|updated)\b"
-)
-OTHER_NAME = re.compile(
-    r"\b(?:zone|timezone|tz|format|unit|units|complexity|signature|type|id|name|file|filename|path|url|query|text|title"
-    r"|message|field|column|sort|order by|pattern|cron|expression|location|city|limit|count|number|per)$"
-)
-PARTS = {
-    "hour": ("H", r"\b0?0 ?(?:-|to|and) ?23\b|24.hour|of (?:the )?day"),
-    "minute": ("m", r"\b0?0 ?(?:-|to|and) ?59\b|(?:of|past) the hour"),
-    "day": ("D", r"\b0?1 ?(?:-|to|and) ?31\b|of (?:the )?month"),
-    "month": ("M", r"\b0?1 ?(?:-|to|and) ?12\b|january|of (?:the )?year"),
-    "year": ("YYYY", r"^(?!.*(?:number of|how many|years|duration|period|\bage\b))"),
-}
-"""Numeric parameters that hold one field of a moment, with the wording that tells them from durations."""
-ROLES: dict[Role, re.Pattern[str]] = {
-    "end": re.compile(
-        r"\b(?:end|ending|until|till|check ?out|drop ?off|return|last|latest|max|before|finish|stop|lte?)\b"
-        r"|^to\b|\bto$|^end"
-    ),
-    "start": re.compile(
-        r"\b(?:start|starting|begin|beginning|from|since|check ?in|first|earliest|min|after|gte?)\b|^start"
-    ),
-}
-PAST = re.compile(
-    r"\b(?:since|birth\w*|dob|born|histor\w+|past|created|updated|modified|published|occurred|happened)\b"
-)
-UNIX = re.compile(
-    r"\b(?:unix|posix)[ -](?:time|epoch|seconds|milli)"
-    r"|\b(?:seconds|ms) (?:since|from) (?:the )?(?:unix )?(?:epoch|1970)"
-    r"|\bepoch (?:time|seconds|milli|ms|format)|milliseconds since|\bunix$"
-)
 JOINED = re.compile(r"(yyyy-mm-dd|mm/dd/yyyy|dd/mm/yyyy|hh:mm)( to | ?[-/,:] ?|\.\.)\1")
 
 
@@ -96,10 +63,10 @@ def shape_of(param: Param, day_first: bool = False) -> Shape | None:
     prose = param.description.lower()
     numeric = param.kind in ("integer", "number")
     layouts = _numeric(param, name, prose) if numeric else _declared(param, name, prose, day_first)
-    named = not OTHER_NAME.search(name) and bool(
-        DAY_NAME.search(name)
-        or TIME_NAME.search(name)
-        or (LOOSE_NAME.search(name) and re.search(r"\b(?:date|time|datetime|timestamp)\b(?! ?zone)", prose))
+    named = not cues.OTHER_NAME.search(name) and bool(
+        cues.DAY_NAME.search(name)
+        or cues.TIME_NAME.search(name)
+        or (cues.LOOSE_NAME.search(name) and cues.SAYS_DATE.search(prose))
     )
     if named and not numeric and not layouts:
         layouts = _shown(param, day_first) or _described(name, prose)
@@ -110,10 +77,10 @@ def shape_of(param: Param, day_first: bool = False) -> Shape | None:
         layouts=layouts or _iso(name, prose, LOCAL),
         stated=bool(layouts),
         role=_role(param, name, prose),
-        lean="past" if PAST.search(f"{name} {prose}") and not re.search(r"\bnot\b|epoch|1970", prose) else None,
+        lean="past" if cues.PAST.search(f"{name} {prose}") and not cues.NOT_PAST.search(prose) else None,
         offered={} if numeric or "format" in param.schema or "pattern" in param.schema else _offered(param),
-        utc=bool(re.search(r"\bin utc\b|\(utc\)|\butc (?:time|date)|, utc\b", prose)),
-        exclusive=bool(re.search(r"\bexclusive\b|\bnot includ|\bnon-inclusive", prose)),
+        utc=bool(cues.IN_UTC.search(prose)),
+        exclusive=bool(cues.EXCLUSIVE.search(prose)),
         joiner=joined[2] if joined else "",
     )
 
@@ -123,15 +90,15 @@ def _spaced(name: str) -> str:
 
 
 def _unix(name: str, prose: str) -> tuple[str, ...]:
-    if not UNIX.search(f"{prose} {name}"):
+    if not cues.UNIX.search(f"{prose} {name}"):
         return ()
-    return ("x",) if re.search(r"\b(?:milli\w*|ms)\b", f"{name} {prose}") else ("X",)
+    return ("x",) if cues.MILLISECONDS.search(f"{name} {prose}") else ("X",)
 
 
 def _numeric(param: Param, name: str, prose: str) -> tuple[str, ...]:
-    if name.endswith("timestamp") and not re.search("video|audio|track|offset|position", prose):
+    if name.endswith("timestamp") and not cues.IN_MEDIA.search(prose):
         prose += " unix time"
-    layout, wording = PARTS.get(name.rpartition(" ")[2], ("", "$^"))
+    layout, wording = cues.PARTS.get(name.rpartition(" ")[2], ("", "$^"))
     bounds = f"{prose} {param.schema.get('minimum', 0)}-{param.schema.get('maximum')}"
     if param.kind == "integer" and layout and " per " not in name and re.search(wording, bounds):
         return (layout,)
@@ -141,17 +108,17 @@ def _numeric(param: Param, name: str, prose: str) -> tuple[str, ...]:
 def _declared(param: Param, name: str, prose: str, day_first: bool) -> tuple[str, ...]:
     """Return the layouts that make a parameter temporal whatever its name."""
     declared = param.schema.get("format", "")
-    if declared == "duration" or re.search(r"iso[ -]?8601 duration|duration.{0,20}iso[ -]?8601", prose):
+    if declared == "duration" or cues.ISO_DURATION.search(prose):
         return ("P",)
     if declared in FORMATS:
         spelled = spelled_layouts(param.description) if declared == "time" else ()
         return _fitting(param, (*spelled, FORMATS[declared]))[:1] or _fitting(param, USUAL)[:1] or (FORMATS[declared],)
-    if OTHER_NAME.search(name):
+    if cues.OTHER_NAME.search(name):
         return ()
     layouts = spelled_layouts(declared) or spelled_layouts(param.description) or _unix(name, prose)
     if not layouts and re.search(r"iso[ -]?8601|rfc[ -]?3339", prose):
         layouts = _shown(param, day_first) or _described(name, prose)
-    if re.search(r"\b(?:duration|elapsed|length)\b", name):
+    if cues.IS_DURATION.search(name):
         return ()
     return _fitting(param, layouts) or layouts
 
@@ -186,41 +153,41 @@ def _described(name: str, prose: str) -> tuple[str, ...]:
     if re.search(r"rfc[ -]?3339", prose):
         return (LOCAL + "Z",)
     if re.search(r"\biso\b|iso[ -]?8601", prose):
-        zoned = re.search(r"offset|time ?zone|\butc\b", prose) and not re.search(r"\b(?:without|no|not)\b", prose)
+        zoned = cues.ZONED.search(prose) and not cues.DENIAL.search(prose)
         return _iso(name.replace("due date", "due"), prose, LOCAL + "Z" * bool(zoned))
-    if re.search(r"\bday of (?:the )?week\b|\bweekday\b", f"{name} {prose}") and "date" not in f"{name} {prose}":
+    if cues.WEEKDAY.search(f"{name} {prose}") and "date" not in f"{name} {prose}":
         return ("dddd",)
-    if re.search(r"24[ -]?h(?:our|r)?\b(?!s)", prose):
+    if cues.CLOCK_24.search(prose):
         return (TIME,)
-    return ("h:mm A",) if re.search(r"12[ -]?h(?:our|r)?\b(?!s)|am/pm", prose) else ()
+    return ("h:mm A",) if cues.CLOCK_12.search(prose) else ()
 
 
 def _iso(name: str, prose: str, both: str) -> tuple[str, ...]:
     """Return the ISO layouts that suit a parameter's wording."""
-    timed = re.search(r"time|stamp", name) or re.search(r"date ?(?:and|&|-|/)? ?time|timestamp", prose)
-    if timed and not re.search(r"date or\b", f"{name} {prose}"):
+    timed = cues.NAMES_TIME.search(name) or cues.DATE_AND_TIME.search(prose)
+    if timed and not cues.DATE_OR.search(f"{name} {prose}"):
         return (both,)
-    return (DATE,) if DAY_NAME.search(name) and not timed and not re.search("deadline|due$", name) else (DATE, both)
+    return (DATE,) if cues.DAY_NAME.search(name) and not timed and not cues.DEADLINE.search(name) else (DATE, both)
 
 
 def _role(param: Param, name: str, prose: str) -> Role:
     if param.name in ("1", "2"):
         return "start" if param.name == "1" else "end"
-    opening = re.match(r"(?:the |an? |optional )*(\w+(?:[ -](?:in|out|off))?)", prose)
+    opening = cues.OPENING_WORD.match(prose)
     # The `dateTime` of an `end` object is an end.
     parent = _spaced(param.path[-2]) if len(param.path) > 1 else ""
     for text in (name, _spaced(opening[1]) if opening else "", parent):
-        for role, pattern in ROLES.items():
+        for role, pattern in cues.ROLES.items():
             if pattern.search(text):
                 return role
     return ""
 
 
 def _offered(param: Param) -> dict[When, str]:
-    if re.search(r"\b(?:resolve|convert|never|not use|not accept|instead of)", param.description, re.I):
+    if cues.REFUSES_WORDS.search(param.description):
         return {}
     words = re.findall(r"""(?<!\w)['"`]([A-Za-z][A-Za-z _]{1,20})['"`]""", param.description)
-    words += re.findall(r"(?:\bor|e\.g\.,?|such as|like),? (today|tomorrow|yesterday|now)\b", param.description)
+    words += cues.OFFERED_WORD.findall(param.description)
     found = [(word, find_dates(word.replace("_", " "))) for word in words]
     return {p.when: word for word, phrases in found for p in phrases if p.end - p.start == len(word)}
 

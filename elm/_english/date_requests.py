@@ -1,0 +1,38 @@
+"""Words around a date or time that say how to complete it."""
+
+import re
+
+TODAY_IS = re.compile(
+    r"(?:\btoday(?:'?s date)?(?: is|:|,|)"
+    r"|\bcurrent (?:date|time|datetime)(?: ?(?:and|/|&) ?time)?(?: is|:| is:)"
+    r"|\bnow(?: is| it is|:)|\bit(?: is|'s) (?:now|currently|today))[ '\"(*]{0,3}\Z",
+    re.I,
+)
+PAST = re.compile(
+    r"\b(?:did|was|were|had|spent|won|went|took|ate|ran|got|paid|bought|slept|woke|forgot|born|since|ago|yesterday"
+    r"|histor\w+|last (?:night|week|month|year)(?! of)"
+    r"|(?:happen|occurr|creat|updat|post|publish|fil|weigh|play|receiv)ed)\b"
+)
+FUTURE = re.compile(
+    r"\b(?:book|reserve|reservation|schedule|reschedule|remind|reminder|flights?|fly|hotels?|will|plan|planning|move"
+    r"|push|forecast|appointment|tickets?|due|deadline|available|trip|alarm|cancel)\b"
+)
+HALF_OF_DAY = re.compile(
+    r"\b(?:(morning|breakfast|wake|woke|waking|alarms?|sunrise|dawn|(?:get|got|and|be|was|me) up)"
+    r"|afternoon|evening|night|tonight|dinner|supper|lunch|drinks|table|movie|party|concert|bed|bedtime|asleep)\b"
+)
+LUNCH_WORDS = ("lunch", "table")
+OFFSET = re.compile(r"\b(?:before|after|prior to|ahead of|plus|minus)\b(?! at\b)|\+", re.I)
+CHANGE = re.compile(
+    r"\b(?:move|change|reschedule|push|shift|switch|postpone|instead|actually|make (?:it|that)|meant?)\b"
+)
+BREAK = re.compile(r"[.;!?] |\n|\b(?:and|then|also)\b")
+OLD_YEAR = re.compile(r"\b(?:born|birth\w*|dob|since|founded|built)\b")
+
+FILLER = re.compile(
+    r"(?:[\W_]|\b(?:at|on|in|of|the|by|for|from|to|until|till?|through|thru|between|and|since|before|after|around|about"
+    r"|starting|ending|within|during|this|date|time|is|year|month|s|a|sharp|approximately|exactly|el|le|am|um|il|à|las?)\b)*",
+    re.I,
+)
+"""What a span may hold besides its phrases."""
+LIMIT = re.compile(r"\b(?:until|till?|by|before|after|end(?:s|ing)?|back|return\w*|out)(?: at| on)?(?: the)? \Z")
