@@ -60,6 +60,8 @@ def _around_hour(match: Match, locale: str) -> Atom | None:
     said, way = match["n"], match["way"]
     if not (match["mark"] or match["h"] in NAMED_HOURS or uncounted(match) or way == "past"):
         return None
+    if match["unit"] and way in ("before", "after") and said not in (*PORTIONS, "a") and number(said) > 59:
+        return None  # A length, which shifts the time.
     if way == "past" or said in PORTIONS or match["unit"] and way != "of":
         return _clock(match, locale)
     minutes, hour = number(said), NAMED_HOURS.get(match["h"]) or (12 if "mid" in match["h"] else number(match["h"]))
@@ -156,7 +158,8 @@ COMMON_RULES: Rules = (
     (rf"(?P<h>{HOUR})(?P<mark>{_MARK}| ?uhr| ?o'? ?clock)", _clock),
     (rf"(?P<h>{HOUR})[ -]?ish", _uncounted_clock),
     (
-        rf"(?:a (?=quarter))?(?P<n>{either(PORTIONS)}|a(?= minute [tp])|{CARDINAL}|\d\d?)(?P<unit> ?(?:minutes?|mins?|mn))?[ -]"
+        rf"(?:a (?=quarter))?(?P<n>{either(PORTIONS)}|a(?= minute [tp])|{CARDINAL}|\d\d?)"
+        r"(?P<unit> ?(?:minutes?|mins?|mn))?[ -]"
         rf"(?P<way>past|after|{either(BACKWARD)})[ -](?P<h>{_NAMED}|{HOUR})(?P<mark>{_MARK}| ?o'? ?clock)?"
         rf"(?![:.]\d|[ -]{TWO_DIGITS}\b| {words.MONTH}\b)",
         _around_hour,

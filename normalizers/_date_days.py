@@ -13,7 +13,8 @@ from elm.normalizers._number_words import CARDINALS
 
 DAY_CUE = r"on|by|for|from|until|till?|through|thru|since|before|after|to|between|and|due|starting|about|it|of|is"
 MONTH_CUE = r"in|during|early|late|mid|of|for|from|until|till?|through|thru|since|before|after|by|between"
-_NOUNS = rf"people|guests|adults|times|items|thousand|hundred|o'? ?clock|{words.UNIT}|(?:business |working |work ?|week)days?|quarters"
+_NOUNS = rf"people|guests|adults|times|items|thousand|hundred|o'? ?clock|{words.UNIT}|quarters"
+_NOUNS += f"|{words.WORKDAY}"
 COUNTED = rf"(?![.,:]\d| ?{MERIDIEM}| ?%| (?:{_NOUNS})\b)"
 ORDINARY = {"may", "march", "mar", "jan", "dec", "sep", "oct", "august", "sat", "sun", "mon", "wed", "weds"}
 FOREIGN = (
@@ -24,7 +25,8 @@ EDGES: dict[str, Edge] = {"early": "early", "late": "late", "rest": "rest", "rem
 EDGES |= dict.fromkeys(("start", "beginning", "first day", "1st day"), "start")
 EDGES |= dict.fromkeys(("end", "last day", "final day"), "end")
 EDGES |= dict.fromkeys(("mid", "middle"), "middle")
-FROM_LAST = {"last": -1, "final": -1, "penultimate": -2, "second last": -2, "second to last": -2, "2nd last": -2}
+FROM_LAST = {"last": -1, "final": -1, "penultimate": -2, "next to last": -2}
+FROM_LAST |= {f"{nth} {to}last": -number(nth) for nth in ("second", "2nd", "third", "3rd") for to in ("", "to ")}
 PERIODS = {"wk": "week", "wkend": "weekend", "wknd": "weekend", "week-end": "weekend", "qtr": "quarter", "yr": "year"}
 
 
@@ -92,7 +94,8 @@ def _holiday(match: Match, locale: str) -> Atom:
 
 def _step(match: Match) -> int | None:
     beyond = {"after next": 2, "before last": -2, "last": -1, "next": 1}.get(match["beyond"])
-    beyond = beyond or match["beyond"] and -1  # "Friday just gone"
+    if match["beyond"] and not beyond:  # "Friday just gone"
+        return -1
     return beyond or (1 if match["step"] == "following" else words.step(match["step"]))
 
 
@@ -248,6 +251,7 @@ WORD_RULES: Rules = (
         rf"(?:,(?P<y>\d{{4}}| (?:3[2-9]|[4-9]\d){_ENDS})|{COUNTED})",
         _named,
     ),
+    (rf"{MONTH} \d\d?(?:st|nd|rd|th)? (?:2[5-9]|[3-9]\d){_ENDS}", _written),
     (rf"{_STEP}(?P<name>{words.HOLIDAY})", _holiday),
     (rf"{_STEP}(?P<m>{MONTH}){_BEYOND}", _month),
     (rf"(?:(?P<step>{STEP}|following) )?(?P<w>{WEEKDAY}){_BEYOND}", _weekday),

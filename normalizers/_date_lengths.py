@@ -4,7 +4,7 @@ import re
 
 from elm.normalizers._calendar import Length, When
 from elm.normalizers._date_atoms import UNCLEAR, Atom, follows
-from elm.normalizers._date_words import MONTH, STEP, UNITS, either, step
+from elm.normalizers._date_words import MONTH, STEP, UNITS, WORKDAY, either, step
 from elm.normalizers._quantities import Quantity, find_quantities
 
 REACH = 96
@@ -16,7 +16,7 @@ OPENING = re.compile(rf"(?:(?P<step>{STEP}) )?")
 HAS_UNIT = re.compile(
     r"[^\n]{1,48}?(?:\b|(?<=\d))(?:sec|min|mn|h[ru]|ho|day|night|fortn|w[eko]|mo|y[er]|qu|dec|cent|[smhdw]\d*\b)"
 )
-WORKING = re.compile(r"[ -](?:business |working |work ?|week)days?\b")
+WORKING = re.compile(rf"[ -]{WORKDAY}\b")
 WAY = re.compile(rf"(?:'?s?'? time\b)?(?: (?P<way>{either(DIRECTIONS)})\b)?(?![\w])")
 OF_PERIOD = re.compile(rf" (?:of|in) (?:{MONTH}|\d{{4}}|(?:the|{STEP}) (?:month|quarter|year))\b")
 # What the words before a length make of it: the sign of the shift, and whether it counts from an earlier mention.
@@ -41,7 +41,7 @@ def read_length(folded: str, start: int) -> Atom | None:
     if opening["step"]:
         return Atom(start, end, When(window=-length if step(opening["step"]) == -1 else length))
     way, said = tail["way"], folded[start:end]
-    if way in ("from", "from today") and ("night" in said or follows(folded, start, "for")):
+    if way in ("from", "from today") and (re.search(r"\bnight", said) or follows(folded, start, "for")):
         return Atom(start, end, When(length=length))
     if way == "back" and follows(folded, start, "push|move|it|that|by"):
         way = "later"

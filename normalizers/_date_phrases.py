@@ -134,8 +134,8 @@ def _read_numbers(folded: str, atoms: list[Atom]) -> list[Atom]:
             continue
         if linked and before.when.day and before.when.clock is None and not before.weak:
             way = int(_gap(RANGE, folded, before, atom) and not follows(folded, before.start, MOVED))
-            dated = When(before.when.year, before.when.month, before.when.day)
-            atoms[i] = replace(atom, when=_day_beside(dated, atom.number, way), weak=False)
+            first = When(before.when.year, before.when.month, before.when.day)
+            atoms[i] = replace(atom, when=_day_beside(first, atom.number, way), weak=False)
         elif (
             (linked and before.when.clock is not None)
             or (_takes_hour(before) and folded[before.end : atom.start] == " ")

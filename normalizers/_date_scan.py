@@ -14,7 +14,7 @@ from elm.normalizers._holidays import MOVING
 from elm.normalizers._number_words import WORDS
 from elm.normalizers._numerals import VULGAR
 
-_TABLES = (words.NUMBERS, words.MONTH_NUMBERS, words.WEEKDAY_NUMBERS, words.STEPS, words.COMING, words.FIXED)
+_TABLES = (words.MONTH_NUMBERS, words.WEEKDAY_NUMBERS, words.STEPS, words.COMING, words.FIXED)
 _MORE = (WORDS, clocks.PORTIONS, words.HOLIDAYS, MOVING, words.PARTS, days.EDGES, days.FROM_LAST, clocks.NAMED_HOURS)
 OPENERS = {re.split("[ -]", phrase)[0] for table in (*_TABLES, *_MORE, clocks.OTHER_PARTS) for phrase in table}
 OPENERS |= {word.removesuffix("s") for word in OPENERS}

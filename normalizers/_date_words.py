@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from elm.normalizers._calendar import MONTHS, MONTHS_IN, WEEKDAYS, Length, When
 from elm.normalizers._holidays import FIXED_DAYS, MOVING
 from elm.normalizers._number_words import CARDINALS, ORDINALS
+from elm.normalizers._numbers import find_numbers
 
 # Unlike `str.lower`, this keeps every offset.
 FOLD = str.maketrans(string.ascii_uppercase + "–—‑’\u00a0\u202f\t", string.ascii_lowercase + "---'   ")
@@ -20,15 +21,9 @@ def either(words: Iterable[str]) -> str:
     return "(?:" + "|".join(sorted(words, key=len, reverse=True)) + ")"
 
 
-def _compounds(tens: Iterable[tuple[str, int]], ones: list[str]) -> dict[str, int]:
-    return {f"{ten}{gap}{one}": n + i for ten, n in tens for i, one in enumerate(ones[:9], 1) for gap in " -"}
-
-
 ONES = [{n: word for word, n in reversed(CARDINALS.items())}[n] for n in range(1, 20)]
 FIRSTS = [{n: word for word, n in reversed(ORDINALS.items())}[n] for n in range(1, 21)]
 TENS = {word: n for word, n in CARDINALS.items() if n >= 20}
-NUMBERS = CARDINALS | ORDINALS
-NUMBERS |= _compounds(TENS.items(), ONES) | _compounds(TENS.items(), FIRSTS)
 MONTH_NUMBERS = {name.lower()[:size]: n for n, name in enumerate(MONTHS, 1) for size in (3, 9)}
 MONTH_NUMBERS |= {"sept": 9}
 WEEKDAY_NUMBERS = {name.lower()[:size]: n for n, name in enumerate(WEEKDAYS) for size in (3, 9)}
@@ -93,6 +88,7 @@ FIXED |= {
     for way in ("next", "previous")
     for kind in ("business", "working")
 }
+WORKDAY = r"(?:business |working |work ?|week)days?"
 UNIT = r"(?:[smhdw]|(?:sec|second|min|minute|mn|hr|hour|day|night|wk|week|fortnight|mo|month|yr|year|decade)s?)"
 # People write EST all year round, so a region's abbreviations all mean its wall clock.
 REGIONS = {
@@ -145,12 +141,16 @@ DATEPARSER = threading.Lock()
 """dateparser keeps its settings and locales in shared state."""
 
 
+@lru_cache(maxsize=1024)
 def number(text: str) -> int:
-    """Return a cardinal or ordinal that one of the patterns above matched."""
-    if spoken := re.fullmatch(r"(\w+) (hundred|thousand)(?: and)? ?(.*)", text):
-        return NUMBERS.get(spoken[1], 1) * (100 if spoken[2] == "hundred" else 1000) + number(spoken[3] or "0")
-    text = re.sub(r"^(?:oh|o|zero)[ -]", "", text)
-    return NUMBERS[text] if text in NUMBERS else int(text.rstrip("stndrh"))
+    """Return a cardinal, an ordinal or a spoken year that one of the patterns above matched."""
+    if text[0].isdigit():
+        return int(text.rstrip("stndrh"))
+    said = "the " + re.sub(r"^(?:oh|o|zero)[ -]", "", text)  # So that "twenty second" is no length.
+    (found,) = find_numbers(said)
+    if found.unclear or found.end < len(said):
+        raise ValueError(text)
+    return int(found.value)
 
 
 def step(word: str | None) -> int | None:
@@ -161,10 +161,7 @@ def year(text: str) -> int:
     """Return a year of four digits, of two, or spoken."""
     if text.isdecimal():
         return int(text) + (0 if len(text) == 4 else 1900 if int(text) > 68 else 2000)  # POSIX's pivot.
-    if re.search("hundred|thousand", text):
-        return number(text)
-    century, rest = re.split("[ -]", text, maxsplit=1)
-    return number(century) * 100 + number(rest)
+    return number(text)
 
 
 def zone(match: re.Match[str]) -> tzinfo | None:

@@ -23,7 +23,7 @@ MAX_TERMS = 40
 TERM = re.compile(rf"(?P<digits>\d|(?<![\w.)\]])\.\d|[{VULGAR}])|[A-Za-zÀ-ÿπ]+|&|,(?= +[A-Za-z])")
 PAUSE = re.compile(HESITATION)
 SPACED_HYPHEN = r"(?<=ty) - (?=(?:one|two|three|four|five|six|seven|eight|nine|first|second|third|[a-z]{3,5}th)\b)"
-GAP = re.compile(rf"{HESITATION}|{SPACED_HYPHEN}|[ \t\u00a0]{{1,8}}|[-‑](?=[A-Za-z])|")
+GAP = re.compile(rf"{HESITATION}|{SPACED_HYPHEN}|[ \t\u00a0]{{1,8}}|[-‑](?=[A-Za-z])|(?<=ty)-(?=[1-9]\b)|")
 PLURAL_TIME = re.compile(r"[ -](?:hours|days)\b", re.I)
 HYPHENATED = re.compile(r"-[A-Za-z]")
 OTHER_MEASURE = re.compile(r"[ -]?(?:%|percent|(?:year|month|week)s?\b)", re.I)
@@ -92,6 +92,8 @@ class Phrases:
         """Return the longest number that starts with a term."""
         if first.word in ("pi", "π") and (pi := PI.match(self.text, first.start)):
             return Number(first.start, pi.end(), Fraction(math.pi) / int(pi[1] or 1), pi.span(), "words")
+        if first.numeral and first.kind == "parts":  # "8ths", with no count before it
+            return first.numeral._replace(form="words", unclear=True)
         if not first.kind or (first.numeral and (first.numeral.form == "ordinal" or not self.after(first).kind)):
             return first.numeral
         if first.kind == "digits" and first.value.denominator > 1:
@@ -309,7 +311,9 @@ class Phrases:
         if is_tens and following.kind in ("ordinal", "parts") and following.value < 10 and following.word != "quarters":
             divisor, term = divisor + following.value, following
         if term.numeral and term.kind == "ordinal":  # "a 10th of", "one 4th"
-            is_part = following.word == "of" or (first.kind == "small" and PHRASE_END.match(self.text, term.end))
+            is_part = following.word == "of" or (
+                (first.kind == "small" or is_expected) and PHRASE_END.match(self.text, term.end)
+            )
             return Reading(term, 1 / divisor) if is_part and count == 1 < divisor and not first.numeral else None
         if term.kind == "parts":
             return Reading(term, count / divisor) if term.word != "quarters" or count < 4 else None

@@ -54,7 +54,8 @@ KINDS: dict[str, dict[str, int]] = {
 }
 WORDS = {word: (kind, value) for kind, words in KINDS.items() for word, value in words.items()}
 _JOINABLE = "|".join(sorted((*CARDINALS, *ORDINALS, *POWERS), key=len, reverse=True))
-RUN_TOGETHER = re.compile(rf"({_JOINABLE})(?:{_JOINABLE}){{1,8}}")
+# "Fourten" is a slip, and not a four and a ten.
+RUN_TOGETHER = re.compile(rf"(?!(?:four|six|seven|eight|nine)ten\Z)({_JOINABLE})(?:{_JOINABLE}){{1,8}}")
 
 # What follows a number that counts nothing: the end of a clause, or a word that is no noun.
 PHRASE_END = re.compile(

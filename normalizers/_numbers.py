@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from elm.normalizers._number_phrases import TERM, Phrases
-from elm.normalizers._number_words import CARDINALS, ORDINALS, POWERS, RUN_TOGETHER, WORDS, mistyped
+from elm.normalizers._number_words import CARDINALS, HESITATION, ORDINALS, POWERS, RUN_TOGETHER, WORDS, mistyped
 from elm.normalizers._numerals import Number
 
 MINUS = re.compile(
@@ -27,7 +27,11 @@ BAKERS = re.compile(r"\b(?:an? )?baker['’]?s \Z", re.I)
 THOUSANDS = re.compile(r" ?k\b", re.I)
 LETTERS = re.compile("[A-Za-z]{3}")
 ZEROS = re.compile(r"00+\b(?![:./-]\d)")
-GLUE = re.compile(r"(?P<link>(?:[ -]+(?:and|point|an?|oh|double|triple))+)?(?:[ \t]+|-)", re.I)
+GLUE = re.compile(
+    rf"(?:{HESITATION}(?=and))?(?P<link>(?:[ -]*(?:and|point|an?|oh|double|triple)\b)+)?"
+    rf"(?:(?P<pause>{HESITATION})|[ \t]+|-)",
+    re.I,
+)
 
 
 def find_numbers(text: str, *, decimal: str = ".") -> Iterator[Number]:
@@ -61,6 +65,8 @@ def _fragments(phrases: Phrases) -> Iterator[tuple[Number, str]]:
 
 def _is_one_phrase(phrases: Phrases, one: Number, other: Number, slip: str) -> bool:
     """Whether two neighbours that the grammar could not join were still meant as one number."""
+    if one.end == other.start and LETTERS.search(phrases.text, one.start, other.end) and not (slip or one.weak):
+        return "words" in (one.form, other.form)  # "twenty1"
     glue = GLUE.fullmatch(phrases.text, one.end, other.start) if other.start - one.end < 20 else None
     if not glue or "ordinal" in (one.form, other.form) or other.weak:
         return False
@@ -80,7 +86,7 @@ def _is_one_phrase(phrases: Phrases, one: Number, other: Number, slip: str) -> b
     is_range = phrases.text[one.end] == "-"
     return (
         is_worded
-        and not (glue["link"] or is_range or other.start < other.core[0])
+        and not (glue["link"] or glue["pause"] or is_range or other.start < other.core[0])
         and phrases.counts_nothing(other.end)
     )
 

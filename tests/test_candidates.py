@@ -159,3 +159,7 @@ def test_no_value_keeps_a_fence_or_its_language_tag(opening, ending):
 def test_the_language_tag_is_a_value_of_its_own():
     tool = function("run", ["runtime"], runtime="string")
     assert "ruby" in Selector([tool]).candidates("run ```ruby\nputs 1\n```", "run")["runtime",]
+
+
+def test_a_digit_in_a_word_does_not_make_an_example_a_number():
+    assert offered("example", "the carbon dioxide", gas=string("e.g. 'co2' or 'order 4512'")) == ["co2"]

@@ -359,3 +359,17 @@ def test_a_mistyped_moment_is_never_another_one():
     slipped = [(slip(text, rng), value) for rng, text, value in said_moments(2, 100)]
     found = [(text, values(f"on [{text}] please", LOCAL) - {value}) for text, value in slipped]
     assert [(text, wrong) for text, wrong in found if wrong] == []
+
+
+def test_a_length_moves_a_day_or_a_time_by_all_of_itself():
+    rng, noon = random.Random(3), datetime(2026, 6, 10, 12)
+    for _ in range(12):
+        hundreds, rest, sign = rng.randint(1, 5), rng.randint(1, 99), rng.choice([1, -1])
+        count = 100 * hundreds + rest
+        said = rng.choice(
+            [count, f"{hundreds} hundred and {rest}", f"{SMALL[hundreds]} hundred, uh, {spoken(rest, rng)}"]
+        )
+        way, operator = ("after", "plus") if sign > 0 else ("before", "minus")
+        day = rng.choice([f"{said} days {way} June 10", f"June 10 {operator} {said} days"])
+        check(f"on [{day}]", DAY, f"{noon + timedelta(sign * count):%Y-%m-%d}")
+        check(f"at [{said} minutes {way} noon]", CLOCK, f"{noon + timedelta(minutes=sign * count):%H:%M}")

@@ -1,6 +1,7 @@
 """A quantity is read whole or not at all, in whatever way it is said."""
 
 import random
+import re
 import string
 from fractions import Fraction
 
@@ -163,6 +164,10 @@ def sayings(rng):
     yield small + 0.5, f"{spell(rng, small, 0.5)} and {rng.choice(['a half', 'a 1/2', 'one half', '½'])}"
     yield (small + 0.75) * 1e6, f"{spell(rng, small, 0.5)} million and three quarters"
     yield small * 100, f"{small / 10}{rng.choice(['k', ' k', ' thousand', ' grand'])}"
+    yield small + cents / 100, f"{spell(rng, small, 0.5)} dollars and {spell(rng, cents, 0.5)} cents"
+    yield whole, re.sub(r"(?<=(?:dred|sand|lion)) ", lambda _: rng.choice([" ", " uh ", ", um, "]), spell(rng, whole))
+    parts = rng.choice([4, 5, 8, 10, 16, 100])
+    yield small / parts, f"{spell(rng, small, 0.5)} {parts}ths"
 
 
 def mistype(rng, said):
@@ -185,3 +190,35 @@ def test_a_value_comes_back_right_and_once_mistyped_right_or_not_at_all(seed):
         assert selector.candidates(frame.format(said), "set")["amount",] == right, said
         for slip in (mistype(rng, said), mistype(rng, said)):
             assert selector.candidates(frame.format(slip), "set")["amount",] in (right, []), slip
+
+
+def parted(rng):
+    """Yield a parameter, a value, and a way to say it whose parts must not be read alone."""
+    big, cents, minutes = rng.randint(2, 99), rng.randint(10, 99), rng.randint(10, 59)
+    said, way = spell(rng, big, 0.5), rng.choice(["below", "above"])
+    step = big if way == "above" else -big
+    yield "amount", big + cents / 100, f"{said} {rng.choice(['dollars', 'euros'])} and {spell(rng, cents, 0.5)}"
+    yield "amount", big + cents / 100, f"${big} and {cents}"
+    yield "minutes", 60 * big + minutes, f"{said} hours and {spell(rng, minutes, 0.5)}"
+    yield "minutes", 60 * big, f"{said} {rng.choice(['solid', 'uninterrupted', 'or so', 'um'])} hours"
+    yield "celsius", step, f"{said} {rng.choice(['degrees ', ''])}{way} {rng.choice(['zero', 'freezing'])}"
+    yield "fahrenheit", 32 + step, f"{said} degrees {way} freezing"
+    letter, megabytes = rng.choice([("K", 0.001), ("M", 1), ("G", 1000), ("g", 1000), ("T", 10**6)])
+    yield "size_mb", cents / 10 * megabytes, f"{cents / 10}{letter}"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_quantity_in_parts_comes_back_whole(seed):
+    for name, value, said in parted(random.Random(seed)):
+        assert offered(f"make it {said}, please", **{name: NUMBER}) == [pytest.approx(value)], said
+
+
+@table(
+    "10 dollars and 20 to Bob = | 10 dollars and 5 for Bob = 10, 5 | $5, $10 and 20 = 5, 10, 20 | 2 hours less 5 mins ="
+)
+def test_a_number_that_may_or_may_not_be_a_part(said, values):
+    assert offered(said, amount=NUMBER) == values
+
+
+def test_a_power_gives_its_parts_to_a_tool_that_takes_two():
+    assert {2, 3, 4, 5} <= set(offered("2^3 and 4^5", base=INTEGER, exponent=INTEGER))
