@@ -1,20 +1,24 @@
 """Atoms for lengths of time: "for 45 minutes", "two hours ago", "the last 3 days". The number grammar reads them."""
 
 import re
+from functools import lru_cache
 
 from elm.normalizers._calendar import Length, When
 from elm.normalizers._date_atoms import UNCLEAR, Atom, follows
 from elm.normalizers._date_words import MONTH, STEP, UNITS, WORKDAY, either, step
+from elm.normalizers._number_phrases import Phrases
 from elm.normalizers._quantities import Quantity, find_quantities
 
-REACH = 96
+REACH = 48
+"""How far a length may go on after its first number."""
 DIRECTIONS = dict.fromkeys(("from now", "from today", "hence", "later", "after", "following", "from"), 1)
 DIRECTIONS |= dict.fromkeys(("ago", "back", "earlier", "sooner", "before", "prior to", "ahead of"), -1)
 FROM_NOW = ("ago", "back", "from now", "from today", "hence")
 OPENING = re.compile(rf"(?:(?P<step>{STEP}) )?")
 # Reading quantities costs more than matching a pattern, so it waits for something like a unit.
 HAS_UNIT = re.compile(
-    r"[^\n]{1,48}?(?:\b|(?<=\d))(?:sec|min|mn|h[ru]|ho|day|night|fortn|w[eko]|mo|y[er]|qu|dec|cent|[smhdw]\d*\b)"
+    r"[ -]?[smhdw](?![a-z])|(?: of an?| an?|[ -][a-z]{2,14})?[ -]?"
+    r"(?:sec|min|mn|h[ru]|hou|day|night|fortn|wee|wk|work|mo|ye|yr|qu|dec|cent)"
 )
 WORKING = re.compile(rf"[ -]{WORKDAY}\b")
 WAY = re.compile(rf"(?:'?s?'? time\b)?(?: (?P<way>{either(DIRECTIONS)})\b)?(?![\w])")
@@ -30,9 +34,11 @@ LEADS = (
 def read_length(folded: str, start: int) -> Atom | None:
     """Return the length that starts at a position, as a window, a shift or a plain duration."""
     opening = OPENING.match(folded, start)
-    if not (opening and HAS_UNIT.match(folded, opening.end())):
+    phrases = Phrases(folded)
+    first = opening and phrases.number(phrases.term(opening.end()))
+    if not (opening and first and HAS_UNIT.match(folded, first.end)):
         return None
-    size, length = _length(folded[opening.end() : opening.end() + REACH])
+    size, length = _length(folded[opening.end() : first.end + REACH])
     tail = WAY.match(folded, end := opening.end() + size)
     if not (size and tail):
         return None
@@ -51,6 +57,7 @@ def read_length(folded: str, start: int) -> Atom | None:
     return Atom(start, tail.end(), when, weak=said == "a second" and not sign)
 
 
+@lru_cache(maxsize=1024)
 def _length(text: str) -> tuple[int, Length | None]:
     """Return how much of a text's start is a length of time, and that length unless it is unclear."""
     quantities = find_quantities(text)
