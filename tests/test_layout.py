@@ -62,13 +62,12 @@ def test_only_one_package_makes_candidates():
 
 # These match the keys of other programs' JSON, or write training text, or show an option's choices.
 NOT_CUES = ("_english", "dialects.py", "schemas.py", "training", "_cli")
-NOT_YET = ("_values", "_candidates")
 
 
 def test_english_has_one_home():
     """Finds the two forms that word lists take: a pattern of alternative words, and the stems of a literal."""
     paths = [path.relative_to(ROOT) for path in (ROOT / "elm").rglob("*.py")]
-    sources = {path: (ROOT / path).read_text("utf-8") for path in paths if not {*path.parts} & {*NOT_CUES, *NOT_YET}}
+    sources = {path: (ROOT / path).read_text("utf-8") for path in paths if not {*path.parts} & {*NOT_CUES}}
     assert sources
     assert [path for path, text in sources.items() if re.search(r'[a-z]{2}\|[a-z]{2}|\bstems\(\s*"[a-z]', text)] == []
 
