@@ -60,8 +60,9 @@ def test_only_one_package_makes_candidates():
     assert makers == {"_candidates"}
 
 
-# These match the keys of other programs' JSON, or write training text, or show an option's choices.
-NOT_CUES = ("_english", "dialects.py", "schemas.py", "training", "_cli")
+# These match the keys of other programs' JSON, or write training text, or show an option's choices,
+# or match notation such as `hh:mm` and `sqrt`.
+NOT_CUES = ("_english", "dialects.py", "schemas.py", "training", "_cli", "shape.py", "wholes.py")
 
 
 def test_english_has_one_home():
