@@ -48,3 +48,10 @@ def test_a_wrong_answer_is_taught_beside_the_right_one(tmp_path):
 
 def test_a_right_answer_teaches_nothing(tmp_path):
     assert list(mistakes(SHIPPED, example("> fire_kiln: fire the kiln at <degrees|900> degrees\n", tmp_path))) == []
+
+
+@pytest.mark.parametrize(("retry", "is_taught"), [(900, True), (800, False)])
+def test_a_value_that_a_retry_replaced_teaches_nothing(retry, is_taught, tmp_path):
+    calls = f'  c: fire_kiln {{"degrees": 900}} -> Error: no\n  c: fire_kiln {{"degrees": {retry}}} -> ok\n'
+    ((_, (label,)),) = example("> fire_kiln: fire at <degrees|900>\n" + calls, tmp_path).calls
+    assert label.traced == is_taught

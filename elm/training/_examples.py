@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
+from elm._conversation.attempts import attempts
 from elm._conversation.messages import parse_conversation
 from elm._conversation.model import Conversation, Span, Turn
 from elm._english.words import WORD, squashed
@@ -107,7 +108,7 @@ def from_case(app: App, case: Case) -> Example:
 def _placed(label: Label, tool: Tool, conversation: Conversation) -> Label:
     """Point an implied value at the prompt or result that spells it out."""
     param = next((slot for slot in tool.slots if slot.path == label.leaf), None)
-    if param is None:
+    if param is None or _is_superseded(label, tool, conversation):
         return replace(label, traced=False)
     if label.value is None or param.options:
         return label
@@ -118,6 +119,16 @@ def _placed(label: Label, tool: Tool, conversation: Conversation) -> Label:
     if spelled := tuple(span for span in found if any(map(span.overlaps, label.spans))):
         return replace(label, spans=spelled)
     return replace(label, spans=found, traced=bool(found), named=next(iter(label.spans), None))
+
+
+def _is_superseded(label: Label, tool: Tool, conversation: Conversation) -> bool:
+    """Whether a value failed and the retry had another, so that it is right at one step and wrong at the next."""
+    made = [attempt for attempt in attempts(conversation) if attempt.call.name == tool.name]
+    if len(made) < 2 or not made[0].error or not (label.spans or label.value):
+        return False
+    said = conversation.text(label.spans[0]) if label.value is None else label.value
+    first, *later = (str(attempt.call.arguments.get(str(label.path[0]))) for attempt in made)
+    return first == str(said) and first not in later
 
 
 def from_row(row: Mapping[str, Any]) -> Example:
