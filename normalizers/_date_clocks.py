@@ -22,7 +22,7 @@ ANNOUNCED = r"at|@|until|till?"
 def _one_unit(match: Match, locale: str) -> Atom:
     unit = words.UNITS[match["unit"]]
     part = "night" if match["unit"] == "night" else None
-    return atom(match, When(shift=unit if match["way"] == "after" else -unit, refers=True, part=part))
+    return atom(match, When(shift=unit if match["way"] in ("after", "following") else -unit, refers=True, part=part))
 
 
 def _a_week_on(match: Match, locale: str) -> Atom | None:
@@ -34,7 +34,7 @@ def _a_week_on(match: Match, locale: str) -> Atom | None:
 
 def _day_week(match: Match, locale: str) -> Atom | None:
     """Read "Friday week"."""
-    cued = after(match, rf"{WEEKDAY}|today|tomorrow") and uncounted(match)
+    cued = after(match, rf"{WEEKDAY}|today|tomorrow|yesterday") and uncounted(match)
     return atom(match, When(shift=words.UNITS[match[0]], refers=False)) if cued else None
 
 
@@ -148,6 +148,7 @@ DIGIT_RULES: Rules = (
     (rf"(?P<h>\d\d?)[.h ]?(?P<m>[0-5]\d)(?P<mark>{_MARK}| ?uhr)", _clock),
     (r"(?P<h>\d\d?) ?(?P<mark>h) ?(?P<m>[0-5]\d)", _hours_and_minutes),
     (r"(?:(?<=at )|(?<=@ ))(?P<h>\d\d?) (?P<m>[0-5]\d)", _cued_clock),
+    (r"(?P<h>\d\d?)[. ](?P<m>[0-5]\d)(?= in the (?:morning|afternoon|evening))", _clock),
     (r"(?P<h>\d\d?)\.(?P<m>[0-5]\d)", _cued_clock),
     (r"(?P<h>\d\d?)(?P<m>[0-5]\d)(?P<mark> ?(?:hrs|hours|h))?", _cued_clock),
     (r"(?P<h>\d\d?)(?P<mark>h|a|p)", _cued_clock),
@@ -172,7 +173,7 @@ COMMON_RULES: Rules = (
     ),
 )
 WORD_RULES: Rules = (
-    (r"(?P<unit>day|night|week|month|year) (?P<way>after|before)", _one_unit),
+    (r"(?P<unit>day|night|week|month|year) (?P<way>after|following|before|prior to)", _one_unit),
     (r"week|fortnight", _day_week),
     (rf"(?P<h>{OH}|{CARDINAL}) (?P<mark>hundred(?: hours)?)", _cued_clock),
     (rf"(?P<n>half) (?P<h>{HOUR})(?P<mark>{_MARK})?", _uncounted_clock),

@@ -15,7 +15,7 @@ DAY_CUE = r"on|by|for|from|until|till?|through|thru|since|before|after|to|betwee
 MONTH_CUE = r"in|during|early|late|mid|of|for|from|until|till?|through|thru|since|before|after|by|between"
 _NOUNS = rf"people|guests|adults|times|items|thousand|hundred|o'? ?clock|{words.UNIT}|quarters"
 _NOUNS += f"|{words.WORKDAY}"
-COUNTED = rf"(?![.,:]\d| ?{MERIDIEM}| ?%| (?:{_NOUNS})\b)"
+COUNTED = rf"(?![.,:]\d| ?{MERIDIEM}| ?%| (?!second\b)(?:{_NOUNS})\b)"
 ORDINARY = {"may", "march", "mar", "jan", "dec", "sep", "oct", "august", "sat", "sun", "mon", "wed", "weds"}
 FOREIGN = (
     r"(?:ene|j[aä]n|gen|f[eé][bv]|m[aäÄ]r|maa|a[bpv]r|ma[iyg]|mei"
@@ -240,7 +240,7 @@ COMMON_RULES: Rules = (
     (rf"(?P<n>{ORDINAL}|(?:last|final)(?= quarter of {_PERIOD})) (?P<kind>quarter|qtr)", _quarter),
     (r"(?P<n>first|1st|second|2nd) (?P<kind>half)(?= of (?:\d{4}|\w+ year))", _quarter),
     (rf"(?P<n>\d\d?|{CARDINAL}) (?P<w>{WEEKDAY})s (?P<way>from now|from today|hence|ago|back)", _weekdays_away),
-    (rf"(?P<d>{ORDINAL})(?:(?: day)? of the month| day(?= (?:of|in) {STEP} month))?", _ordinal),
+    (rf"(?P<d>{ORDINAL})(?! last day)(?:(?: day)? of the month| day(?= (?:of|in) {STEP} month))?", _ordinal),
     (either(words.FIXED), _fixed),
     (rf"(?:\d\d?|{either(words.ONES[:12])})(?![.,:/]\d| ?[%°])", _bare),
 )

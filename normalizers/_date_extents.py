@@ -14,7 +14,9 @@ REACH = 48
 SPELLED = either([*CARDINALS, *ORDINALS, "hundred", "thousand", "oh"])
 NUMBER = rf"(?:\d+(?:st|nd|rd|th)?|{SPELLED})"
 UNIT = r"(?:minute|min|hour|day|weekday|night|week|weekend|fortnight|month|quarter|year)s?"
+PLACE = rf"(?:{ORDINAL}|\d+(?:st|nd|rd|th)|last|final)"
 SEASON = r"(?:spring|summer|autumn|fall|winter)"
+LAST = r"(?=[.,!?](?!\d)|$)"
 GAP = r"(?:,? |[-/.](?! ))"
 BRIDGE = rf"(?:{GAP}(?:{NUMBER}|of|the|at|on|in|past|{UNIT}|{MERIDIEM}))"
 """What may stand between a mistyped word and the rest of its phrase."""
@@ -27,37 +29,37 @@ def _before(pattern: str) -> re.Pattern[str]:
 # What the phrase must be, and the words that then make it mean something else.
 BEFORE = (
     ("any", _before(rf"(?:few|several|some|many|{NUMBER}) (?:\w+ )?{UNIT} (?:before|after|prior to) (?:the )?")),
-    ("day", _before(rf"(?:few|several) {UNIT} from |(?:weekend (?:before|after)|eve of) (?:the )?")),
+    ("day", _before(rf"(?:few|several) {UNIT} from |eve of (?:the )?")),
     (
         "weekday",
         _before(rf"(?:{ORDINAL}|next|holy|whit|advent|remembrance|super(?: bowl)?|small business|bank holiday) "),
     ),
     ("stepped", _before(r"(?:next|last) |(?:second|2nd|third|3rd)[ -]")),
     ("last", _before(r"(?:next|second|2nd|third|3rd)[ -](?:to|from)[ -](?:the )?")),
-    ("holiday", _before(rf"(?:orthodox|jewish|persian|islamic|uk|(?:{ORDINAL}|last|final) (?:day|night) of|end of) ")),
+    ("holiday", _before(rf"(?:orthodox|jewish|persian|islamic|uk|{PLACE} (?:day|night) of|end of) ")),
     ("quarter", _before(r"(?:fy ?\d*|fiscal(?: year)?(?: \d+)?) ")),
-    (
-        "period",
-        _before(
-            rf"(?:{ORDINAL}|\d+(?:st|nd|rd|th)|last|final) (?:\w+ )?(?:{UNIT}|half|part|{WEEKDAY}) (?:of|in) (?:the )?"
-        ),
-    ),
+    ("period", _before(rf"(?:{PLACE} (?:\w+ )?(?:{UNIT}|part|{WEEKDAY})|half) (?:of|in) (?:the )?")),
     ("period", _before(rf"(?:\d+(?:st|nd|rd|th)|{SEASON}) (?:of )?|\d+[-/.]")),
+    ("lone day", _before(rf"{ORDINAL} of the ")),
     ("spelled", _before(rf"(?:{either(words.TENS)}|hundred|thousand|oh|point)(?: and)?[ -]")),
     ("clock", _before(rf"(?:{NUMBER}|half|quarter|minutes) past |(?:half|quarter|minutes) (?:to|till?|after|before) ")),
+    ("clock", _before(rf"(?<=at ){NUMBER} (?:after|before) ")),
     ("spelled hour", _before(rf"(?<!for ){either(words.ONES[:12])} ")),
     ("length", _before(rf"\d+[,/-]|{NUMBER} (?:or |to )")),
 )
 AFTER = (
+    ("the weekday", re.compile(r" (?:before|after|prior to|following)\b(?! \d| all\b)")),
     ("day", re.compile(r" (?:after next|before last)\b(?! \w)| of (?:every|each) (?:other )?month\b")),
+    ("day", re.compile(rf"(?: (?:plus|minus|\+|but) {NUMBER}|, 1[0-4]\d\d){LAST}|(?:,? \d+)? ?b\.?c\.?e?{LAST}")),
     ("any", re.compile(r" ?(?:[ap]\.m\b\.?|pm\b)| and a (?:half|quarter|bit)\b")),
-    ("holiday", re.compile(r"(?:'s)? (?:eve|week)\b")),
+    ("clock", re.compile(rf" ?(?:[ap]n|[oqs]m){LAST}")),
+    ("holiday", re.compile(r"(?:'s)? (?:eve|week)\b|(?<=s day) in (?:the uk|britain|england)\b")),
     ("quarter", re.compile(r" (?:of )?(?:the )?(?:fy ?\d*|fiscal)\b")),
     ("dated", re.compile(r"(?:[-:]\d\d){2,3}\b")),
     ("open", re.compile(rf"(?:[-/:]\d+|\.\d+)+\w*|(?:[ -]{NUMBER})+(?: ?{MERIDIEM}|\b(?={NOT_A_COUNT.pattern}))")),
     ("open", re.compile(rf"(?:(?<=ty)-|(?:(?<= oh)| oh) )[a-z]+|[ -][a-z]+ {MERIDIEM}(?! i\b)(?<! i am)")),
     ("shift", re.compile(rf" (?:and )?{NUMBER}\b(?={NOT_A_COUNT.pattern})")),
-    ("length", re.compile(r" or (?:two|three)(?=[.,!?]|$)")),
+    ("length", re.compile(rf" or (?:two|three){LAST}")),
 )
 HOLIDAY = re.compile(words.HOLIDAY)
 ADJECTIVE = _before(r"([a-z]{2,}(?:an|ish|ese|ch|i|ss|ek)) ")
@@ -77,23 +79,26 @@ def _is_slip(match: re.Match[str]) -> bool:
 def whole_extent(folded: str, start: int, end: int, when: When, limits: tuple[int, int]) -> tuple[int, int]:
     """Return a phrase's extent with the unread words that belong to it. `limits` are where its neighbours lie."""
     left, right = max(limits[0], start - REACH), min(limits[1], end + REACH)
+    said, is_dated = folded[start:end], bool(when.year and when.day and when.clock is None)
     is_open = bool(OPEN.search(folded, start, end)) and ":" not in folded[end - 3 : end]
     kinds = {
         "any": not when.length,
         "day": when.names_day,
-        "weekday": bool(re.match(WEEKDAY, folded[start:end])) and not when.day,
+        "weekday": bool(re.match(WEEKDAY, said)) and not when.day,
+        "the weekday": folded.endswith("the ", 0, start) and bool(re.fullmatch(rf"{WEEKDAY}|weekend", said)),
         "period": when.names_day and not (when.day or when.holiday or when.unit == "day" or when.weekday is not None),
-        "spelled": bool(re.match(rf"{SPELLED}\b", folded[start:end])),
+        "spelled": bool(re.match(rf"{SPELLED}\b", said)),
         "stepped": folded.startswith(("next ", "last "), start) and when.names_day,
         "last": folded.startswith("last ", start),
         "holiday": bool(when.names_day and HOLIDAY.match(folded, start)),
+        "lone day": bool(when.day and not when.month),
         "quarter": bool(when.months),
-        "dated": bool(when.year and when.day and when.clock is None),
-        "spelled hour": when.clock is not None and bool(re.fullmatch(rf"{SPELLED} ?{MERIDIEM}", folded[start:end])),
+        "dated": is_dated,
+        "spelled hour": when.clock is not None and bool(re.fullmatch(rf"{SPELLED} ?{MERIDIEM}", said)),
         "clock": when.clock is not None,
         "length": bool(when.length or when.shift and not when.names_day),
         "shift": bool(when.shift and when.shift.seconds and folded[end - 1] in "rs"),
-        "open": is_open and not (when.year and when.day and when.clock is None),
+        "open": is_open and not is_dated,
     }
     starts = [m.start() for kind, rule in BEFORE if kinds[kind] and (m := rule.search(folded, left, start))]
     starts += [m.start() for m in WORDS_BEFORE.finditer(folded, left, start) if _is_slip(m)]

@@ -8,7 +8,7 @@ from elm.normalizers import _date_words as words
 from elm.normalizers._calendar import Length, When
 from elm.normalizers._date_atoms import NOT_A_COUNT, Atom
 
-_LINKS = "at|on|in|of|the|@|around|about|approximately|exactly|early|late|by|from|between|starting|for"
+_LINKS = "at|on|in|of|the|@|around|about|approximately|exactly|early|late|by|from|between|starting|for|sharp"
 GLUE = re.compile(rf"(?:'s|\)|[.,])? {{0,3}}\(?(?:(?:{_LINKS}) ?){{0,3}}")
 YEAR_GLUE = re.compile(r"[-/]|[.,]? ?(?:(?:of|in)(?: the year)? )?")
 SIGNS = {" plus ": 1, " + ": 1, "+": 1, " minus ": -1}
@@ -74,6 +74,8 @@ def _adjusted(left: When, right: When, gap: str) -> tuple[When, When]:
     is_today = left in (words.FIXED["today"], words.FIXED["same day"])
     if is_today and gap == " " and right.step and right.unit in ("week", "month", "year") and len(facts(right)) == 2:
         return left, When(shift=_steps(right.unit, right.step))  # "This day next month"
+    if left.month and right.day and gap == "'s ":
+        return left, replace(right, unclear=True)  # "June's second Tuesday"
     if left.day and left.day <= 5 and left == When(day=left.day) and right.weekday is not None and gap == " ":
         return left, replace(right, unclear=True)  # "The third Friday" is not the 3rd.
     if left.day and left.month and right.weekday is not None:

@@ -11,14 +11,16 @@ from elm.normalizers._quantities import Quantity, find_quantities
 
 REACH = 48
 """How far a length may go on after its first number."""
-DIRECTIONS = dict.fromkeys(("from now", "from today", "hence", "later", "after", "following", "from"), 1)
-DIRECTIONS |= dict.fromkeys(("ago", "back", "earlier", "sooner", "before", "prior to", "ahead of"), -1)
+DIRECTIONS = dict.fromkeys(("from now", "from today", "hence", "later", "after", "following", "from", "past"), 1)
+DIRECTIONS |= dict.fromkeys(
+    ("ago", "back", "earlier", "sooner", "before", "prior to", "ahead of", "shy of", "short of"), -1
+)
 FROM_NOW = ("ago", "back", "from now", "from today", "hence")
 OPENING = re.compile(rf"(?:(?P<step>{STEP}) )?")
 # Reading quantities costs more than matching a pattern, so it waits for something like a unit.
 HAS_UNIT = re.compile(
     r"[ -]?[smhdw](?![a-z])|(?: of an?| an?|[ -][a-z]{2,14})?[ -]?"
-    r"(?:sec|min|mn|h[ru]|hou|day|night|fortn|wee|wk|work|mo|ye|yr|qu|dec|cent)"
+    r"(?:sec|min|mn|h[ru]|hou|day|night|fortn|wee|wk|work|mo|ye|yr|qu|dec|cent|sle)"
 )
 WORKING = re.compile(rf"[ -]{WORKDAY}\b")
 WAY = re.compile(rf"(?:'?s?'? time\b)?(?: (?P<way>{either(DIRECTIONS)})\b)?(?![\w])")

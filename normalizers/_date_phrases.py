@@ -93,7 +93,9 @@ def _runs_on(gap: str, before: When, unclear: bool) -> bool:
     """Whether two phrases are pieces of one that was not understood, as in "the last three days of March"."""
     if before.length:
         return False
-    return gap in (" of ", " of the ") or bool((before.unclear or unclear) and (not gap or RUNS_ON.fullmatch(gap)))
+    is_open = before.shift and before.refers and not (before.names_day or before.clock) and gap == " the "
+    is_unread = (before.unclear or unclear) and (not gap or RUNS_ON.fullmatch(gap))
+    return gap in (" of ", " of the ") or bool(is_open or is_unread)
 
 
 def _gap(pattern: re.Pattern[str], folded: str, left: Atom | DatePhrase, right: Atom | DatePhrase) -> bool:
@@ -117,6 +119,8 @@ def _read_numbers(folded: str, atoms: list[Atom]) -> list[Atom]:
                 dated = dated or any(a.when.has_day and _gap(GLUE, folded, after, a) for a in atoms[i + 2 : i + 3])
                 if dated or follows(folded, atom.start, "from|at|hours|work|make it"):
                     atoms[i] = _hour(folded, atom)
+        elif after.when.unit == "month" and after.start == atom.end + 1 and follows(folded, atom.start, "^|on|the"):
+            atoms[i] = replace(atom, when=When(day=atom.number), weak=False)
         elif after.when.part and _gap(GLUE, folded, atom, after):
             atoms[i] = _hour(folded, atom)
     for i, atom in enumerate(atoms):  # "8:30 to 5", "March 3-7", "tomorrow 9", "at 7"
@@ -191,6 +195,12 @@ def _hour(folded: str, atom: Atom) -> Atom:
     return replace(atom, when=When(clock=time(atom.number % 24), vague=vague or None), weak=False)
 
 
+def _is_overnight(start: When, end: When) -> bool:
+    """The day of "10pm to 2am on Friday" may be that of either end."""
+    is_firm = end.names_day and not (start.vague or end.vague or end.part)
+    return bool(is_firm and start.clock and end.clock and time() < end.clock < start.clock)
+
+
 def _link(folded: str, groups: list[tuple[DatePhrase, bool]]) -> list[DatePhrase]:
     """Mark ranges, share what their ends have in common, and drop weak phrases that nothing vouches for."""
     phrases = [phrase for phrase, _ in groups]
@@ -216,5 +226,7 @@ def _link(folded: str, groups: list[tuple[DatePhrase, bool]]) -> list[DatePhrase
         if shared and alike & {"month", "day", "weekday"} and not (left.when.unit or left.when.year or left.when.step):
             # "March and April of last year", "Monday to Wednesday next week"
             phrases[i - 1] = replace(left, when=replace(left.when, unit=right.when.unit, step=right.when.step))
+        if ranged and _is_time(left.when) and _is_overnight(left.when, right.when):
+            phrases[i - 1], right = (replace(p, when=replace(p.when, unclear=True)) for p in (left, right))
         phrases[i] = replace(right, closes=ranged and keep[i - 1])
     return [phrase for phrase, kept in zip(phrases, keep, strict=True) if kept]

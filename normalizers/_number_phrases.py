@@ -8,6 +8,7 @@ from typing import NamedTuple
 from elm.normalizers._number_words import (
     ANDS,
     HESITATION,
+    PADDING,
     PHRASE_END,
     POINTS,
     REPEATS,
@@ -30,6 +31,7 @@ OTHER_MEASURE = re.compile(r"[ -]?(?:%|percent|(?:year|month|week)s?\b)", re.I)
 BETWEEN = re.compile(r"\bbetween +[$€£]?\Z", re.I)
 SECOND_AND = re.compile(r"(?: +[\w-]+){1,4}? +and\b", re.I)
 DEFINITE = re.compile(r"\b(?:the|my|our|his|her|its|their|your) +\Z", re.I)
+AWAITS_NUMBER = re.compile(r"(?:^|\b(?:for|by|is|about|to) )\Z", re.I)
 POINT_AS_NOUN = re.compile(r"\b(?:the|this|that|some|which|data|bullet|access|entry|check|from|at) +\Z", re.I)
 
 
@@ -128,6 +130,8 @@ class Phrases:
         following = self.after(article)
         if not following.word[:1].isalpha() or following.word in VAGUE:
             return None
+        if following.word in PADDING and self.after(following).kind in ("part", "scale"):  # "an extra half hour"
+            return None
         if following.word in SHORT_SCALES and self.counts_nothing(following.end):  # "a grand"
             return self._number(article, Reading(following, following.value, int(following.value)), "words")
         if following.kind == "scale" or following.word in ("couple", "pair", "single", "fiver", "tenner"):
@@ -180,7 +184,7 @@ class Phrases:
         if decimals := self._decimals(term, term if term.kind == "link" else self.after(term)):
             sums.append((decimals.value, 0))
             return decimals.last
-        part = self.and_part(term.end) if sums[-1][0] and self._joins(start, self.after(term)) else None
+        part = self.and_part(term.end) if self._joins(start, self.after(term)) else None
         if part and not (scale > 1 and self._of_scale(part)):  # Not "between a million and half a billion".
             sums.append((part.value * (1 if scale == 100 else scale), 0))
             return part.last
@@ -222,8 +226,12 @@ class Phrases:
         return end, dimension(units[0]) if units else ""
 
     def _opens_decimal(self, term: Term) -> bool:
-        is_noun = POINT_AS_NOUN.search(self.text, max(0, term.start - 10), term.start)
-        return term.word == "point" and self.after(term).kind != "digits" and not is_noun
+        if term.word != "point":
+            return False
+        reach, figures = (max(0, term.start - 10), term.start), self.after(term)
+        if figures.kind == "digits":  # "Wait for point 5 seconds", but not "see point 5" or "a point 5 km off".
+            return bool(AWAITS_NUMBER.search(self.text, *reach) and self.unit(figures.end)[1])
+        return not POINT_AS_NOUN.search(self.text, *reach)
 
     def _decimals(self, term: Term, point: Term) -> Reading | None:
         point = self.after(point) if point is term and term.kind == "oh" else point
@@ -316,7 +324,7 @@ class Phrases:
             )
             return Reading(term, 1 / divisor) if is_part and count == 1 < divisor and not first.numeral else None
         if term.kind == "parts":
-            return Reading(term, count / divisor) if term.word != "quarters" or count < 4 else None
+            return Reading(term, count / divisor) if count != 1 and (term.word != "quarters" or count < 4) else None
         if term.kind == "part":
             is_share = count == 1 or count / divisor == 0.75 or bool(PLURAL_TIME.match(self.text, term.end))
             return Reading(term, count / divisor) if is_share else None

@@ -33,7 +33,8 @@ COUNTS = {"once": 1, "single": 1, "twice": 2, "double": 2, "couple": 2, "pair": 
 COUNTS |= {"fiver": 5, "tenner": 10}
 REPEATS = {"double": 2, "triple": 3, "treble": 3}
 ANDS = {"and", "n", "&", "an", "nd", "adn", "nad"}
-VAGUE = {"few", "lot", "bit", "little", "while", "bunch", "number", "handful", "baker"}
+VAGUE = {"few", "lot", "bit", "little", "while", "bunch", "number", "handful", "baker", "gross"}
+PADDING = {"extra", "additional", "further", "good", "mere", "full"}
 POINTS = ("point", "dot", "decimal")
 HESITATION = r"(?:,? (?:uh+|uh?m+|erm?)\b,?){1,3} "
 """What a transcript keeps of a pause, with the space after it."""
@@ -83,6 +84,8 @@ def mistyped(word: str) -> str:
         return ""
     if word.endswith(("illion", "illions")):
         return "million"
+    if (stem := re.sub("^and|and$|ish$", "", word)) in (*CARDINALS, *POWERS, "half"):
+        return stem
     near = process.extract(word, MISTYPABLE, scorer=OSA.distance, score_cutoff=1)
     # One new letter makes too many real words of "one", "two", "six" and "ten".
     return next((meant for meant, _, _ in near if len(meant) > 3 or set(word) <= set(meant)), "")

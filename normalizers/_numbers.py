@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
-from elm.normalizers._number_phrases import TERM, Phrases
+from elm.normalizers._number_phrases import MAX_TERMS, TERM, Phrases
 from elm.normalizers._number_words import CARDINALS, HESITATION, ORDINALS, POWERS, RUN_TOGETHER, WORDS, mistyped
 from elm.normalizers._numerals import Number
 
+DIGIT = r"[1-9]|one|two|three|four|five|six|seven|eight|nine"
 MINUS = re.compile(
-    r"(?:(?<![\w)\]%°-])[-−–][$€£]?|(?<!\d )\b(?i:minus|negative)(?: {1,4}|-)[$€£]?"
+    r"(?:(?<![\w)\]%°-])[-−–][$€£]?|(?<!\d )\b(?i:minus|negative|neg)(?: {1,4}|-)[$€£]?"
+    r"|(?:(?<=\b(?:to|is|at|of) )|(?<== ))[-−] "  # Elsewhere, a dash that stands apart is a bullet or a pause.
     # In "5x^2 - 7x" the second coefficient is -7, while "10 - 7" has no negative number.
     r"|(?:(?<=[\d\s][xyzt])|(?<=^[xyzt])|(?<=[xyzt]\^\d)|(?<=[xyzt]\*\*\d)|(?<=[xyzt][²³])) ?[-−] ?)\Z"
 )
@@ -18,8 +20,19 @@ UNREAD_BEFORE = re.compile(
     r"\b(?:(?:an? )?few|several|many|umpteen|(?:ten|hundred)s of|too|won|ate|tree|fore) +\Z", re.I
 )
 UNREAD_AFTER = re.compile(
-    r"[ -](?:something|and (?:a bit|something|change))\b(?= *(?:[.,!?]|$|\w+s\b))"
-    r"|(?<=[a-z])[ -](?:ty\b|teen\b(?! [a-z]))|'?s of (?:thousands|millions)\b| ?‰| per mille\b",
+    r"[ -](?:something|(?<=-)some|and (?:a bit|something|change|umpteen))\b(?= *(?:[.,!?]|$|\w+s\b))"
+    r"|(?<=[a-z])[ -](?:ty\b|teen\b(?! [a-z]))|'?s of (?:thousands|millions)\b| ?‰| per mille\b"
+    r"|(?:kk|k\d\d+)\b|(?:(?<=[a-z]) (?:score|gross|eights)|(?<=ty) (?:to|for|fore|won|ate|tree))(?= *(?:[.!?]|$))"
+    r"|(?<=[a-z]) score(?= and | years)",
+    re.I,
+)
+# "A million two" is 1.2 million more often than 1,000,002.
+TWO_READINGS = re.compile(rf"(?:(?:illion|lakh|crore) (?:{DIGIT})|fifty[- ]fifty)\Z", re.I)
+# What may join two numbers into one that the grammar does not read, or may part the items of a list.
+UNREAD_LINK = re.compile(
+    r" comma |(?<=\d) \. (?=\d)|(?<=\d)\+(?=\d/\d)|(?<=dozen) and |(?:(?<=thousand)|(?<=illion)), and "
+    r"| times (?=ten to the )|(?<=\bten) to the "
+    rf"|(?:(?<=ty[ -]...)|(?<=ty[ -]....)|(?<=ty[ -].....)) or (?=(?:{DIGIT})\b)",
     re.I,
 )
 FROM_THE_END = re.compile(r"[ -](?:to|from)[ -](?:the )?(?:last|end|bottom)\b", re.I)
@@ -43,6 +56,9 @@ def find_numbers(text: str, *, decimal: str = ".") -> Iterator[Number]:
             first = found.pop()[0]
             core = first.core[0], number.end
             number, slip = Number(first.start, number.end, Fraction(0), core, "words", unclear=True), ""
+        if found and _is_linked(phrases, first := found[-1][0], number):
+            core, pieces = (first.core[0], number.end), (*(first.pieces or [first[:2]]), number[:2])
+            number = Number(found.pop()[0].start, number.end, Fraction(0), core, unclear=True, pieces=pieces)
         found.append((number, slip))
     # Alone, a word that is nearly a number is more likely some other word.
     return (number for number, slip in found if not slip or (slip in CARDINALS and phrases.unit(number.end)[1]))
@@ -56,11 +72,20 @@ def _fragments(phrases: Phrases) -> Iterator[tuple[Number, str]]:
         if token["digits"] or word in WORDS or word in ("pi", "π") or RUN_TOGETHER.fullmatch(word):
             term = phrases.term(token.start())
             number = phrases.number(term)
+            number = number and _signed(text, _checked(text, number, term.kind))
             position = max(position, term.end, number.end if number else 0)
             if number:
-                yield _signed(text, _checked(text, number, term.kind)), ""
+                yield number, ""
         elif len(word) < 20 and (slip := mistyped(token[0] if token.start() else word)):
             yield Number(*token.span(), Fraction(0), token.span(), "words", unclear=True), slip
+
+
+def _is_linked(phrases: Phrases, one: Number, other: Number) -> bool:
+    link = UNREAD_LINK.match(phrases.text, one.end)
+    if not link or link.end() != other.start or (other.form == "ordinal" and "the" not in link[0]):
+        return False
+    is_last = phrases.counts_nothing(other.end) or UNREAD_LINK.match(phrases.text, other.end)
+    return bool(is_last) and other.scale == 1 and not other.weak and len(one.pieces) < MAX_TERMS
 
 
 def _is_one_phrase(phrases: Phrases, one: Number, other: Number, slip: str) -> bool:
@@ -68,7 +93,8 @@ def _is_one_phrase(phrases: Phrases, one: Number, other: Number, slip: str) -> b
     if one.end == other.start and LETTERS.search(phrases.text, one.start, other.end) and not (slip or one.weak):
         return "words" in (one.form, other.form)  # "twenty1"
     glue = GLUE.fullmatch(phrases.text, one.end, other.start) if other.start - one.end < 20 else None
-    if not glue or "ordinal" in (one.form, other.form) or other.weak:
+    is_place = one.form == "ordinal" or (other.form == "ordinal" and other.scale == 1)  # Not "one two hundredth".
+    if not glue or is_place or other.weak:
         return False
     if one.weak:
         return one.form == "words" and slip in (*POWERS, "dozen", "grand", "half", "quarter")
@@ -104,8 +130,8 @@ def _checked(text: str, number: Number, opening: str) -> Number:
     if opening == "scale" and (vague := UNREAD_BEFORE.search(text, max(0, number.start - 16), number.start)):
         return number._replace(start=vague.start(), core=(vague.start(), number.end), unclear=True)
     if not number.weak and (vague := UNREAD_AFTER.match(text, number.end)):
-        return number._replace(end=vague.end(), unclear=True)
-    return number
+        return number._replace(end=vague.end(), form="words", unclear=True)
+    return number._replace(unclear=True, pieces=()) if TWO_READINGS.search(text, *number.core) else number
 
 
 def _signed(text: str, number: Number) -> Number:

@@ -53,6 +53,7 @@ PI = re.compile(r" ?\*? ?(?:π|[Pp]i\b)(?: ?/ ?([1-9]\d?))?")
 # The "st" of "12st 4lb" is a stone.
 ORDINAL_ENDING = re.compile(r"(?:st(?! \d)|(?<=1)(?<!11)st|(?:nd|rd|th)s?)\b", re.I)
 INSIDE_NAME = re.compile(r"(?:(?<!\d)[A-Za-z_](?<![ m]x)|[A-Za-z](?:\^|\*\*))\Z")
+ISO_LENGTH = re.compile(r"(?<=\bPT)[\d.]+[HMS]")
 SPACED = re.compile(
     r"(?<![\w:/#.])(?<!\d[ ,-])(?<!\w-)(?<!\[)([1-9]\d{0,2}(?:,? {1,4}(?=0)\d{3}| \d{3}){1,6})(?:[.,](\d{1,9}))?"
     r"(?![\d:/\]%]|-\w| \d|[.,]\d|ths?\b)"
@@ -112,7 +113,7 @@ def read_numeral(text: str, start: int, decimal: str) -> tuple[int, Number | Non
         value, end = value * Fraction(math.pi) / int(pi[1] or 1), pi.end()
     elif ending := ORDINAL_ENDING.match(text, end):
         return ending.end(), Number(start, ending.end(), value, (start, end), "ordinal")
-    weak = bool(INSIDE_NAME.search(text, max(0, start - 3), start))
+    weak = bool(INSIDE_NAME.search(text, max(0, start - 3), start)) and not ISO_LENGTH.match(text, start)
     return end, Number(start, end, value, (start, end), weak=weak, pieces=pieces)
 
 

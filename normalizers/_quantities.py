@@ -67,7 +67,9 @@ DESCRIBED = re.compile(
     r" (?!(?:[ap]m|few|some|most|many|several|all|other|these|those|next|last|past|every|within|over|after|before)\b)"
     r"([a-z]{3,14}(?<!s)) (?=(?:second|minute|hour|day|week|month|year)s\b)"
 )
-SHARE_GAP = re.compile(r"(?: +of)?(?:[ -]+an?\b)?(?:-| {0,4})", re.I)
+SHARE_GAP = re.compile(r"(?: +of)?(?:[ -]+an?\b|(?<=of) (?:one|1)\b)?(?:-| {0,4})", re.I)
+NAMED_MONEY = re.compile(r" (?:rupees|rs|inr|dollars|euros)\b", re.I)
+PREFIX = re.compile(r"-(?!long|wide|high|tall|deep|thick|old)[a-z]{3}")
 PRICE = re.compile(r"[$€£]\d")
 MORE_WORDS = re.compile(r"(?: and)?(?: an?)? ([a-z]+)")
 BARE_UNIT = re.compile(
@@ -77,10 +79,11 @@ NOT_INCHES = re.compile(r" in (?!(?:and|by|x|or|to|tall|long|wide|high|deep|in|o
 FROM_ZERO = re.compile(
     r" (?:(?P<way>below|under|sub|above)[ -](?:zero|0(?![.,]?\d)|(?P<freezing>freezing))\b|below(?=[.,!?]|$))", re.I
 )
-UNREAD_REST = re.compile(r" and (?:a bit\b|(?:change|some(?:thing)?)(?= *(?:[.,!?]|$)))")
+UNREAD_REST = re.compile(r" and (?:a bit\b|(?:change|some(?:thing)?)(?= *(?:[.,!?]|$)))| of frost\b")
 TAKEN_OFF = re.compile(r" (?:less|minus|short of|shy of) ")
 STANDS_APART = re.compile(r"(?:\bbetween|\d[\w ]{0,10},) \Z", re.I)
 CLAUSE_END = re.compile(r"[ \t]*(?:$|[.,;!?\n)]|(?:please|pls|thanks)\b)", re.I)
+TEXT_END = re.compile(r"[.!?]?(?: please)?[.!?]?$")
 OFTEN = re.compile(r"(?: times?|x)? (?:an?|per|each|every) (hour|day|week|month|year)\b", re.I | re.A)
 EVERY = re.compile(r"\b(?:every|each) \Z", re.I)
 IMPLIED = re.compile(
@@ -156,6 +159,8 @@ def _measured(phrases: Phrases, number: Number) -> Quantity:
     more = MORE_WORDS.match(text, end)
     if unread := (more if more and mistyped(more[1]) else UNREAD_REST.match(text, end)):
         end, number = unread.end(), number._replace(unclear=True)
+    if stop == number.end + 1 and text[number.end].isalpha() and NAMED_MONEY.match(text, stop):  # "2L rupees"
+        number = number._replace(unclear=True)
     period = dimension(units[0]) == "time" and bool(EVERY.search(text, max(0, start - 6), start))
     quantity = Quantity(start, end, value + extra, number, units, letter[2] if letter else "", period=period)
     return _from_zero(quantity, zero) if (zero := FROM_ZERO.match(text, end)) else quantity
@@ -191,7 +196,8 @@ def _unit_after(text: str, position: int, number: Number) -> tuple[int, tuple[Un
         word = None if units or PHRASE_END.match(text, position) else DESCRIBED.match(text, position)
         if word and word[1] not in WORDS and not mistyped(word[1]):
             end, units = read_unit(text, word.end())
-    if number.form != "digits" and end - start == 1 and mark not in "%pCF":
+    is_prefix = start > position and mark.isalpha() and PREFIX.match(text, end)  # "3 t-shirts"
+    if end - start == 1 and (is_prefix or (number.form != "digits" and mark not in "%pCF")):
         return position, ()
     return (end + (text[start - 1] == "("), units) if units else (position, ())
 
@@ -207,7 +213,7 @@ def _paired(text: str, previous: Quantity, quantity: Quantity) -> list[Quantity]
         is_doubtful = previous.units != quantity.units and dimension(previous.units[0]) == dimension(quantity.units[0])
     else:
         quantity = _continued(text, previous, quantity)
-        is_doubtful = quantity.continues and quantity.number.unclear
+        is_doubtful = quantity.number.unclear if quantity.continues else _is_left_over(text, previous, quantity)
     if is_doubtful:
         core = previous.number.core[0], quantity.number.core[1]
         number = previous.number._replace(end=core[1], core=core, weak=False, unclear=True, pieces=())
@@ -218,6 +224,19 @@ def _paired(text: str, previous: Quantity, quantity: Quantity) -> list[Quantity]
     if is_bare and text[previous.end : quantity.start] == " or " and quantity.value == previous.value + 1:
         quantity = quantity._replace(units=previous.units, borrowed=bool(previous.units))  # "an hour or two"
     return [previous, quantity]
+
+
+def _is_left_over(text: str, previous: Quantity, quantity: Quantity) -> bool:
+    """Whether a number is an unread rest of the one before it: "21 degrees 5", "2 weeks and 3", "1m 200k"."""
+    gap = text[previous.end : quantity.start] if quantity.start - previous.end < 8 else ""
+    if previous.letter and quantity.letter:
+        return gap == " " and LETTERS[previous.letter] > LETTERS[quantity.letter]
+    is_named = previous.units and previous.units[0][0][0] in LESSER and previous.end - previous.number.end > 4
+    is_bare = not (quantity.units or quantity.number.weak or quantity.number.form == "ordinal")
+    if not (is_named and is_bare and 0 < quantity.value < 100 and TEXT_END.match(text, quantity.end)):
+        return False
+    is_apart = STANDS_APART.search(text, max(0, previous.start - 14), previous.start)
+    return gap in (" ", " point ") or (gap == " and " and dimension(previous.units[0]) == "time" and not is_apart)
 
 
 def _continued(text: str, previous: Quantity, quantity: Quantity) -> Quantity:

@@ -20,9 +20,9 @@ TABLE = {
     "micrometer micrometre micron µm μm um, nanometer nanometre nm, angstrom Å, inch inches in \" ″ ” '', "
     "foot feet ft ' ′ ’, yard yd yds, mile mi, nautical_mile nmi nm NM, furlong, fathom, "
     "decimeter decimetre dm, picometer picometre, light_year ly, parsec pc, astronomical_unit AU",
-    "time": "second sec s, millisecond msec ms, microsecond µs μs, nanosecond ns, minute min m minuten minuto, "
-    "hour hr h stunde stunden hora heure, day d night, week wk w, fortnight, month mo mth, quarter, year yr y, "
-    "ten_years decade, century centuries",
+    "time": "second sec s segundo, millisecond msec ms, microsecond µs μs, nanosecond ns, minute min m minuten minuto, "
+    "hour hr h stunde stunden hora heure, day d night sleeps dias días jours, week wk w, fortnight, month mo mth, "
+    "quarter, year yr y, ten_years decade, century centuries",
     "mass": "gram gramme g gm gr, kilogram kilo kg kgs, milligram mg, microgram mcg µg μg, pound lb lbs, ounce oz, "
     "stone st, metric_ton metric_tonne tonne ton, short_ton, long_ton, carat",
     "length*2": "acre, hectare ha, square_foot sqft, square_meter sqm",
@@ -83,7 +83,7 @@ ADDED_TO_PINT += [f"{prefix}bit_per_second = {prefix}bit / second" for prefix in
 _PINT_LOCK = Lock()
 
 ATOM = re.compile(
-    r"(?:(?P<before>sq(?:uare|\.)?|cubic|cu\.?)[ -])?"
+    r"(?:(?P<before>sq(?:uare|\.)?|cubic|cu\.?)(?:[ -]|(?<=\.)))?"
     r"(?:(?:[°º] ?|deg(?:rees?|s|\.)? ?)(?P<scale>cel[sc]ius|centigrade|fah?renheit|kelvin|[cfk])\b"
     r"|(?P<split>(?:kilo|milli|centi|mega|giga)[ -](?:gram|met(?:er|re)|lit(?:er|re)|byte)s?\b"
     r"|t(?:able|ea)[ -]spoons?\b|euro[ -]cents?\b|[mk]\.p\.h\b\.?)"

@@ -373,3 +373,13 @@ def test_a_length_moves_a_day_or_a_time_by_all_of_itself():
         day = rng.choice([f"{said} days {way} June 10", f"June 10 {operator} {said} days"])
         check(f"on [{day}]", DAY, f"{noon + timedelta(sign * count):%Y-%m-%d}")
         check(f"at [{said} minutes {way} noon]", CLOCK, f"{noon + timedelta(minutes=sign * count):%H:%M}")
+
+
+def test_a_time_that_no_clock_gives_leaves_the_day():
+    assert read("[tomorrow] at sunset", DAY) == "2026-03-05"
+    assert read("[tomorrow] at sunset", LOCAL) is None
+
+
+def test_a_shift_counts_from_an_event_only_if_its_time_is_given():
+    assert read("it starts at 3pm, call [30 minutes before] it", CLOCK) == "14:30"
+    assert read("call [30 minutes before] it", CLOCK) is None

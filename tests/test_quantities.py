@@ -41,7 +41,8 @@ def table(rows):
     between five hundred and two thousand = 500, 2000 | $2 million and 5 years = 2000000, 5 | 10000 over 5 = 10000, 5
     a few hundred = | twenty something = | 5 zillion = | two thousnd five = | two and a hlaf = | 1,00,0 = | 1O0 =
     two thousand three thousand = | 1.2.3 = | 12 00 = | a grand = 1000 | 2k5 = 2500 | 2^5 = 32
-    a million million = 1e12 | three hundred thousandths = 0.3
+    a million million = 1e12 | three hundred thousandths = 0.3 | set it to - 5 = -5
+    wait for point 5 seconds = 0.5 | mark some point 5 km off = 5 | see point 5 = 5
 """)
 def test_numbers(said, values):
     assert offered(said, x=NUMBER) == pytest.approx(values)
@@ -222,3 +223,16 @@ def test_a_number_that_may_or_may_not_be_a_part(said, values):
 
 def test_a_power_gives_its_parts_to_a_tool_that_takes_two():
     assert {2, 3, 4, 5} <= set(offered("2^3 and 4^5", base=INTEGER, exponent=INTEGER))
+
+
+def test_numbers_with_an_unread_link_are_two_for_a_tool_that_takes_two():
+    assert offered("3 comma 5", a=NUMBER, b=NUMBER) == [3, 5]
+    assert offered("3 comma 5", a=NUMBER) == []
+
+
+def test_a_frequency_counts_anything():
+    assert offered("50 cycles", frequency_hz=NUMBER) == [50]
+
+
+def test_an_area_may_be_written_without_spaces():
+    assert offered("100 sq.ft.", area=NUMBER | {"description": "In square metres."}) == pytest.approx([9.2903])

@@ -22,7 +22,9 @@ HALF_OF_DAY = re.compile(
     r"|afternoon|evening|night|tonight|dinner|supper|lunch|drinks|table|movie|party|concert|bed|bedtime|asleep)\b"
 )
 LUNCH_WORDS = ("lunch", "table")
-OFFSET = re.compile(r"\b(?:before|after|prior to|ahead of|plus|minus)\b(?! at\b)|\+", re.I)
+OFFSET = re.compile(r"\b(?:before|after|prior to|ahead of|shy of|short of|past|plus|minus)\b(?! at\b)|\+", re.I)
+ANCHORED = ("before", "after", "prior to", "ahead of", "shy of", "short of", "past")
+"""A shift that ends in one of these counts from something, and never from now."""
 CHANGE = re.compile(
     r"\b(?:move|change|reschedule|push|shift|switch|postpone|instead|actually|make (?:it|that)|meant?)\b"
 )
@@ -35,4 +37,10 @@ FILLER = re.compile(
     re.I,
 )
 """What a span may hold besides its phrases."""
+UNREAD_TIME = re.compile(
+    r" (?:before|after) [a-z]|,? (?:at|around|by) (?!any|some|what|which)(?:sun(?:rise|set|down|up)|dusk|dawn|daybreak"
+    r"|twilight|nightfall|close|closing|opening|kick-?off|(?:half|quarter) (?:past|to)|[a-z]+ ?time)\b",
+    re.I,
+)
+"""A time of day that no clock gives."""
 LIMIT = re.compile(r"\b(?:until|till?|by|before|after|end(?:s|ing)?|back|return\w*|out)(?: at| on)?(?: the)? \Z")

@@ -3,6 +3,7 @@
 import re
 
 from elm._english.amounts import LOWERS
+from elm.normalizers._number_words import CARDINALS
 
 UNIT_CUE = re.compile(
     r"(?:\b(?:in|number of|how many|units?(?: is| of)?:?)(?: (?:whole|full|total|decimal|US|business|calendar))? "
@@ -70,13 +71,14 @@ TAKES_MINIMUM = re.compile("price|value|check|temp")
 
 LETTER_IS_UNIT = {"M": re.compile(r"concentration|molar"), "K": re.compile(r"temp|kelvin"), "T": re.compile(r"magnet")}
 LETTER_IS_UNIT |= {"G": re.compile(r"magnet|gauss|accelerat|force|network|generation|band")}
-SUFFIX = re.compile(r"(?!(?:x|ish|by|to|and|or)(?![a-z]))[A-Za-z]{1,8}\b")
+SUFFIX = re.compile(r"(?!(?:x|ish|by|to|and|or)(?![a-z]))[A-Za-z]{1,8}\b|#(?!\w)")
 IS_LARGE = re.compile(rf"{IS_MONEY.pattern}|population|tokens|users|views|followers|impressions|rows|records|shares")
 IS_PLACE = re.compile(r"seat|\brow\b|gate|room|apartment|floor|\bid\b")
 IS_SHARE = re.compile(r"\b(?:probability|chance|ratio|fraction|proportion|share|percent|percentage)\b")
 IS_WEIGHT = re.compile(r"weigh|mass")
 STEP_AFTER = re.compile(r" (?:warmer|cooler|colder|hotter|higher|lower|up|down)\b", re.I)
 OF_TOTAL = re.compile(r" (?:out of|in)(?: every| an?)? (?!(?:19|20)\d\d\b(?<!2000))")
+TOTAL_OF = re.compile(rf"(?:\d|\b(?:{'|'.join(CARDINALS)})){OF_TOTAL.pattern}\Z", re.I)
 # What makes a number negative from behind, and the parameters for which it does.
 NEGATIVE_AFTER = [
     (re.compile(r"[^|]*\b(?:lat|lon|lng|coord)"), re.compile(r" ?(?:°|degrees)? ?(?:[SW]|(?i:south|west))\b")),

@@ -35,6 +35,7 @@ CENT: Unit = (("cent", 1),)
 DOLLAR: Unit = (("dollar", 1),)
 # No quantity of one of these is ever meant for a parameter that measures another.
 DISTINCT = {"length", "mass", "time", "temperature", "data", "money"}
+FEET_AND_INCHES = re.compile(r"[4-7](?:\d|1[01])")
 OUT_OF = re.compile(r"(\d+) ?/ ?(\d+)")
 
 
@@ -117,8 +118,13 @@ def _read(param: Param, conversation: Conversation, span: Span) -> Value | None:
         return _typed(param, -abs(parts[0].value), "number")
     if (mark := OUT_OF.fullmatch(text)) and int(mark[2]) == wanted.top:  # A rating of 4/5.
         return _typed(param, Fraction(mark[1]), "number")
-    if cues.IS_SHARE.search(wanted.name) and not parts[0].units and (total := _total(conversation, span, parts[-1])):
-        return _typed(param, parts[0].value / total * wanted.percent, "percent")
+    if mark and parts[0].value < 1:
+        parts = [parts[0]._replace(number=parts[0].number._replace(form="share"))]
+    if cues.IS_SHARE.search(wanted.name) and not parts[0].units:
+        if total := _total(conversation, span, parts[-1]):
+            return _typed(param, parts[0].value / total * wanted.percent, "percent")
+        if _is_total(conversation, span, parts[0]):
+            return None
     is_step = wanted.is_step or bool(cues.STEP_AFTER.match(said, parts[-1].end))
     first = _suffixed(wanted, parts[0], said) if conversation.turns[span.turn].role == "user" else parts[0]
     first = _settled(param, first, f"{said[max(0, span.start - 200) : span.end + 200]} {param.tool_description}")
@@ -139,6 +145,13 @@ def _total(conversation: Conversation, span: Span, part: Quantity) -> Fraction |
     after = touched(conversation, Span(span.turn, link.end(), link.end() + 1)) if link else []
     is_total = after and not (after[0].units or after[0].number.unclear) and after[0].value > part.value > 0
     return after[0].value if is_total and after[0].number.form != "ordinal" else None
+
+
+def _is_total(conversation: Conversation, span: Span, part: Quantity) -> bool:
+    """Whether a number is the five of "three out of five"."""
+    link = cues.TOTAL_OF.search(conversation.turns[span.turn].text, max(0, part.start - 30), part.start)
+    before = touched(conversation, Span(span.turn, link.start(), link.start() + 1)) if link else []
+    return bool(before and not before[0].units and _total(conversation, span, before[0]))
 
 
 def _suffixed(wanted: Measure, quantity: Quantity, said: str) -> Quantity:
@@ -165,7 +178,9 @@ def _settled(param: Param, quantity: Quantity, around: str) -> Quantity:
         return quantity._replace(value=point + quantity.value, units=(wanted.unit,))
     if quantity.letter == "G" and is_money:
         raise _Unclear("could be thousands or billions")
-    has_two_parts = len(number.pieces) == 2 and len(number.figures) > 2
+    if number.pieces and measures == "length" and not units and FEET_AND_INCHES.fullmatch(number.figures):
+        raise _Unclear(f"could be {number.figures}, or feet and inches")
+    has_two_parts = len(number.figures) > 2 and (len(number.pieces) == 2 or number.figures[1:-1] == "0")
     if has_two_parts and ((is_money and param.kind == "number") or (measures == "time" and not units)):
         raise _Unclear(f"could be {number.figures} or {number.figures[:-2]}.{number.figures[-2:]}")
     is_firm = not (quantity.borrowed or quantity.letter or number.weak) and quantity.end - number.end > 2
@@ -275,6 +290,8 @@ def _summed(wanted: Measure, parts: list[Quantity]) -> tuple[Fraction, str] | No
     readings = parts[-1].units  # The 4 of "7 pounds 4" is ounces or pence.
     measures = dimension(wanted.unit) or ("mass" if cues.IS_WEIGHT.search(wanted.words) else "money")
     least = next((unit for unit in readings if dimension(unit) == measures), readings[0])
+    if measures in DISTINCT - {"money", dimension(least)} and wanted.unit:
+        raise _Unclear(f"is no {measures}")
     target = wanted.unit if dimension(wanted.unit) == dimension(least) else least
     if not wanted.unit and (target == CENT or dimension(target) == "angle"):
         target = DOLLAR if target == CENT else (("degree", 1),)

@@ -230,13 +230,13 @@ class Timeline:
             day = self._borrowed_day(place, None, own, hint, depth)  # "2 hours before 5pm"
             moment = when.shift.after(datetime.combine(day, own, when.zone or self.now.tzinfo))
             return Reading(moment, moment, True)
-        ahead = when.length or self.turns[place.turn].text.endswith(("before", "after"), 0, phrase.end)
+        ahead = when.length or self.turns[place.turn].text.endswith(cues.ANCHORED, 0, phrase.end)
         others = list((self._near if ahead else self._previous)(place))
         others = [p for p in others if self.when(p).has_day or self.when(p).clock is not None]
         if role == "end" and not when.length and others and others[0].turn != place.turn:
             others = [p for p in others if p.turn == others[0].turn][::-1]  # An earlier call's end, not its start.
         base = self.read(others[0], "", hint, depth - 1) if others else None
-        if base is None and (others or not (when.shift or when.length)):
+        if base is None and (others or not (when.length or when.shift and not ahead)):
             return None
         moment = base.first if base else self.now
         if move := when.length or when.shift:

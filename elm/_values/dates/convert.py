@@ -14,11 +14,12 @@ from elm._values.value import Value
 from elm.normalizers._calendar import When
 from elm.normalizers._date_formats import has_day, has_time, write_moment
 from elm.normalizers._date_phrases import DatePhrase
-from elm.normalizers._date_words import is_day_first
+from elm.normalizers._date_words import is_day_first, year
 
 LONGEST = 120
 """No date or range takes more characters."""
 TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.Z+-]+")
+SHORT_YEAR = re.compile(r"(?<=['’])(?<!\w.)\d\d(?![\w'’])")
 ISO_DURATION = re.compile(r"P(?=T?\d)(?:\d+[YMWD])*(?:T(?:[\d.]+[HMS])+)?")
 
 
@@ -52,6 +53,8 @@ def convert_temporal(param: Param, conversation: Conversation, span: Span) -> Va
         shape = replace(shape, layouts=line.house_layouts, stated=True)
     places = line.under(span)
     value = _convert(shape, line, places, span) if places and _is_covered(line, places, span) else None
+    if shape.layouts == ("YYYY",) and len(text) == 2 and SHORT_YEAR.match(line.turns[span.turn].text, span.start):
+        value = str(year(text))
     if value is None and (not shape.stated and param.kind == "string" or _is_ready(shape, text)):
         if not all(_is_whole(line.phrase(place), span) for place in places if not shape.stated):
             return None
@@ -70,10 +73,15 @@ def unread_temporal(param: Param, conversation: Conversation, span: Span) -> tup
     line = timeline(conversation)
     for place in line.under(span):
         phrase = line.phrase(place)
-        if phrase.when.unclear or (phrase.when.names_day or phrase.when.clock is not None) and not line.read(place):
+        is_void = (phrase.when.names_day or phrase.when.clock is not None) and not line.read(place)
+        if phrase.when.unclear or is_void or _has_unread_time(line, place):
             said = conversation.text(Span(span.turn, phrase.start, phrase.end))
             return Value(said, "verbatim"), f"{said!r} is not understood as a date or time"
     return None
+
+
+def _has_unread_time(line: Timeline, place: Place) -> bool:
+    return bool(cues.UNREAD_TIME.match(line.turns[place.turn].text, line.phrase(place).end))
 
 
 def _is_covered(line: Timeline, places: list[Place], span: Span) -> bool:
@@ -146,6 +154,8 @@ def _length_of(line: Timeline, place: Place) -> Place | None:
         if length := other.when.length:
             joined = i == place.index + 1 and text[phrase.end : other.start].strip(", ") == "for"
             fitting = phrase.when.clock is not None if length.seconds else phrase.when.names_day
+            if i and other.end + 1 == phrase.start and line.when(Place(place.turn, i - 1)).clock:
+                return Place(place.turn, i)  # "9am for an hour tomorrow"
             if joined and (fitting or len(others) > 1) or fitting and len(others) == 1:
                 return Place(place.turn, i)
     return None
@@ -171,7 +181,12 @@ def _write(shape: Shape, line: Timeline, place: Place, role: str) -> str | None:
     partner = line.partner(place)
     dated = when.has_day or bool(when.refers or when.length or partner and line.when(partner).has_day)
     layout = choose_layout(shape, day=dated or _mentions_day(line, place), clock=reading.timed)
-    if not _suffices(when, reading, layout, dated):
+    if (
+        not _suffices(when, reading, layout, dated)
+        or has_time(layout)
+        and not reading.timed
+        and _has_unread_time(line, place)
+    ):
         return None
     moment = reading.last if role == "end" else reading.first
     if role == "end" and shape.exclusive and moment.time() == END_OF_DAY and has_time(layout):
