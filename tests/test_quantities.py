@@ -225,6 +225,21 @@ def test_a_power_gives_its_parts_to_a_tool_that_takes_two():
     assert {2, 3, 4, 5} <= set(offered("2^3 and 4^5", base=INTEGER, exponent=INTEGER))
 
 
+@pytest.mark.parametrize(
+    ("said", "name", "about", "values"),
+    [
+        ("five squared", "n", "Square a number.", [5]),
+        ("2 to the power of 8", "n", "Raise to a power.", [2, 8]),
+        ("5 dimes", "amount", "Count dimes.", [5]),
+        ("20 laps", "minutes", "Each of the laps takes a minute.", [20]),
+        ("the 1990s", "start_year", "", [1990]),
+    ],
+)
+def test_an_unread_word_passes_where_the_tool_speaks_of_it(said, name, about, values):
+    assert offered(said, about, **{name: NUMBER}) == values
+    assert offered(said, **{name.removeprefix("start_"): NUMBER}) == []
+
+
 def test_numbers_with_an_unread_link_are_two_for_a_tool_that_takes_two():
     assert offered("3 comma 5", a=NUMBER, b=NUMBER) == [3, 5]
     assert offered("3 comma 5", a=NUMBER) == []

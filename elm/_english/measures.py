@@ -72,6 +72,22 @@ TAKES_MINIMUM = re.compile("price|value|check|temp")
 LETTER_IS_UNIT = {"M": re.compile(r"concentration|molar"), "K": re.compile(r"temp|kelvin"), "T": re.compile(r"magnet")}
 LETTER_IS_UNIT |= {"G": re.compile(r"magnet|gauss|accelerat|force|network|generation|band")}
 SUFFIX = re.compile(r"(?!(?:x|ish|by|to|and|or)(?![a-z]))[A-Za-z]{1,8}\b|#(?!\w)")
+# A plural or an abbreviation is what its number counts: "5 leagues", "5 cwt". Those left out change no measure.
+COUNTED = re.compile(
+    r" (?!(?:thanks|thx|pl[sz]|tmrw?|rn|hm+|units|points|plus|tops|yes|cheers|guys|folks|works|fits"
+    r"|does|suffices|perhaps|always|was|this|his|its|sounds|seems|looks|feels"
+    r"|\w+(?:ss|wards|stairs|doors|days|ings))\b)"
+    r"([a-z]{2,14}(?=[sz]\b)|[b-df-hj-np-tv-xz]{2,4}\b)[sz]?"
+)
+COINS = re.compile(r" (Gs|bob|dime|nickel|benjamin|c-note|fiver|tenner|figure)s?\b")
+OTHER_SCALE = re.compile(r"\b(?:gas mark|mach) \Z", re.I)
+MIL = re.compile(r"mill?s?\Z")
+RAISED = re.compile(r"[²³⁴-⁹]| (?:squared|cubed|factorial|(?:raised )?to the (?:power|\w+ power))\b", re.I)
+EXPONENT = re.compile(r"\b(?:to the power(?: of)?|root of) \Z", re.I)
+TAKES_POWERS = re.compile(r"squar|\bcub|power|expon|root|sqrt|factorial|rais|\bbase\b|math|calculat|coefficient", re.I)
+RECURS = re.compile(r" (?:every|each|hourly)\b", re.I)
+DECADE = re.compile(r"(?<=\d0)['’]?s\b")
+IS_START = re.compile(r"\b(?:start|from|min|since|after|begin|decade)")
 IS_LARGE = re.compile(rf"{IS_MONEY.pattern}|population|tokens|users|views|followers|impressions|rows|records|shares")
 IS_PLACE = re.compile(r"seat|\brow\b|gate|room|apartment|floor|\bid\b")
 IS_SHARE = re.compile(r"\b(?:probability|chance|ratio|fraction|proportion|share|percent|percentage)\b")

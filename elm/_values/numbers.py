@@ -18,6 +18,7 @@ from elm._values.scan import decimal_mark, quantities, touched
 from elm._values.units import Measure, measure
 from elm._values.value import Value
 from elm.normalizers import LETTERS, Quantity, Unit, convert_unit, dimension, find_quantities, fold
+from elm.normalizers._number_words import PHRASE_END
 
 MAX_LENGTH = 200
 LONGEST_RACE = 50
@@ -35,6 +36,7 @@ CENT: Unit = (("cent", 1),)
 DOLLAR: Unit = (("dollar", 1),)
 # No quantity of one of these is ever meant for a parameter that measures another.
 DISTINCT = {"length", "mass", "time", "temperature", "data", "money"}
+SPEED = "length time*-1"
 FEET_AND_INCHES = re.compile(r"[4-7](?:\d|1[01])")
 OUT_OF = re.compile(r"(\d+) ?/ ?(\d+)")
 
@@ -125,6 +127,8 @@ def _read(param: Param, conversation: Conversation, span: Span) -> Value | None:
             return _typed(param, parts[0].value / total * wanted.percent, "percent")
         if _is_total(conversation, span, parts[0]):
             return None
+    if conversation.turns[span.turn].role == "user" and (rest := _unread_rest(param, parts[-1], said)):
+        raise _Unclear(rest)
     is_step = wanted.is_step or bool(cues.STEP_AFTER.match(said, parts[-1].end))
     first = _suffixed(wanted, parts[0], said) if conversation.turns[span.turn].role == "user" else parts[0]
     first = _settled(param, first, f"{said[max(0, span.start - 200) : span.end + 200]} {param.tool_description}")
@@ -152,6 +156,35 @@ def _is_total(conversation: Conversation, span: Span, part: Quantity) -> bool:
     link = cues.TOTAL_OF.search(conversation.turns[span.turn].text, max(0, part.start - 30), part.start)
     before = touched(conversation, Span(span.turn, link.start(), link.start() + 1)) if link else []
     return bool(before and not before[0].units and _total(conversation, span, before[0]))
+
+
+def _unread_rest(param: Param, quantity: Quantity, said: str) -> str:
+    """Return how the words beside a quantity change it, where the tool does not speak of them itself."""
+    wanted, end = measure(param), quantity.end
+    measures, known = dimension(wanted.unit), f"{wanted.words} {param.tool_description}".lower()
+    if measures == SPEED and (quantity.period or (quantity.units and cues.RECURS.match(said, end))):
+        return "" if any(dimension(unit) == SPEED for unit in quantity.units) else "is part of a speed"
+    if cues.IS_YEAR.match(wanted.words) and cues.DECADE.match(said, quantity.number.end):
+        return "" if cues.IS_START.search(wanted.words) else "is ten years"
+    if measures == "temperature" and cues.DECADE.match(said, quantity.number.end):
+        return "is ten degrees"
+    if quantity.letter or quantity.number.weak or (quantity.units and not quantity.borrowed):
+        return ""
+    is_power = cues.RAISED.match(said, end) or cues.EXPONENT.search(said, max(0, quantity.start - 20), quantity.start)
+    if is_power and not cues.TAKES_POWERS.search(known):
+        return "is part of a power"
+    if measures and cues.OTHER_SCALE.search(said, max(0, quantity.start - 10), quantity.start):
+        return "is on another scale"
+    if measures.startswith("length") and cues.MIL.search(said, quantity.start, end):
+        return "could be millions or thousandths"
+    # A frequency counts anything: "50 cycles per second".
+    is_measured = measures not in ("", "money", "temperature", "time*-1") and quantity.number.form != "ordinal"
+    unit = (cues.COINS if wanted.has_cents else cues.COUNTED).match(said, end)
+    if not (unit and (is_measured or wanted.has_cents) and PHRASE_END.match(said, unit.end())):
+        return ""
+    word, own = unit[0].strip(), wanted.unit[0][0] if wanted.unit else ""
+    is_own = word.startswith(own[:6]) or re.match(".*".join(unit[1]), own)  # "kilogrammes", "mtrs"
+    return "" if (own and is_own) or re.search(rf"\b{word[:5]}", known) else f"is in {word!r}, which is no known unit"
 
 
 def _suffixed(wanted: Measure, quantity: Quantity, said: str) -> Quantity:
