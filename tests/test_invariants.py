@@ -254,3 +254,11 @@ def test_a_number_named_for_an_enum_that_lacks_it_is_asked_about(name, chosen):
 def test_a_value_outside_an_enum_is_neither_dropped_nor_replaced(name, schema, text, chosen, outcome):
     arguments = ({name: chosen} if chosen else {}) | ({"room": 7} if "room" in text else {})
     assert decide([function("act", room="integer", **{name: schema})], text, [("act", arguments)]).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome"), [("open vent 4, sorry, vent 5", "unsure"), ("open vent 5, then close it again", "call")]
+)
+def test_a_correction_does_not_license_the_opposite_action(text, outcome):
+    tools = [function(f"{verb}_vent", ["number"], number="integer") for verb in ("open", "close")]
+    assert decide(tools, text, [("open_vent", {"number": 5}), ("close_vent", {"number": 5})]).outcome == outcome

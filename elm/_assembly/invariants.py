@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import permutations
 
 from elm._conversation.model import Conversation, Span
 from elm._english.requests import COURTESIES, SEVERAL, clauses
@@ -30,6 +31,20 @@ def licensed(answers: Sequence[Answer], conversation: Conversation) -> list[Answ
     surplus = actions(answers[0])[verbs:]
     cut = replace(answers[0], calls=tuple(call for call in answers[0].calls if call.action not in surplus), is_cut=True)
     return [answer for answer in answers if len(actions(answer)) <= verbs] or [cut]
+
+
+def has_unsaid_twin(conversation: Conversation, calls: Sequence[PartialCall]) -> bool:
+    """Whether two actions differ only in their verbs, such as lock and unlock, and the request says just one."""
+    said = conversation.request_stems
+
+    def rest(call: PartialCall) -> tuple[object, ...]:
+        return stems(call.tool.name) - stems(call.tool.verb), call.values
+
+    acting = [call for call in calls if call.effect != "reads" and call.tool.verb]
+    return any(
+        stem(one.tool.verb) in said and stem(other.tool.verb) not in said and rest(one) == rest(other)
+        for one, other in permutations(acting, 2)
+    )
 
 
 def has_unread(conversation: Conversation, calls: Sequence[PartialCall], unread: Sequence[Span]) -> bool:

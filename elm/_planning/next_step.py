@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from elm._assembly.calls import NOT_GIVEN, Planned, planned_call
-from elm._assembly.invariants import has_unread
+from elm._assembly.invariants import has_unread, has_unsaid_twin
 from elm._assembly.search import Plan, assemble
 from elm._conversation.attempts import Attempt, attempts, failed_turns, open_failure
 from elm._conversation.model import Conversation
@@ -45,7 +45,7 @@ def next_step(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...],
 def _checked(judge: Judge, conversation: Conversation, plan: Plan) -> Plan:
     """Return a plan with the judge's confidence that it does all and only what was asked."""
     calls = [planned.sketch for planned in plan.calls]
-    is_withheld = plan.is_withheld
+    is_withheld = plan.is_withheld or has_unsaid_twin(conversation, calls)
     if any(call.effect != "reads" for call in calls):
         is_withheld |= not judge.reads_language(conversation, calls)
         is_withheld |= has_unread(conversation, calls, judge.unread(conversation, calls))
