@@ -31,7 +31,7 @@ class ScriptedJudge(Judge):
             raise calls
         calls = [call for call in calls if call[0] in {tool.name for tool in question.tools}]
         options: list[Any] = []
-        wanted, share = None, 0.98
+        wanted, share = None, 0.99
         if isinstance(question, ToolQuestion):
             options = [tool.name for tool in question.tools]
             wanted = calls[len(question.calls)][0] if len(question.calls) < len(calls) else None

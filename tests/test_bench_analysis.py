@@ -190,7 +190,7 @@ def test_a_held_back_guess_in_a_stored_run_is_held_against_the_gold(tmp_path, or
     (gold,) = expected_calls(first)
     calls = [Call(gold.name, {k: v.plain()[0] for k, v in gold.arguments.items() if v.options}), Call(gold.name, {})]
     weighed = tuple(Weighed((call,), 0.5) for call in calls[::order])
-    trace = Decision("unsure", 0.85, guess=weighed[0].calls, weighed=weighed, max_threshold=0.8).to_dict()
+    trace = Decision("unsure", 0.9, guess=weighed[0].calls, weighed=weighed, max_threshold=0.87).to_dict()
     score = [{"accuracy": 0, "correct_count": 0, "total_count": 1}, {"id": first.id, "error_type": "wrong_count"}]
     write_rows(official_file(tmp_path, "score", "m", "simple_python"), score)
     write_rows(official_file(tmp_path, "result", "m", "simple_python"), [{"id": first.id, "reasoning_content": trace}])
