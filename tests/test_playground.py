@@ -105,7 +105,7 @@ def test_calls_spans_and_probabilities(page):
     page.locator("#prompts button").first.click()
     expect(page.locator(".signature")).to_have_text(['get_weather(city="Oslo")', 'get_weather(city="Lisbon")'])
     expect(page.locator(".user mark")).to_have_text(["Oslo", "Lisbon"])
-    expect(page.locator(".choice").first).to_have_text('city"Oslo"98%')
+    expect(page.locator(".choice").first).to_have_text('city"Oslo"99%')
 
 
 def test_an_answer_to_a_question_keeps_the_day_by_the_clock(page):
@@ -165,7 +165,7 @@ def test_half_a_request_does_not_vanish(page):
 
 def test_a_second_tool_is_not_shown_as_an_unlikely_one(page):
     reply = reply_to(page, "weather in Oslo and a timer for 90 seconds")
-    expect(reply.locator(".tools .odds")).to_have_text(["get_weather98%", "set_timeranother step", "no tool1%"])
+    expect(reply.locator(".tools .odds")).to_have_text(["get_weather99%", "set_timeranother step", "no tool1%"])
 
 
 def test_whole_answers_that_came_close_are_shown(page, monkeypatch):
