@@ -1,5 +1,6 @@
 """Trains the reader for a number of tokens, with checkpoints."""
 
+import gc
 import time
 import timeit
 from collections import Counter
@@ -141,6 +142,7 @@ def train_reader(
 def _steps(steps: Steps, schedule: Schedule) -> Iterator[Step]:
     if not schedule.loaders:
         return iter(steps)
+    gc.freeze()  # Else each loader spends a quarter of its time sweeping the items that it was forked with.
     return iter(DataLoader(steps, None, num_workers=schedule.loaders, prefetch_factor=16))
 
 
