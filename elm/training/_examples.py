@@ -57,6 +57,8 @@ class Example:
     verdict: Verdict = "right"
     window: Range | None = None
     """The only stretch of the request that is read."""
+    quoted: tuple[Span, ...] | None = None
+    """Where the request is a question about a result: a character of each excerpt that answers it."""
 
     def upto(self, turns: int) -> "Example":
         """Return the example as it stood before later results arrived."""

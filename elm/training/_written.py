@@ -77,7 +77,7 @@ def read_apps(path: Path, catalog: Catalog | None = None) -> tuple[list[App], li
     """Return a file's apps, and a message for each block that had to be left out. Real apps need the catalog."""
     apps: list[App] = []
     problems = []
-    for number, head, body in _blocks(path.read_text(encoding="utf-8-sig")):
+    for number, head, body in blocks(path.read_text(encoding="utf-8-sig")):
         keyword, _, rest = head.partition(" ")
         try:
             if keyword in ("app", "catalog"):
@@ -101,9 +101,9 @@ def _add(app: App, keyword: str, rest: str, body: list[str]) -> None:
         app.definitions[tool["name"]] = tool
         vars(app).pop("tools", None)
     elif keyword == "scene":
-        app.scene = _lines(body)
+        app.scene = joined_lines(body)
     elif keyword in (">", ">>"):
-        app.cases.append(_case(app, rest, app.scene if keyword == ">>" else [], _lines(body)))
+        app.cases.append(_case(app, rest, app.scene if keyword == ">>" else [], joined_lines(body)))
     else:
         raise ValueError(f"unknown keyword {keyword!r}")
 
@@ -117,19 +117,19 @@ def split_call(text: str) -> tuple[str, dict[str, Any], int]:
     return name, arguments, len(name) + 1 + end + len(" -> ")
 
 
-def _blocks(text: str) -> Iterator[tuple[int, str, list[str]]]:
-    blocks: list[tuple[int, str, list[str]]] = []
+def blocks(text: str) -> Iterator[tuple[int, str, list[str]]]:
+    found: list[tuple[int, str, list[str]]] = []
     for number, line in enumerate(text.splitlines(), 1):
         if not line.strip() or line.startswith("#"):
             continue
-        if line[0].isspace() and blocks:
-            blocks[-1][2].append(line.removeprefix("  ").rstrip())
+        if line[0].isspace() and found:
+            found[-1][2].append(line.removeprefix("  ").rstrip())
         else:
-            blocks.append((number, line.strip(), []))
-    yield from blocks
+            found.append((number, line.strip(), []))
+    yield from found
 
 
-def _lines(body: list[str]) -> list[str]:
+def joined_lines(body: list[str]) -> list[str]:
     """Join each line that starts with a bar to the one before it."""
     lines: list[str] = []
     for line in map(str.lstrip, body):
