@@ -17,8 +17,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from elm import split_sentences
 from elm._english.words import squashed, stems
 from elm.training._catalog import Catalog
+from elm.training._questions import QUOTES, read_results
 from elm.training._written import App, read_apps
 
 Words = tuple[str, ...]
@@ -96,7 +98,10 @@ class Benchmark:
         for name, tool in () if app.is_real else app.definitions.items():
             if kind := self.tool_overlap(tool):
                 yield kind, name
-        for text in dict.fromkeys(text for case in app.cases for role, text in case.lines if role == "user"):
+        yield from self.said_before(text for case in app.cases for role, text in case.lines if role == "user")
+
+    def said_before(self, texts: Iterable[str]) -> Iterator[tuple[str, str]]:
+        for text in dict.fromkeys(texts):
             if kind := self.message_overlap(text):
                 yield kind, text.replace("\n", " ")
 
@@ -143,10 +148,14 @@ def main() -> int:
     bfcl = Benchmark(bfcl_entries())
     count = 0
     for path in options.files:
-        for app in read_apps(path, catalog)[0]:
-            for kind, ours in bfcl.overlaps(app):
-                print(path, app.name, kind, ours, sep="\t")
-                count += 1
+        if path.name.startswith(QUOTES):
+            texts = ([*split_sentences(own.text), *dict(own.questions)] for own in read_results(path)[0])
+            found = [(str(number), *pair) for number, own in enumerate(texts, 1) for pair in bfcl.said_before(own)]
+        else:
+            found = [(app.name, *pair) for app in read_apps(path, catalog)[0] for pair in bfcl.overlaps(app)]
+        for line in found:
+            print(path, *line, sep="\t")
+        count += len(found)
     print(f"{count} overlaps with {len(bfcl.messages):,} messages and {len(bfcl.tools):,} tools", file=sys.stderr)
     return bool(count)
 

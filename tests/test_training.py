@@ -32,6 +32,10 @@ tool timer: Start a timer.
 > ~timer: a timer for <minutes|{number} minutes> tomorrow
 > !timer: did the <minutes|{number} minute> timer ring?
 """
+RESULT = """result timer {{}} -> {{"left": "{number} minutes", "label": "eggs"}}
+? how long to go => {number} minutes
+? who set it =>
+"""
 LAYER = {f"attention.self.{part}": (16, 16) for part in ("query", "key", "value")} | {
     "attention.output.dense": (16, 16)
 }
@@ -57,6 +61,7 @@ def toy(tmp_path_factory):
     save_file({name: torch.randn(size) / 4 for name, size in BERT.items()}, home / "model.safetensors")
     shutil.copy(SHIPPED / "tokenizer.json", home)
     (home / "apps.txt").write_text("".join(APP.format(number=number) for number in range(5, 30)))
+    (home / "quotes.txt").write_text("".join(RESULT.format(number=number) for number in range(5, 30)))
     train_anew(Data(home), home / "model", base=str(home), start=None, minutes=0.01, report=print)
     return home / "model"
 
@@ -83,6 +88,11 @@ def test_a_trained_folder_loads(toy):
     decision = Selector([TIMER], judge=EmbeddedJudge(toy)).decide("5 minutes", require=True)
     assert list(decision.tools) == ["timer"]
     assert sorted(contents(toy)) == ["chooser.npz", "model.json", "reader.onnx", "tokenizer.json", "words.npz"]
+
+
+def test_a_trained_folder_has_learned_to_quote(toy):
+    with np.load(toy / "chooser.npz") as choosers:
+        assert {"score", "is_field"} <= set(choosers["quote_names"])
 
 
 def test_a_next_stage_goes_on_from_the_last(toy, tmp_path):

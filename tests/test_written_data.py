@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from elm.training._examples import from_case
+from elm.training._questions import read_results, unquotable
 from elm.training._written import read_apps
 
 DATA = Path(__file__).parent.parent / "data"
 
 
 def test_every_source_parses():
-    results = [read_apps(path) for path in DATA.glob("*.txt")]
+    results = [(read_results if path.name.startswith("quotes") else read_apps)(path) for path in DATA.glob("*.txt")]
     assert results
     assert [problem for _, problems in results for problem in problems] == []
 
@@ -30,3 +31,14 @@ def test_a_bad_case_is_named_by_line(tmp_path):
     path = tmp_path / "bad.txt"
     path.write_text("app a\ntool f: Does.\n  x* int\n> f: no value here\n")
     assert read_apps(path)[1] == [f"{path}:4: f lacks ['x']; mark them, or write 'f?'"]
+
+
+def test_an_answer_marks_the_excerpt_in_which_it_ends(tmp_path):
+    path = tmp_path / "quotes.txt"
+    path.write_text((DATA / "README.md").read_text(encoding="utf-8").split("```")[-2].removeprefix("text") + "? x => e")
+    (stays, notes), problems = read_results(path)
+    (answer,) = stays.example(*stays.questions[1]).quoted
+    assert answer.end == stays.text.rindex("Friday") + len("Friday")
+    assert stays.example(*stays.questions[2]).quoted == ()
+    assert unquotable(stays) == unquotable(notes) == []
+    assert len(problems) == 1 and "must stand once" in problems[0]

@@ -31,6 +31,8 @@ class Excerpt:
     """A field's key or column. A sentence has none."""
     context: tuple[str, ...] = ()
     """What stands around it: the call, a heading, the rest of its record, the sentences beside it."""
+    lead: str = ""
+    """What it is about: its record's label, or the sentence before it."""
 
 
 def propose_excerpts(conversation: Conversation) -> list[Excerpt]:
@@ -72,8 +74,9 @@ def _excerpts(text: str, turn: int) -> Iterator[Excerpt]:
         if not record.extent or _is_row(record):
             whole = " ".join(map(record.text, record.fields))[:AROUND]
             context = (record.kind, whole, record.owner.label if record.owner else "")
+            lead = " ".join(dict.fromkeys([record.kind, record.label, context[-1]])).strip()
             for part in record.fields:
-                yield from _field(record, part, context)
+                yield from (replace(own, lead=own.lead or lead) for own in _field(record, part, context))
         elif record.extent[1] > read:
             # Records cut a sentence into the things that it lists, so take their lines whole.
             start, end = _lines(text, *record.extent)
@@ -102,7 +105,8 @@ def _line(text: str, turn: int, line: Range, context: tuple[str, ...]) -> Iterat
     said = [text[start:end] for start, end in places]
     for number, place in enumerate(places):
         beside = (*said[max(0, number - 2) : number], *said[number + 1 : number + 2])
-        yield Excerpt(said[number], Span(turn, *place), context=(*context, *beside))
+        lead = said[number - 1] if number else context[0]
+        yield Excerpt(said[number], Span(turn, *place), context=(*context, *beside), lead=lead)
 
 
 def _field(record: Record, part: Field, context: tuple[str, ...]) -> Iterator[Excerpt]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,13 +23,42 @@ VALUE = 0.1
 NO_ANSWER = 0.15
 """The score of "the result does not hold the answer"."""
 SHARPNESS = 20.0
+MOST_READ = 24
+"""Excerpts that go on to a judge that reads."""
+
+
+class Overlap(NamedTuple):
+    """The share of the question's words that an excerpt holds itself, and with what stands around it."""
+
+    own: float
+    around: float
+
+    @property
+    def score(self) -> float:
+        """Nothing, for an excerpt that only stands near the question's words."""
+        return math.sqrt(self.own * self.around)
 
 
 def weigh_by_overlap(question: str, excerpts: Sequence[Excerpt], nearness: Nearness | None = None) -> list[float]:
     """Return a probability for each excerpt, and last for none of them."""
+    scores = [overlap.score for overlap in overlaps(question, excerpts, nearness)]
+    odds = [math.exp(SHARPNESS * score) for score in (*scores, NO_ANSWER)]
+    total = sum(odds)
+    return [share / total for share in odds]
+
+
+def shortlisted(shared: Sequence[Overlap], excerpts: Sequence[Excerpt]) -> list[int]:
+    """Return the positions of the likeliest excerpts. An answer may share no word, so its neighbours' count too."""
+    ranked = sorted(range(len(shared)), key=lambda at: -shared[at].score - shared[at].around)
+    distinct = {(excerpts[at].key, excerpts[at].text, excerpts[at].lead): at for at in reversed(ranked)}
+    kept = set(distinct.values())
+    return [at for at in ranked if at in kept][:MOST_READ]
+
+
+def overlaps(question: str, excerpts: Sequence[Excerpt], nearness: Nearness | None = None) -> list[Overlap]:
     asked = sorted(set(_words(question[-QUESTION_CHARACTERS:])))
     if not asked:
-        return [0.0] * len(excerpts) + [1.0]
+        return [Overlap(0, 0)] * len(excerpts)
     texts = {text for excerpt in excerpts for text in (excerpt.text, excerpt.key, *excerpt.context)}
     held = _held(asked, texts, nearness)
     said = np.array([held[excerpt.text] for excerpt in excerpts])
@@ -39,11 +68,8 @@ def weigh_by_overlap(question: str, excerpts: Sequence[Excerpt], nearness: Nearn
     holders = (np.maximum(said, keyed) ** 2).sum(axis=0)
     weights = np.log(1 + (len(excerpts) + 1) / (holders + 1))
     weights /= weights.sum()
-    # The product is nothing for an excerpt that only stands near the question's words.
-    scores = np.sqrt((own @ weights) * (np.maximum(own, AROUND * np.maximum(said, around)) @ weights))
-    odds = [math.exp(SHARPNESS * score) for score in (*scores.tolist(), NO_ANSWER)]
-    total = sum(odds)
-    return [share / total for share in odds]
+    nearby = np.maximum(own, AROUND * np.maximum(said, around))
+    return list(map(Overlap, (own @ weights).tolist(), (nearby @ weights).tolist()))
 
 
 def _is_value(excerpt: Excerpt) -> bool:

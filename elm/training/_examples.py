@@ -12,6 +12,7 @@ from elm._conversation.messages import parse_conversation
 from elm._conversation.model import Conversation, Span, Turn
 from elm._english.words import WORD, squashed
 from elm._judges.questions import Path
+from elm._quoting.excerpts import Excerpt
 from elm._records.model import Range
 from elm._records.naming import holder, namings
 from elm._tools.dialects import parse_tools
@@ -59,6 +60,9 @@ class Example:
     """The only stretch of the request that is read."""
     quoted: tuple[Span, ...] | None = None
     """Where the request is a question about a result: a character of each excerpt that answers it."""
+
+    def is_answered_by(self, excerpt: Excerpt) -> bool:
+        return any(map(excerpt.span.overlaps, self.quoted or ()))
 
     def upto(self, turns: int) -> "Example":
         """Return the example as it stood before later results arrived."""

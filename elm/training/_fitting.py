@@ -32,8 +32,9 @@ from elm._tools.model import Tool
 from elm.training._augment import joined, preceded, relative, unrelated
 from elm.training._chooser import Lesson, fit_chooser
 from elm.training._examples import Example, fraction
-from elm.training._lessons import lessons, valued, verdict
+from elm.training._lessons import lessons, quote_lessons, valued, verdict
 from elm.training._loop import Report
+from elm.training._questions import QUOTES
 from elm.training._sources import Item, by_family
 
 WITHHELD = 0.06
@@ -67,6 +68,9 @@ class Shard:
         self.trials = [_Trial(*pair) for pair in held_examples(items, share)]
 
     def questions(self, trial: _Trial) -> Iterator[Lesson]:
+        if trial.item.source == QUOTES:
+            yield from quote_lessons(self.model, trial.example)
+            return
         trial.tools = self.model.shortlist(trial.example.conversation, trial.example.tools)
         yield from lessons(self.model, trial.example, trial.tools)
 
@@ -157,6 +161,9 @@ def held_examples(items: Sequence[Item], share: float) -> Iterator[tuple[Item, E
     families = by_family(items)
     for item in items:
         rng, family = random.Random(item.key), families[item.family]
+        if item.source == QUOTES:
+            yield item, item.load()
+            continue
         try:
             if rng.random() < share * item.weight:
                 example = item.load()

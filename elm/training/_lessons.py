@@ -7,10 +7,12 @@ from typing import Any
 
 from elm._assembly.partial import PartialAnswer
 from elm._candidates.model import Need
+from elm._judges.embedded.features.excerpts import describe_excerpts
 from elm._judges.embedded.features.options import describe_options
 from elm._judges.embedded.model import Model
 from elm._judges.embedded.scored import position
 from elm._judges.questions import ItemQuestion, PartialCall, Path, Question, ToolQuestion, ValueQuestion
+from elm._quoting.excerpts import propose_excerpts
 from elm._rows import same
 from elm._tools.model import Tool
 from elm._tools.prose import default
@@ -69,6 +71,14 @@ def lessons(model: Model, example: Example, tools: tuple[Tool, ...]) -> Iterator
             if right and question.size > 1 and (order is calls or (about_tools and draft.calls)):
                 yield Lesson.of("tool" if about_tools else "value", describe_options(scene, question), right)
             draft = draft.answered(question, right[0] if right else question.size - 1, [1.0] * question.size)
+
+
+def quote_lessons(model: Model, example: Example) -> Iterator[Lesson]:
+    """Where the shortlist has lost the answer, quoting nothing is the best that is left."""
+    if excerpts := propose_excerpts(example.conversation):
+        kept, rows = describe_excerpts(model.reader, example.conversation, excerpts)
+        right = [row for row, at in enumerate(kept) if example.is_answered_by(excerpts[at])]
+        yield Lesson.of("quote", rows, right or [len(kept)])
 
 
 def _order(labels: Sequence[Label], example: Example) -> list[tuple[int, int]]:

@@ -8,7 +8,7 @@ from elm._quoting.excerpts import propose_excerpts
 from elm.training._examples import NOW, Example
 from elm.training._written import blocks, joined_lines, split_call
 
-SOURCE = "quotes"
+QUOTES = "quotes"
 """How the names of such files start."""
 
 
@@ -25,7 +25,7 @@ class Result:
         call = [Turn("call", self.call, 1, name, arguments)] if self.call else []
         turns = (Turn("user", question, 0), *call, Turn("tool", self.text, 1 + len(call), name))
         # An answer may start with its key, to tell it from the same value elsewhere.
-        ends = (self.text.index(answer) + len(answer.rstrip('"\'.,!?|}]) ')) for answer in answers)
+        ends = (self.text.index(answer) + len(answer.rstrip("\"'.,!?|}]) ")) for answer in answers)
         return Example(Conversation(turns, NOW), (), (), quoted=tuple(Span(len(turns) - 1, e - 1, e) for e in ends))
 
 
@@ -53,9 +53,9 @@ def read_results(path: Path) -> tuple[list[Result], list[str]]:
 
 def unquotable(result: Result) -> list[str]:
     """Return the answers that end in none of the excerpts that code proposes."""
-    spans = [excerpt.span for excerpt in propose_excerpts(result.example("?", ()).conversation)]
+    excerpts = propose_excerpts(result.example("?", ()).conversation)
     answers = (answer for _, own in result.questions for answer in own)
-    return [a for a in answers if not any(span.overlaps(*result.example("?", (a,)).quoted or ()) for span in spans)]
+    return [answer for answer in answers if not any(map(result.example("?", (answer,)).is_answered_by, excerpts))]
 
 
 def _question(result: Result, line: str) -> tuple[str, tuple[str, ...]]:

@@ -15,9 +15,10 @@ from elm.training._augment import joined, preceded, reframed, relative, unrelate
 from elm.training._checks import as_labelled, spoiled
 from elm.training._examples import Example, fraction
 from elm.training._mistakes import Erring, mistakes
+from elm.training._questions import QUOTES
 from elm.training._sources import Item, by_family
 from elm.training._steps import moments
-from elm.training._targets import Target, comparison, readings
+from elm.training._targets import Target, comparison, quotation, readings
 
 RIVALS = (0, 1, 1, 2, 2, 3, 3, 4, 5, 9)
 """How many tools that are not called stand beside those that are."""
@@ -76,6 +77,9 @@ class Sampler:
         return example.upto(rng.choice([turns, *range(example.conversation.latest + 1, turns + 1, 2)]))
 
     def _targets(self, item: Item, rng: random.Random) -> Iterator[Target]:
+        if item.source == QUOTES:
+            yield from quotation(self.typesetter, item.load(), rng)
+            return
         example = self._example(item, rng)
         if item.is_exact and self.typesetter.settings.checks:
             yield from self._checks(example, item, rng)

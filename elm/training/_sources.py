@@ -12,6 +12,7 @@ from typing import Any
 from elm._errors import ElmError
 from elm.training._catalog import Catalog
 from elm.training._examples import Example, fraction, from_case, from_row
+from elm.training._questions import QUOTES, read_results
 from elm.training._written import read_apps
 
 HELD_BACK = 0.14
@@ -48,14 +49,25 @@ def written(folder: Path, catalog: Catalog | None, weights: Mapping[str, float])
     """`weights` say how often a source's rows are shown, by the start of its files' names; the default is 1."""
     for path in sorted(folder.glob("*.txt")):
         source = path.stem.split("-")[0]
-        for app in read_apps(path, catalog)[0]:
-            family = app.name if app.is_real else f"{path.stem}/{app.name}"
-            held = fraction(catalog.families.get(family, family) if catalog else family) < HELD_BACK
-            for number, case in enumerate(app.cases):
-                repeats = len({name for name, _ in case.calls}) < len(case.calls)
-                weight = weights.get(source, 1) * (PARALLEL_BOOST if repeats else 1)
-                key, load = f"{path.stem}/{app.name}/{number}", partial(from_case, app, case)
-                yield Item(key, source, family, weight, held, load, is_paired=source == PAIRED)
+        weight = weights.get(source, 1)
+        yield from _questions(path, weight) if source == QUOTES else _cases(path, catalog, source, weight)
+
+
+def _cases(path: Path, catalog: Catalog | None, source: str, weight: float) -> Iterator[Item]:
+    for app in read_apps(path, catalog)[0]:
+        family = app.name if app.is_real else f"{path.stem}/{app.name}"
+        held = fraction(catalog.families.get(family, family) if catalog else family) < HELD_BACK
+        for number, case in enumerate(app.cases):
+            boost = PARALLEL_BOOST if len({name for name, _ in case.calls}) < len(case.calls) else 1
+            key, load = f"{path.stem}/{app.name}/{number}", partial(from_case, app, case)
+            yield Item(key, source, family, weight * boost, held, load, is_paired=source == PAIRED)
+
+
+def _questions(path: Path, weight: float) -> Iterator[Item]:
+    for position, result in enumerate(read_results(path)[0]):
+        family, held = f"{path.stem}/{position}", fraction(result.text) < HELD_BACK
+        for number, question in enumerate(result.questions):
+            yield Item(f"{family}/{number}", QUOTES, family, weight, held, partial(result.example, *question))
 
 
 def corpora(folder: Path, weights: Mapping[str, float]) -> Iterator[Item]:

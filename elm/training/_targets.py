@@ -1,12 +1,15 @@
 """The reader's passes over an example, each with what it should say."""
 
+import random
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
 from elm._english.words import spelling_key
-from elm._judges.embedded.inputs import Layout, Typesetter, core
+from elm._judges.embedded.inputs import MAX_EXCERPTS, Layout, Typesetter, core
+from elm._quoting.excerpts import propose_excerpts
+from elm._quoting.overlap import overlaps
 from elm._records.model import Range
 from elm._tools.model import Tool
 from elm.training._examples import Example, Label, occurrences
@@ -38,6 +41,20 @@ def comparison(typesetter: Typesetter, example: Example, tools: Sequence[Tool]) 
     if example.verdict == "unasked":
         counts = {position: 0 for position, count in counts.items() if count}
     return Target(typesetter.comparison(example.conversation, tools, example.window), counts)
+
+
+def quotation(typesetter: Typesetter, example: Example, rng: random.Random) -> Iterator[Target]:
+    """The answer beside the excerpts most like the question. Some passes lack it, as most do when quoting."""
+    if not (excerpts := propose_excerpts(example.conversation)):
+        return
+    shared = dict(zip(excerpts, overlaps(example.conversation.request.text, excerpts), strict=True))
+    right = list(filter(example.is_answered_by, excerpts))
+    wrong = [own for own in excerpts if all(own.text != answer.text for answer in right)]
+    wrong.sort(key=lambda own: -shared[own].score - shared[own].around - 0.5 * rng.random())
+    shown = [*(right if rng.random() < 0.88 or not wrong else ()), *wrong][: rng.randint(3, MAX_EXCERPTS)]
+    rng.shuffle(shown)
+    counts = {position: int(own in right) for position, own in enumerate(shown)}
+    yield Target(typesetter.quote(example.conversation, shown), counts)
 
 
 def readings(typesetter: Typesetter, example: Example, tool: Tool) -> Iterator[Target]:

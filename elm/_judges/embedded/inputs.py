@@ -1,9 +1,10 @@
-"""The reader's four inputs. Each is `[CLS] conversation [SEP]`, followed by what is asked about.
+"""The reader's five inputs. Each is `[CLS] conversation [SEP]`, followed by what is asked about.
 
 compare  tool: description ; parameter ... [SEP] [CLS] tool: ... [SEP]    Which of these tools apply?
 read     tool: description ; parameter: description | option ... [SEP]    Where are its values?
 check    tool: description ; parameter: description | value ... [SEP]     Do these calls do exactly this, now?
 step     as to compare, after the calls made so far and their errors      Which of these tools is next?
+quote    key: excerpt ; what it is about [SEP] [CLS] key: ... [SEP]       Which of these excerpts answers?
 """
 
 import re
@@ -18,10 +19,11 @@ from numpy.typing import NDArray
 
 from elm._conversation.model import Conversation, Span, per_conversation
 from elm._english.requests import FIRST_WORD
-from elm._english.words import spaced, stems
+from elm._english.words import WORD, spaced, stem, stems
 from elm._judges.embedded.passages import View, brief_view, excerpt, step_view, view
 from elm._judges.embedded.settings import Settings
 from elm._judges.embedded.tokens import OPENS, SHAPES, Token, Vocabulary
+from elm._quoting.excerpts import Excerpt
 from elm._records.model import Range
 from elm._records.naming import namings
 from elm._tools.model import Param, Tool
@@ -31,11 +33,14 @@ PARTS = ("mark", "system", "user", "request", "assistant", "call", "tool", "name
 KINDS = ("string", "integer", "number", "boolean", "array", "tuple", "object", "map", "any")
 CUES = (len(PARTS), SHAPES, 3, 1 + 4 * len(KINDS), 5, 2 * OPENS)
 """How many values each of a row's cues takes, from `part` to `form`."""
-STEPPING, CHECKING = 3, 4
-"""The echo of the first token, in a step and in a check."""
+QUOTING, STEPPING, CHECKING = 2, 3, 4
+"""The echo of the first token, which says what is asked."""
 SCHEMA_TOKENS = 200
 MOST_PASSES = 4
 MAX_OPTIONS = 20
+MAX_EXCERPTS = 8
+"""In one pass."""
+QUESTION_CHARACTERS = 400
 NOWHERE = (-1, 0)
 DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
 
@@ -167,6 +172,13 @@ class Typesetter:
         del page.rows[SCHEMA_TOKENS:]
         return page.layout().marked(CHECKING)
 
+    def quote(self, conversation: Conversation, excerpts: Sequence[Excerpt]) -> Layout:
+        end = len(conversation.request.text)
+        page = self._page(conversation, (max(0, end - QUESTION_CHARACTERS), end), None, frozenset())
+        for own in excerpts:
+            page.quotable(own)
+        return page.layout().marked(QUOTING)
+
     def _side_by_side(
         self, conversation: Conversation, tools: Sequence[Tool], window: Range | None, viewer: Any
     ) -> Layout:
@@ -220,6 +232,22 @@ class _Page:
             nearest = max(tool.examples, key=lambda example: sum(self.said.get(word, 0) for word in stems(example)))
             self.add(self.vocabulary(f"e.g. {nearest[:200]}")[:24], "about")
 
+    def quotable(self, own: Excerpt) -> None:
+        """Add an excerpt as if it were a tool, with the question's words that stand only around it."""
+        if self.rows:
+            self.mark("[SEP]", "about")
+            self.mark("[CLS]", "mark")
+        start, lead = len(self.rows), self.vocabulary(own.lead[:200])[:12]
+        self.add(self.vocabulary(spaced(own.key)[:60])[:8], "name")
+        self.mark(":", "about")
+        self.add(self.vocabulary(own.text)[:44], "about")
+        self.titles.append((start, len(self.rows)))
+        shown = stems(f"{own.key} {own.text}") | {token.stem for token in lead}
+        around = {stem(word): word for word in WORD.findall(" ".join(own.context)) if self.said.get(stem(word))}
+        self.mark(";", "slot")
+        self.add(lead, "detail")
+        self.add(self.vocabulary(" ".join(word for root, word in around.items() if root not in shown))[:6], "option")
+
     def outline(self, tool: Tool) -> None:
         """Add the names of a tool's chief parameters, and the members of its first required enum."""
         limit = len(self.rows) + self.settings.brief_slots
@@ -259,6 +287,9 @@ class _Page:
             self.mark(":", "detail")
         base = len(self.rows)
         self.add(detail, "detail")
+        # The operations that a parameter serves are often named last, past what is shown.
+        unshown = (own for own in tool.served.get(param, ()) if not stems(str(own)) <= {t.stem for t in detail})
+        self.add(self.vocabulary(spaced(" ".join(map(str, unshown)))[:60])[:4], "detail")
         self.slots.append((param, name, (base, len(self.rows))))
         for value in self._nearest(param.options, MAX_OPTIONS) if param.options else self._nearest(listed(param), 8):
             # A value that the description shows is read where it stands.

@@ -16,6 +16,7 @@ from elm._judges.base import Judge
 from elm._judges.embedded.chooser import Chooser
 from elm._judges.embedded.features.answers import describe
 from elm._judges.embedded.features.check import describe_check
+from elm._judges.embedded.features.excerpts import describe_excerpts
 from elm._judges.embedded.features.intent import is_forbidden
 from elm._judges.embedded.features.options import describe_options
 from elm._judges.embedded.features.scene import Scene, scene_of
@@ -31,7 +32,7 @@ from elm._quoting.excerpts import Excerpt
 from elm._quoting.overlap import weigh_by_overlap
 from elm._tools.model import Param, Tool
 
-CHOOSERS = ("tool", "value", "answer", "check")
+CHOOSERS = ("tool", "value", "answer", "check", "quote")
 READINGS = 6
 """Tools that get a full reading."""
 HOPELESS = -3.0
@@ -104,8 +105,11 @@ class Model(Judge):
         return self.choosers["answer"].probabilities(describe(self.scene(conversation), tools, answers))[:-1]
 
     def quote(self, conversation: Conversation, excerpts: Sequence[Excerpt]) -> Sequence[float]:
-        """The reader has had no lesson in quoting, so only its word embeddings take part."""
-        return weigh_by_overlap(conversation.request.text, excerpts, partial(nearness, self.reader))
+        if "quote" not in self.choosers:  # This reader had no lesson in quoting.
+            return weigh_by_overlap(conversation.request.text, excerpts, partial(nearness, self.reader))
+        kept, rows = describe_excerpts(self.reader, conversation, excerpts)
+        odds = dict(zip([*kept, len(excerpts)], self.choosers["quote"].probabilities(rows), strict=True))
+        return [odds.get(position, 0.0) for position in range(len(excerpts) + 1)]
 
     def calibrate(self, probability: float) -> float:
         return sigmoid(self.calibration[0] * logit(probability) + self.calibration[1])
@@ -130,9 +134,7 @@ class Model(Judge):
         if not self.reader.settings.steps:
             return super().step(conversation, tools, waiting)
         words, failure = self._index(tools), open_failure(conversation)
-        lacking = (
-            pick.param for call in waiting[:1] for pick in call.picks if pick.param.required and not pick.candidate
-        )
+        lacking = waiting[0].lacking if waiting else ()
         need = failure.error if failure else " ".join(f"{spaced(p.name)} {p.description[:80]}" for p in lacking)
         scores = dict(zip(words.tools, (words.scores(conversation) + 1.5 * words.match(need)).tolist(), strict=True))
         in_play = {*(call.tool.name for call in waiting[:2]), *(a.call.name for a in attempts(conversation)[-2:])}

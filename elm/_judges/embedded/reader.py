@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from elm._conversation.model import Conversation, Span, per_conversation
 from elm._judges.base import count_tokens
-from elm._judges.embedded.inputs import Input, Layout, Shown, Typesetter, core
+from elm._judges.embedded.inputs import MAX_EXCERPTS, Input, Layout, Shown, Typesetter, core
 from elm._judges.embedded.runtime import Session
 from elm._judges.embedded.settings import Settings
 from elm._judges.embedded.tokens import Vocabulary
+from elm._quoting.excerpts import Excerpt
 from elm._records.model import Range
 from elm._tools.model import Param, Tool
 
@@ -27,7 +28,7 @@ CACHED_PASSES = 256
 
 
 def blend(whole: float, part: float) -> float:
-    """Join two readings' logits."""
+    """Join two readings' logits, to order candidates by. The chooser is also given each alone."""
     return 0.35 * max(whole, -9) + 0.65 * part
 
 
@@ -49,12 +50,19 @@ class SlotReading:
     """Readings of stretches of the request, each alone."""
 
     def score(self, conversation: Conversation, span: Span) -> float:
+        whole, part = self.scores(conversation, span)
+        if part is None:
+            return UNSEEN if whole is None else whole
+        return part if whole is None else blend(whole, part)
+
+    def scores(self, conversation: Conversation, span: Span) -> tuple[float | None, float | None]:
+        """Return a span's logit in the whole reading and in its own part's, where they saw it."""
         at = self.layout.locate(core(self.param, conversation, span))
-        whole = max(float(self.opening[at[0]] + self.closing[at[1]]), UNSEEN) if at else UNSEEN
+        whole = max(float(self.opening[at[0]] + self.closing[at[1]]), UNSEEN) if at else None
         for window, part in self.parts.items():
             if window.overlaps(span) and span.end <= window.end and (own := part.score(conversation, span)) > UNSEEN:
-                return blend(whole, own) if at else own
-        return whole
+                return whole, own
+        return whole, None
 
     def highest(self, conversation: Conversation) -> float:
         """Return the best logit of any option or span, or of the parameter being stated at all."""
@@ -147,6 +155,12 @@ class Reader:
         tools = sorted(tools, key=lambda tool: tool.name)
         verdicts = self._run(conversation, self._typesetter.step(conversation, tools))[0]
         return dict(zip(tools, verdicts[:, APPLIES].tolist(), strict=True))
+
+    def quote(self, conversation: Conversation, excerpts: Sequence[Excerpt]) -> list[float]:
+        """Return the logit that each excerpt answers the request."""
+        groups = (excerpts[start : start + MAX_EXCERPTS] for start in range(0, len(excerpts), MAX_EXCERPTS))
+        passes = (self._run(conversation, self._typesetter.quote(conversation, group)) for group in groups)
+        return [logit for verdicts, *_ in passes for logit in verdicts[:, APPLIES].tolist()]
 
     def _run(self, conversation: Conversation, layout: Layout) -> list[Floats]:
         count_tokens(conversation, len(layout.rows))
