@@ -30,6 +30,37 @@ def string(description="", **keywords):
     return {"type": "string", "description": description, **keywords}
 
 
+@pytest.mark.parametrize(
+    ("name", "given", "family"),
+    [
+        ("Ines Varga", "Ines", "Varga"),
+        ("Mary Ann Okafor's", "Mary Ann", "Okafor"),
+    ],
+)
+def test_a_full_name_is_offered_in_parts(name, given, family):
+    assert offered("name_part", f"look up {name} for me", firstName="string") == [given]
+    assert offered("name_part", f"look up {name} for me", surname="string") == [family]
+    assert offered("name_part", f"look up {name} for me", name="string") == []
+
+
+def test_a_town_is_also_offered_without_the_region_that_code_adds():
+    city = string("In the form 'City, State', such as 'Austin, TX'.")
+    assert offered("mention", "rain in Portland", city=city) == ["Portland, OR"]
+    assert offered("as_said", "rain in Portland", city=city) == ["Portland"]
+
+
+def test_an_id_is_offered_from_a_link():
+    text = "open https://boards.example.com/v2/cards/48213?view=full&ref=ab-77"
+    assert offered("linked_id", text, card_id="string") == ["48213", "ab-77"]
+    assert offered("linked_id", text, url="string") == []
+
+
+@pytest.mark.parametrize("schema", [string(default="self"), string(enum=["other", "self"], default="self")])
+def test_a_required_parameter_that_is_not_stated_takes_its_default(schema):
+    decision = Selector([function("act", ["owner"], owner=schema)], judge=Spy()).decide("go")
+    assert pairs(decision.calls) == [("act", {"owner": "self"})]
+
+
 def test_a_judge_is_offered_what_the_selector_reports():
     spy, messages = Spy(), [{"role": "system", "content": "Rooms: Hall (rm_1), Dock (rm_2)."}, user("book the dock")]
     selector = Selector([function("book", ["room_id"], "", room_id="string")], judge=spy)

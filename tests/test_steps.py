@@ -239,3 +239,25 @@ def test_a_look_up_takes_no_value_from_an_error():
 def test_an_unrelated_success_does_not_bring_a_retry():
     messages = [user("water p7"), *exchange(*WATERED, {"error": "timeout"}), *exchange("open_valve", {}, "ok", "c2")]
     assert selector({"water p7": [WATERED]}).decide(messages).outcome == "none"
+
+
+def test_a_retry_is_withheld_once_another_action_has_failed_for_good():
+    text, noted = "send a note: done, and water p7", ("send_note", {"text": "done"})
+    failures = [*exchange(*noted, {"error": "no inbox"}), *exchange(*WATERED, {"error": "dry"}, "c2")]
+    messages = [user(text), *failures, *exchange("open_valve", {}, "ok", "c3")]
+    decision = Selector([WATER, VALVE, NOTE], judge=Stepping({text: [noted, WATERED]}, "water")).decide(messages)
+    assert (decision.outcome, pairs(decision.guess)) == ("unsure", [WATERED])
+
+
+@pytest.mark.parametrize(("finder", "calls"), [(FIND, [FOUND]), (function("find_plant", ["name"], name="string"), [])])
+def test_a_declared_result_is_tried_before_the_user_is_asked(finder, calls):
+    judge = Stepping({"water the fern": [WATERED], "find_plant": FOUND[1]}, "water")
+    assert pairs(Selector([WATER, finder], judge=judge).decide("water the fern").calls) == calls
+
+
+@pytest.mark.parametrize("odds", [[1, 0], [float("nan"), 0, 0], [-1, 1, 1]])
+def test_a_step_that_is_no_set_of_probabilities_is_an_error(odds):
+    judge = Oracle({"water the fern": [WATERED]})
+    judge.step = lambda *_: odds
+    with pytest.raises(elm.JudgeError):
+        Selector([WATER, FIND], judge=judge).decide("water the fern")

@@ -11,11 +11,12 @@ from elm._assembly.partial import PartialAnswer
 from elm._assembly.rows import with_other_rows
 from elm._conversation.model import Conversation
 from elm._decision import Weighed
-from elm._errors import MAX_CALLS, JudgeError, LimitError
-from elm._judges.base import Judge
+from elm._errors import MAX_CALLS, LimitError
+from elm._judges.base import Judge, normalised
 from elm._judges.questions import Answer, PartialCall, Question, ToolQuestion, ValueQuestion
 from elm._stopping import checkpoint
 from elm._tools.model import Tool
+from elm._tools.prose import NO_DEFAULT, default
 
 VALUE_WEIGHT = 0.6
 """Below 1, so that doubt about a call's values does not argue for leaving the call out."""
@@ -127,12 +128,20 @@ def _ask(judge: Judge, questions: Sequence[Question]) -> list[list[float]]:
     checkpoint()
     forced = [_forced(question) for question in questions]
     asked = [question for question, known in zip(questions, forced, strict=True) if not known]
-    answers = [list(map(float, odds)) for odds in judge.answer(asked)] if asked else []
-    sound = all(min(odds, default=-1) >= 0 and 0 < sum(odds) < math.inf for odds in answers)
-    if not sound or [len(odds) for odds in answers] != [question.size for question in asked]:
-        raise JudgeError("The judge did not give one probability for each option")
-    normalised = ([p / total for p in odds] for odds, total in zip(answers, map(sum, answers), strict=True))
-    return [known or next(normalised) for known in forced]
+    odds = normalised(judge.answer(asked), [question.size for question in asked]) if asked else []
+    answers = map(_defaulted, asked, odds)
+    return [known or next(answers) for known in forced]
+
+
+def _defaulted(question: Question, odds: list[float]) -> list[float]:
+    """Where a required parameter has a default, "not stated" means that default."""
+    if not (isinstance(question, ValueQuestion) and question.param.required):
+        return odds
+    param, tool, usual = question.param, question.calls[-1].tool, default(question.param)
+    if usual is NO_DEFAULT or not tool.is_required(param) or tool.is_repeated(param):
+        return odds
+    at = next((at for at, own in enumerate(question.candidates) if own.from_schema and own.value == usual), None)
+    return odds if at is None else [*odds[:at], odds[at] + odds[-1], *odds[at + 1 : -1], 0.0]
 
 
 def _forced(question: Question) -> list[float]:

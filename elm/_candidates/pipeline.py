@@ -20,6 +20,8 @@ PROPOSERS: tuple[Rule, ...] = (
     text.formulas,
     text.signed_values,
     text.owner_paths,
+    text.name_parts,
+    text.linked_ids,
     text.regions,
     text.stated_values,
     text.free_texts,

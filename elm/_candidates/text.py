@@ -9,9 +9,10 @@ from elm._candidates import lists, wholes
 from elm._candidates.model import Candidate, Need
 from elm._conversation.model import Conversation, Span, per_conversation
 from elm._english.requests import INTRODUCTION, SIGN_OFF
-from elm._english.schemas import CATEGORY, OWNERS
+from elm._english.schemas import CATEGORY, NAME_PARTS, OWNERS
 from elm._english.words import SENTENCE_END, STOP_WORDS, spelling_key, stem, stems
 from elm._errors import MAX_ITEMS
+from elm._tools.params import fits, name_words, wants_id
 from elm._tools.prose import listed
 from elm._values import convert, is_free_text, is_region, mentions, spans
 
@@ -22,6 +23,10 @@ PHRASE_CHARACTERS = 2_000
 """Phrases are drawn from this much of each end of a message."""
 TERM = re.compile(r"[\w$#@]+(?:[.'’+]\w+)*[+#%]*")
 PATH = re.compile(r"(?<![\w/.:-])([A-Za-z][\w-]+)/([A-Za-z][\w-]*(?:\.\w+)*)(?![\w/])")
+LINK = re.compile(r"https?://[^\s/]{1,100}(/[^\s\"'<>)]{1,500})")
+LINKED_ID = re.compile(r"(?<=[/=])(?=[\w-]*\d)[\w-]{3,}(?![\w%-])")
+FULL_NAME = re.compile(r"(?:[A-Z][a-z]{0,3}\. )?(\S+(?: [A-Z]\S*)*?) ((?:[a-z]{2,3} ){0,2}\S+?)(?:['’]s)?")
+"""Given names, and a family name with its particles. A title goes with neither."""
 LAST_WORD = re.compile(r"(?<=\w)[ -]([a-z]+)$")
 
 
@@ -39,6 +44,10 @@ def stated_values(need: Need) -> Iterator[Candidate]:
             yield replace(candidate, value=spelled[spelling_key(candidate.value)], conversion="format")
         else:
             yield candidate
+        # Code has guessed the region of a bare town's name, so the user's own words stay on offer.
+        said = need.conversation.text(candidate.span) if candidate.span and candidate.conversion == "place" else ","
+        if "," not in said and said != candidate.value and fits(param, said):
+            yield Candidate(said, "verbatim", candidate.span, rule="as_said")
 
 
 def phrases(need: Need) -> Iterator[Candidate]:
@@ -67,6 +76,7 @@ def _phrases(conversation: Conversation) -> list[Span]:
             runs += [(i, j) for j in ends if i == j or terms[j][0].lower() not in STOP_WORDS] + [(i, stop)]
         runs.sort(key=lambda run: (run[1] - run[0], run[0]))
         found += [Span(number, terms[i].start(), terms[j].end()) for i, j in runs]
+        found += [Span(number, term.start(), term.end() - 2) for term in terms if term[0].endswith(("'s", "’s"))]
     return found
 
 
@@ -118,6 +128,25 @@ def _paths(conversation: Conversation) -> list[tuple[int, re.Match[str]]]:
     spoken = [(number, turn.text) for number, turn in enumerate(conversation.turns) if turn.role in ("system", "user")]
     found = [(number, path) for number, text in spoken for path in PATH.finditer(text)]
     return [pair for pair in found if not STOP_WORDS.intersection(pair[1][0].lower().split("/"))][-6:]
+
+
+def name_parts(need: Need) -> Iterator[Candidate]:
+    """Yield this parameter's part of each full name, where it takes a given name or a family name."""
+    conversation = need.conversation
+    if not (part := next((n for n, own in enumerate(NAME_PARTS, 1) if own.search(name_words(need.param))), 0)):
+        return
+    names = [mention.span for mention in mentions(conversation, conversation.latest) if mention.kind == "name"][-8:]
+    for span in dict.fromkeys([*(need.pointers.spans[:2] if need.pointers else ()), *names]):
+        if match := span.end - span.start < 60 and FULL_NAME.fullmatch(conversation.text(span)):
+            yield from need.read(Span(span.turn, *(span.start + at for at in match.span(part))), "name_part")
+
+
+def linked_ids(need: Need) -> Iterator[Candidate]:
+    """Yield the ids that stand in the request's links."""
+    text, latest = need.conversation.request.text, need.conversation.latest
+    for link in islice(LINK.finditer(text), 8) if wants_id(need.param) else ():
+        for match in islice(LINKED_ID.finditer(text, *link.span(1)), 6):
+            yield from need.read(Span(latest, *match.span()), "linked_id")
 
 
 def regions(need: Need) -> Iterator[Candidate]:

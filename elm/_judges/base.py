@@ -1,5 +1,6 @@
 """The interface of a judge."""
 
+import math
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from elm._conversation.attempts import Attempt, as_request, attempts, open_failu
 from elm._conversation.model import Conversation, Span
 from elm._decision import Usage
 from elm._english.words import stems
+from elm._errors import JudgeError
 from elm._judges.questions import Answer, PartialCall, Question, ToolQuestion
 from elm._quoting.excerpts import Excerpt
 from elm._tools.model import Param, Tool
@@ -82,8 +84,11 @@ class Judge(ABC):
         By default an error is put to `answer` as a request, and a look-up is chosen by what its result holds.
         """
         failure = open_failure(conversation)
-        odds = _remedies(self, conversation, tools, failure) if failure else _sources(conversation, tools, waiting)
-        return [*(odds.get(tool.name, 0.0) for tool in tools), 1 - sum(odds.values())]
+        if failure:
+            odds = _remedies(self, conversation, tools, failure)
+        else:
+            odds = {tool.name: 1.0 for call in waiting[:1] for tool in look_ups(conversation, tools, call)[:1]}
+        return [*(odds.get(tool.name, 0.0) for tool in tools), max(0.0, 1 - sum(odds.values()))]
 
 
 def _remedies(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], failure: Attempt) -> dict[str, float]:
@@ -91,24 +96,30 @@ def _remedies(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...],
     asking = as_request(conversation, failure)
     if not (others := judge.shortlist(asking, tuple(tool for tool in tools if tool.name != failure.call.name))):
         return {}
-    (odds,) = judge.answer([ToolQuestion(asking, others, ())])
-    asked = {tool.name: p / sum(odds) for tool, p in zip(others, odds, strict=False)}
+    (odds,) = normalised(judge.answer([ToolQuestion(asking, others, ())]), [len(others) + 1])
+    asked = {tool.name: p for tool, p in zip(others, odds, strict=False)}
     done = {a.call.name for a in attempts(conversation) if a.turn > failure.turn and not a.error} & asked.keys()
     return {failure.call.name: sum(asked.pop(name) for name in done)} | asked
 
 
-def _sources(conversation: Conversation, tools: tuple[Tool, ...], waiting: Sequence[PartialCall]) -> dict[str, float]:
-    if not waiting:
-        return {}
-    given, tried = {str(path[0]) for path in waiting[0].values}, {a.call.name for a in attempts(conversation)}
-    lacking = [param for param in waiting[0].tool.root.fields if param.required and param.name not in given]
+def look_ups(conversation: Conversation, tools: Sequence[Tool], call: PartialCall) -> list[Tool]:
+    """Return the untried tools that only read, the likeliest first, if their results give all that a call lacks."""
+    tried = {attempt.call.name for attempt in attempts(conversation)}
     readers = [tool for tool in tools if tool.effect == "reads" and tool.name not in tried]
-    useful = [tool for tool in readers if any(gives(tool, param) for param in lacking)]
+    useful = [tool for tool in readers if any(gives(tool, param) for param in call.lacking)]
     # A look-up that takes what the call already has is about the same thing.
-    known = stems(" ".join(given))
+    known = stems(" ".join(str(path[0]) for path in call.values))
     useful.sort(key=lambda tool: (-len(known & stems(" ".join(slot.name for slot in tool.slots))), tool.name))
-    is_enough = all(any(gives(tool, param) for tool in useful) for param in lacking)
-    return {tool.name: 1.0 for tool in useful[:1] if is_enough}
+    return useful if all(any(gives(tool, param) for tool in useful) for param in call.lacking) else []
+
+
+def normalised(answers: Sequence[Sequence[float]], sizes: Sequence[int]) -> list[list[float]]:
+    """Return a judge's odds for questions of these sizes as probabilities, or raise if they are none."""
+    given = [list(map(float, odds)) for odds in answers]
+    is_sound = all(min(odds, default=-1) >= 0 and 0 < sum(odds) < math.inf for odds in given)
+    if not is_sound or list(map(len, given)) != list(sizes):
+        raise JudgeError("The judge did not give one probability for each option")
+    return [[p / total for p in odds] for odds, total in zip(given, map(sum, given), strict=True)]
 
 
 def count_tokens(conversation: Conversation, input_tokens: int, output_tokens: int = 0) -> None:

@@ -60,6 +60,12 @@ class PartialCall:
         return values
 
     @cached_property
+    def lacking(self) -> list[Param]:
+        """The required leaves for which no value was chosen."""
+        given = {pick.param for pick in self.picks if pick.candidate}
+        return [slot for slot in self.tool.slots if self.tool.is_required(slot) and slot not in given]
+
+    @cached_property
     def action(self) -> tuple[Tool, Any]:
         """The tool, with the operation if an enum picks one."""
         slot = self.tool.operation

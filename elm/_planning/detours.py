@@ -7,8 +7,7 @@ from elm._assembly.calls import Planned
 from elm._assembly.search import Plan, assemble
 from elm._conversation.attempts import as_request, attempts, failed_turns, open_failure
 from elm._conversation.model import Conversation
-from elm._errors import JudgeError
-from elm._judges.base import Judge
+from elm._judges.base import Judge, look_ups, normalised
 from elm._tools.model import Tool
 
 ERROR_CHARACTERS = 300
@@ -26,14 +25,17 @@ def detour(
     made, failure = attempts(conversation), open_failure(conversation)
     if len(tools) < 2 or (failure and len(failure.error) > ERROR_CHARACTERS):
         return None
-    odds = judge.step(conversation, tools, [planned.sketch for planned in remaining])
-    if len(odds) != len(tools) + 1:
-        raise JudgeError("The judge did not give one probability for each option")
+    waiting = [planned.sketch for planned in remaining]
+    (odds,) = normalised([judge.step(conversation, tools, waiting)], [len(tools) + 1])
     probability, tool = max(zip(odds, (*tools, None), strict=True), key=lambda pair: pair[0])
     if retry := next((planned for planned in blocked if planned.tool is tool), None):
         return Plan((retry,), probability, {})
     if tool is None or any(planned.tool is tool for planned in remaining):
-        return None
+        # The judge sees no result's schema. Before the user is asked, try a tool that declares the value.
+        declaring = [other for other in tools if other.returns]
+        if failure or not (found := [own for call in waiting[:1] for own in look_ups(conversation, declaring, call)]):
+            return None
+        tool = found[0]
     is_reading = tool.effect == "reads"
     if not is_reading and (not failure or tool.destructive or any(a.call.name == tool.name for a in made)):
         return None

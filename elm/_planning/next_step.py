@@ -33,13 +33,11 @@ def next_step(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...],
     if not plan.calls:
         return plan
     plan = _checked(judge, request, plan)
-    plan = replace(plan, calls=tuple(translated(conversation, tools, planned)[0] for planned in plan.calls))
-    waiting, _ = progress(plan.calls, conversation)
-    failed = {attempt.call.name for attempt in attempts(conversation) if attempt.error}
-    unsettled = {planned.tool for planned in plan.calls if planned in waiting or planned.tool.name in failed}
-    if request is not conversation and unsettled:
-        plan = _refilled(judge, conversation, plan, unsettled)
-    return _due(judge, conversation, tools, plan)
+    if request is not conversation:
+        plan = replace(plan, calls=tuple(translated(conversation, tools, planned)[0] for planned in plan.calls))
+        plan = _refilled(judge, conversation, plan)
+    due = _due(judge, conversation, tools, plan)
+    return replace(due, is_withheld=due.is_withheld or _follows_a_failure(due, plan, attempts(conversation)))
 
 
 def _checked(judge: Judge, conversation: Conversation, plan: Plan) -> Plan:
@@ -52,8 +50,11 @@ def _checked(judge: Judge, conversation: Conversation, plan: Plan) -> Plan:
     return replace(plan, probability=judge.check(conversation, calls, plan.probability), is_withheld=is_withheld)
 
 
-def _refilled(judge: Judge, conversation: Conversation, plan: Plan, unsettled: set[Tool]) -> Plan:
+def _refilled(judge: Judge, conversation: Conversation, plan: Plan) -> Plan:
     """Choose the values again with the results in view. Only a call that lacked a value may become several."""
+    waiting, _ = progress(plan.calls, conversation)
+    failed = {attempt.call.name for attempt in attempts(conversation) if attempt.error}
+    unsettled = {planned.tool for planned in plan.calls if planned in waiting or planned.tool.name in failed}
     calls, probability = list[Planned](), 1.0
     for tool in dict.fromkeys(planned.tool for planned in plan.calls):
         before = [planned for planned in plan.calls if planned.tool is tool]
@@ -108,8 +109,7 @@ def _is_final(pick: Pick, new: Planned) -> bool:
 
 def _due(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], plan: Plan) -> Plan:
     """Return the calls to make now; or the first incomplete one, if nothing can be done without it."""
-    made = attempts(conversation)
-    may_add = len(made) < MAX_ATTEMPTS
+    may_add = len(attempts(conversation)) < MAX_ATTEMPTS
     remaining, blocked = progress(in_order(plan.calls, conversation), conversation)
     waiting = [translated(conversation, tools, planned) for planned in remaining]
     ready = _ready(waiting, may_add=may_add)
@@ -120,7 +120,6 @@ def _due(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], plan
         probability = step.probability * plan.probability
         return replace(plan, calls=step.calls, probability=probability, unasked=step.unasked, waiting=tuple(remaining))
     due = ready or [planned for planned, _ in waiting[:1]]
-    plan = replace(plan, is_withheld=plan.is_withheld or _follows_a_failure(due, plan, made))
     return replace(plan, calls=tuple(due), waiting=tuple(planned for planned, _ in waiting if planned not in due))
 
 
@@ -142,8 +141,9 @@ def _ready(waiting: Sequence[tuple[Planned, list[Planned]]], *, may_add: bool) -
     return ready
 
 
-def _follows_a_failure(due: Sequence[Planned], plan: Plan, made: Sequence[Attempt]) -> bool:
+def _follows_a_failure(due: Plan, plan: Plan, made: Sequence[Attempt]) -> bool:
     """Whether another action of the request has failed for good, so that these may no longer be wanted."""
     last = {attempt.call.name: attempt for attempt in made}
-    others = {p.tool.name for p in plan.calls if p.sketch.effect != "reads"} - {planned.tool.name for planned in due}
-    return any(name in last and last[name].error for name in others)
+    # A prerequisite is a step towards the call that failed, and has its own, higher threshold.
+    others = {p.tool.name for p in plan.calls if p.sketch.effect != "reads"} - {p.tool.name for p in due.calls}
+    return not due.unasked and any(name in last and last[name].error for name in others)

@@ -103,6 +103,15 @@ class Tool:
         params = (*(param for param, _ in self.bound.values()), *self.slots)
         return next((p for p in params if p.enum and p.name.lower() in OPERATIONS and not self._is_listed(p)), None)
 
+    @cached_property
+    def served(self) -> dict[Param, tuple[Any, ...]]:
+        """For each parameter whose description names some of the operations, but not all: those."""
+        members = {member: stems(str(member)) for member in self.operation.enum[:100]} if self.operation else {}
+        slots = (slot for slot in self.slots if members and slot is not self.operation)
+        told = {slot: stems(self.lineage(slot)[0].description[:300]) for slot in slots}
+        found = {slot: tuple(m for m, own in members.items() if own and own <= words) for slot, words in told.items()}
+        return {slot: own for slot, own in found.items() if 0 < len(own) < len(members)}
+
     def _is_listed(self, param: Param) -> bool:
         return param.path not in self.bound and self.is_repeated(param)
 

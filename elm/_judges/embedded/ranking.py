@@ -24,7 +24,7 @@ UNTHINKABLE = -6.5
 """An optional parameter with nothing above this logit is not asked about, so that its doubt costs nothing."""
 READERS_OWN = ("mention", "option", "example", "record")
 """What the other rules find is kept whatever its logit: the reader may not be able to point at it."""
-WHOLES = ("formula", "signed", "owner_path")
+WHOLES = ("formula", "signed", "owner_path", "name_part")
 """Rules that know a value's edges better than the reader, whose logit for any piece of it stands for it."""
 ACCENT = re.compile("[\u0300-\u036f]")
 BRACKETS = ("()", "[]", "{}")

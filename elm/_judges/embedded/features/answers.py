@@ -117,6 +117,7 @@ def describe_values(scene: Scene, calls: Sequence[PartialCall]) -> Features:
         scene.evidence(call.tool)[slot.path].reading.stated * (1 if (id(call), slot) in given else -1)
         for call, slot in slots
     ]
+    served = [(call, slot, call.action[1] in own) for call in calls for slot, own in call.tool.served.items()]
     pairs = [pair for own in owned for pair in combinations(own[:MOST_COMPARED], 2)]
     shared = [
         sum(any(map(scored.clashes, other)) for scored in own) / (len(own) or 1)
@@ -131,6 +132,8 @@ def describe_values(scene: Scene, calls: Sequence[PartialCall]) -> Features:
         "weakest_score": clip(min((scored.score for scored in ranked), default=3)),
         "stated": _soft(sum(map(_log, stated))),
         "lacking": _soft(sum(call.tool.is_required(slot) and (id(call), slot) not in given for call, slot in slots)),
+        "off_operation": _soft(sum((id(call), slot) in given for call, slot, is_due in served if not is_due)),
+        "idle_for_operation": _soft(sum((id(call), slot) not in given for call, slot, is_due in served if is_due)),
         "clashes": _soft(sum(a.clashes(b) for a, b in pairs)),
         "equal_values": _soft(sum(a.candidate.value == b.candidate.value and a.claim != b.claim for a, b in pairs)),
         "crosses_parts": _soft(sum(len({scored.part for scored in own} - {None}) > 1 for own in owned)),

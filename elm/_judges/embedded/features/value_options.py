@@ -50,6 +50,8 @@ def value_options(scene: Scene, question: ValueQuestion) -> list[Features]:
         "nested_begun": len(question.param.path) > 1
         and any(p.candidate and p.path[0] == question.path[0] for p in call.picks),
     }
+    if (served := call.tool.served.get(question.param)) and (operation := call.action[1]) is not None:
+        shared["for_this_operation" if operation in served else "for_other_operations"] = 1
     rows, twinned, spent = [], scene.used(twins), before + items + beside
     free = max((scored.score for scored in unused), default=UNSEEN)
     shared |= {"best_unused": clip(free), "spare": max(-2, min(len(evidence.strong) - len(twins) - 1, 2)) / 2}

@@ -134,6 +134,10 @@ def _candidate_features(
         features["name_asked"] = len(name & asked) / (len(name) or 1)
     if span is None:
         return features
+    if not param.options:
+        logits = dict(zip(("whole_score", "part_score"), evidence.reading.scores(conversation, span), strict=True))
+        features |= {name: clip(logit) for name, logit in logits.items() if logit is not None}
+        features["words_score"] = clip(evidence.reading.touching(conversation, span))
     turn = conversation.turns[span.turn]
     before, after = turn.text[max(0, span.start - 60) : span.start], turn.text[span.end : span.end + 60]
     left, right = [stem(word) for word in WORD.findall(before)], [stem(word) for word in WORD.findall(after)]
