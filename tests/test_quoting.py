@@ -41,6 +41,8 @@ def offered(result):
     [
         ({"a": {"size": 3, "note": None}, "ok": True}, [("a size", "3"), ("ok", "true")]),
         ("| Town | Fare |\n|--|--|\n| Ghent | 9.80 |", [("Town", "Ghent"), ("Fare", "9.80")]),
+        ("| Part | Mk 2 |\n|---|---|\n| Mass | 4 kg |", [("Part", "Mass"), ("Mk 2", "4 kg")]),
+        ("It pays €70,000 and €85,000.", [("", "It pays €70,000 and €85,000.")]),
         ("State: open\nOwner: Bo", [("", "State: open"), ("", "Owner: Bo")]),
         ("Pack: socks, hats, boots. Then go.", [("", "Pack: socks, hats, boots."), ("", "Then go.")]),
         ("# Jobs\n- Mow the lawn\n- Call Al", [("", "Mow the lawn"), ("", "Call Al")]),
@@ -58,6 +60,7 @@ def test_each_sentence_cell_and_field_is_proposed_alone(result, excerpts):
     "sentences",
     [
         ["Dr. Amadi met J. Smith at 3 p.m. on Friday.", "It cost $4.50!", "Really?"],
+        ["It is at no. 8 now.", "I said no.", "Then I left."],
         ["my dog is rex.", "i live in york"],
         ["She said “go home.”", "We bought fruit, e.g. Pears, figs etc. and left."],
         ["1. Mix it... slowly.", "2 eggs follow."],

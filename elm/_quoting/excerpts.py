@@ -89,7 +89,8 @@ def _excerpts(text: str, turn: int) -> Iterator[Excerpt]:
 def _is_row(record: Record) -> bool:
     """Whether a record is a table's row: nothing but separators stands between its fields."""
     gaps = [record.source[left.end : right.start].strip(" ") for left, right in pairwise(record.fields)]
-    return bool(gaps) and all(re.fullmatch(r"[|\t][|\t ]*|,+", gap) for gap in gaps)
+    is_keyed = all(part.key for part in record.fields)  # The two halves of "85,000" have no columns.
+    return bool(gaps) and is_keyed and all(re.fullmatch(r"[|\t][|\t ]*|,+", gap) for gap in gaps)
 
 
 def _lines(text: str, start: int, end: int) -> Range:

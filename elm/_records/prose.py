@@ -17,6 +17,7 @@ PAIR = re.compile(r"""\**(?P<key>[^\W\d](?:[^:=\n().]|\.\w){0,40}?)\**(?::\**| ?
 CELL = re.compile(r"[^|\t]*[^|\s]")
 BARE_CELL = re.compile(r"[^,]+")
 RULER = re.compile(r"[\s|:+=-]*")
+RULED = re.compile(r"\s*\n[ |:+]*-{3}[ |:+-]*\|")
 TERM = re.compile(r"[\w#@+^~/.$][\w@+=/:.%~\\?&#-]*(?<![.:?#-])")
 ASIDE = re.compile(r"""\(([^()]{1,80})\)|"([^"]{1,120})"|(?<!\w)'([^']{1,120})'(?!\w)|`([^`]{1,120})`""")
 NAME = re.compile(r"[^\W_](?:(?! [-–—=|]+>? )[^(\[:,;=|])*")
@@ -109,7 +110,7 @@ def _row(reading: _Reading, start: int, end: int) -> bool:
     found = (BARE_CELL if is_bare else CELL).finditer(reading.text, start, end)
     cells = [(cell.end() - len(cell[0].lstrip()), cell.end()) for cell in found]
     texts = [reading.text[slice(*cell)] for cell in cells]
-    if len(cells) > 1 and not reading.columns and not re.search(r"[\d:@]", body):
+    if len(cells) > 1 and not reading.columns and (RULED.match(reading.text, end) or not re.search(r"[\d:@]", body)):
         reading.columns = texts
         reading.open((start, end), [])
     elif len(cells) > 1 and reading.columns:

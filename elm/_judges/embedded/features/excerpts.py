@@ -1,6 +1,5 @@
 """Describes the excerpts that could answer a question: by the reader's logit, and by the words that they share."""
 
-import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -20,7 +19,7 @@ def describe_excerpts(
     kept = shortlisted(shared, excerpts)
     logits = reader.quote(conversation, [excerpts[at] for at in kept])
     best, nearest = max(logits), max(shared[at].score for at in kept)
-    common = {"best": clip(best), "best_overlap": 3 * nearest, "excerpts": math.log(len(excerpts)) / 2}
+    common = {"best": clip(best), "best_overlap": 3 * nearest}
     rows = [
         common
         | {
