@@ -181,3 +181,26 @@ def test_arguments_share_nothing_with_the_schema():
     selector = Selector([function("f", ["ids"], ids={"const": [1]})], judge=Oracle({"go": [("f", {})]}))
     selector.decide("go").calls[0].arguments["ids"].append(9)
     assert selector.decide("go").calls[0].arguments == {"ids": [1]}
+
+
+class Eager(elm.Judge):
+    """Makes one call, and would give every parameter its first candidate."""
+
+    width = 4
+
+    def answer(self, questions):
+        done = [isinstance(question, elm.ToolQuestion) and bool(question.calls) for question in questions]
+        return [
+            [0.01] * (q.size - 1) + [9] if d else [9] + [1] * (q.size - 1) for q, d in zip(questions, done, strict=True)
+        ]
+
+
+@pytest.mark.parametrize("wrap", [lambda schema: schema, lambda schema: {"type": "array", "items": schema}])
+def test_the_members_of_a_union_are_not_mixed(wrap):
+    def member(kind, name):
+        properties = {"kind": {"const": kind}, name: {"enum": ["small", "large"]}}
+        return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+    tool = function("pack", ["parcel"], parcel=wrap({"oneOf": [member("box", "lid"), member("tube", "cap")]}))
+    (call,) = Selector([tool], judge=Eager(), threshold=0).decide("pack it").calls
+    assert call.arguments["parcel"] in ({"kind": "box", "lid": "small"}, [{"kind": "box", "lid": "small"}])

@@ -9,14 +9,14 @@ from elm._assembly.calls import Planned, planned_call, sketched_call
 from elm._assembly.invariants import drops_a_breach, licensed, without_guesses, without_strays
 from elm._assembly.partial import PartialAnswer
 from elm._assembly.rows import with_other_rows
+from elm._assembly.settled import constrained, forced
 from elm._conversation.model import Conversation
 from elm._decision import Weighed
 from elm._errors import MAX_CALLS, LimitError
 from elm._judges.base import Judge, normalised
-from elm._judges.questions import Answer, PartialCall, Question, ToolQuestion, ValueQuestion
+from elm._judges.questions import Answer, PartialCall, Question, ToolQuestion
 from elm._stopping import checkpoint
 from elm._tools.model import Tool
-from elm._tools.prose import NO_DEFAULT, default
 
 VALUE_WEIGHT = 0.6
 """Below 1, so that doubt about a call's values does not argue for leaving the call out."""
@@ -126,31 +126,11 @@ def _closed(draft: PartialAnswer) -> PartialAnswer:
 def _ask(judge: Judge, questions: Sequence[Question]) -> list[list[float]]:
     """Return checked probabilities. Questions that have only one possible answer are not asked."""
     checkpoint()
-    forced = [_forced(question) for question in questions]
-    asked = [question for question, known in zip(questions, forced, strict=True) if not known]
+    settled = list(map(forced, questions))
+    asked = [question for question, known in zip(questions, settled, strict=True) if not known]
     odds = normalised(judge.answer(asked), [question.size for question in asked]) if asked else []
-    answers = map(_defaulted, asked, odds)
-    return [known or next(answers) for known in forced]
-
-
-def _defaulted(question: Question, odds: list[float]) -> list[float]:
-    """Where a required parameter has a default, "not stated" means that default."""
-    if not (isinstance(question, ValueQuestion) and question.param.required):
-        return odds
-    param, tool, usual = question.param, question.calls[-1].tool, default(question.param)
-    if usual is NO_DEFAULT or not tool.is_required(param) or tool.is_repeated(param):
-        return odds
-    at = next((at for at, own in enumerate(question.candidates) if own.from_schema and own.value == usual), None)
-    return odds if at is None else [*odds[:at], odds[at] + odds[-1], *odds[at + 1 : -1], 0.0]
-
-
-def _forced(question: Question) -> list[float]:
-    if question.size == 1:
-        return [1.0]
-    if isinstance(question, ValueQuestion) and len(question.param.enum) == 1 and question.size == 2:
-        tool = question.calls[-1].tool
-        return [1.0, 0.0] if tool.is_required(question.param) and not tool.is_repeated(question.param) else []
-    return []
+    answers = map(constrained, asked, odds)
+    return [known or next(answers) for known in settled]
 
 
 def _answers(finished: list[PartialAnswer], conversation: Conversation) -> list[Answer]:

@@ -61,9 +61,11 @@ class PartialCall:
 
     @cached_property
     def lacking(self) -> list[Param]:
-        """The required leaves for which no value was chosen."""
-        given = {pick.param for pick in self.picks if pick.candidate}
-        return [slot for slot in self.tool.slots if self.tool.is_required(slot) and slot not in given]
+        """The leaves without a value that the call needs, or that an object needs which it has begun."""
+        tool, given = self.tool, {pick.param for pick in self.picks if pick.candidate}
+        begun = {part for slot in given for part in tool.lineage(slot)}
+        unfilled = (slot for slot in tool.slots if slot not in given)
+        return [s for s in unfilled if all(p in begun or (p.required and not p.nullable) for p in tool.lineage(s))]
 
     @cached_property
     def action(self) -> tuple[Tool, Any]:

@@ -33,6 +33,8 @@ class Param:
     schema: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """Plain JSON Schema without references: the place to read `default`, `format`, bounds and `examples`."""
     tool_description: str = field(default="", repr=False)
+    forms: tuple[Mapping[str | int, tuple[Any, ...]], ...] = field(default=(), repr=False)
+    """For a union of objects: each member's fields, with the values that it allows them where it lists any."""
 
     @property
     def name(self) -> str:

@@ -312,7 +312,7 @@ def _enum_description(schema: Schema, members: list[Schema]) -> str:
 
 
 def _object(base: Param, members: list[Schema]) -> Param:
-    """Offer the fields of every member of a union; validation later rejects a mix that none allows."""
+    """Offer the fields of every member of a union; `forms` says which go together."""
     variants: dict[str, list[Schema]] = {}
     for member in members:
         for name, part in (dict.fromkeys(member.get("required", ()), {}) | member.get("properties", {})).items():
@@ -328,4 +328,16 @@ def _object(base: Param, members: list[Schema]) -> Param:
         )
         for name in order
     )
-    return replace(base, kind="object" if fields else "map", fields=fields)
+    forms = tuple(map(_form, members)) if len(members) > 1 and all(map(_is_exclusive, members)) else ()
+    return replace(base, kind="object" if fields else "map", fields=fields, forms=forms)
+
+
+def _is_exclusive(member: Schema) -> bool:
+    """Whether a union's member is tagged or closed. Others may be meant to be combined."""
+    parts = member.get("properties", {}).values()
+    return bool(parts) and (member.get("additionalProperties") is False or any("const" in part for part in parts))
+
+
+def _form(member: Schema) -> dict[str | int, tuple[Any, ...]]:
+    parts = dict.fromkeys(member.get("required", ()), {}) | member["properties"]
+    return {name: (part["const"],) if "const" in part else tuple(part.get("enum", ())) for name, part in parts.items()}

@@ -12,7 +12,7 @@ from elm._judges.embedded.features.scene import Scene
 from elm._judges.embedded.scored import Features, ScoredCandidate, clip, sigmoid
 from elm._judges.questions import Answer, PartialCall, Pick
 from elm._tools.model import Tool
-from elm._values import mentions
+from elm._values import is_temporal, mentions
 
 MENTIONS = ("number", "quote", "name", "date", "identifier", "literal")
 SUMMED = (
@@ -119,6 +119,9 @@ def describe_values(scene: Scene, calls: Sequence[PartialCall]) -> Features:
     ]
     served = [(call, slot, call.action[1] in own) for call in calls for slot, own in call.tool.served.items()]
     pairs = [pair for own in owned for pair in combinations(own[:MOST_COMPARED], 2)]
+    # "Last month" gives both ends of a period, which is no clash.
+    dated = {scene.scored(pick) for _, pick in picks if pick.candidate and is_temporal(pick.param)}
+    ends = sum(a.clashes(b) and a.candidate.value != b.candidate.value for a, b in pairs if a in dated and b in dated)
     shared = [
         sum(any(map(scored.clashes, other)) for scored in own) / (len(own) or 1)
         for (a, own), (b, other) in combinations(zip(calls, owned, strict=True), 2)
@@ -131,10 +134,11 @@ def describe_values(scene: Scene, calls: Sequence[PartialCall]) -> Features:
         "scores": _soft(sum(_log(scored.score) for scored in ranked)),
         "weakest_score": clip(min((scored.score for scored in ranked), default=3)),
         "stated": _soft(sum(map(_log, stated))),
-        "lacking": _soft(sum(call.tool.is_required(slot) and (id(call), slot) not in given for call, slot in slots)),
+        "lacking": _soft(sum(len(call.lacking) for call in calls)),
         "off_operation": _soft(sum((id(call), slot) in given for call, slot, is_due in served if not is_due)),
         "idle_for_operation": _soft(sum((id(call), slot) not in given for call, slot, is_due in served if is_due)),
-        "clashes": _soft(sum(a.clashes(b) for a, b in pairs)),
+        "clashes": _soft(sum(a.clashes(b) for a, b in pairs) - ends),
+        "range_ends": _soft(ends),
         "equal_values": _soft(sum(a.candidate.value == b.candidate.value and a.claim != b.claim for a, b in pairs)),
         "crosses_parts": _soft(sum(len({scored.part for scored in own} - {None}) > 1 for own in owned)),
         "wrong_part": _soft(sum(scored.features.get("part_margin", 0) < -0.3 for own in owned for scored in own)),
