@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -44,7 +45,8 @@ def comparison_html(a: Scored, b: Scored, result: Row, *, names: tuple[str, str]
     return _render("compare.html", entries, a.heading, result=result, tables=comparison_tables(result), names=names)
 
 
-def _render(template: str, entries: list[Row], heading: str, **values: Any) -> str:
+@cache
+def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
@@ -54,19 +56,27 @@ def _render(template: str, entries: list[Row], heading: str, **values: Any) -> s
     )
     environment.filters.update(percent=percent, label=label, json=lambda value: json.dumps(value, ensure_ascii=False))
     environment.globals.update(meanings=MEANINGS, causes=CAUSES)
+    return environment
+
+
+def _render(template: str, entries: list[Row], heading: str, **values: Any) -> str:
     style, script = (
         "\n".join((TEMPLATES / name).read_text(encoding="utf-8") for name in names)
         for names in (("page.css",), SCRIPTS)
     )
     menus = {key: sorted({value for entry in entries for value in entry["facets"].get(key, ())}) for key in MENUS}
-    return environment.get_template(template).render(
-        values,
-        entries=entries,
-        titles=TITLES | {"category": heading},
-        menus=menus,
-        style=style,
-        script=script,
-        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}",
+    return (
+        _environment()
+        .get_template(template)
+        .render(
+            values,
+            entries=entries,
+            titles=TITLES | {"category": heading},
+            menus=menus,
+            style=style,
+            script=script,
+            policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}",
+        )
     )
 
 

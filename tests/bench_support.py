@@ -1,55 +1,61 @@
-"""Runs the command line in this process, and stands in for a generator that makes chosen mistakes."""
+"""BFCL's files as the runner lays them out: its data, an invented stand-in for that, and runs."""
 
 import json
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import sys
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
+from pathlib import Path
 
-from typer.testing import CliRunner
+from oracle import user
 
-from elm._cli import app
-
-
-def elm(*arguments, env=None):
-    """Return a command's standard output. An `ElmError` is raised, as it is to `main`."""
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False, env=env)
-    assert result.exit_code == 0, result.output
-    return result.stdout
+LIVE_CALLS = ("live_simple", "live_multiple", "live_parallel", "live_parallel_multiple")
 
 
-def elm_json(*arguments):
-    return json.loads(elm(*arguments, "--json"))
+def read_rows(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
-@contextmanager
-def generator(answer):
-    """Serve chat completions on loopback. `answer(body, headers)` gives calls, text, or an HTTP error's status."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            reply = answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))), self.headers)
-            failed = isinstance(reply, int)
-            body = {"error": {"message": f"refused {self.headers['Authorization']}"}} if failed else _completion(reply)
-            self.send_response(reply if failed else 200)
-            self.send_header("Content-Type", "application/json")
-            self.end_headers()
-            self.wfile.write(json.dumps(body).encode())
-
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/v1"
-        finally:
-            server.shutdown()
+def write_rows(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
 
 
-def _completion(reply):
-    message = {"role": "assistant", "content": reply}
-    if not isinstance(reply, str):
-        functions = [{"name": name.replace(".", "_"), "arguments": json.dumps(values)} for name, values in reply]
-        calls = [{"id": f"call_{i}", "type": "function", "function": f} for i, f in enumerate(functions)]
-        message = {"role": "assistant", "content": None, "tool_calls": calls}
-    return {"choices": [{"index": 0, "message": message}], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}
+def data_folder():
+    return Path(find_spec("bfcl_eval").origin).parent / "data"
+
+
+def entries(category):
+    """Return a category's entries by id, each with its `ground_truth` if it has one."""
+    name = f"BFCL_v4_{category}.json"
+    answers = data_folder() / "possible_answer" / name
+    gold = {row["id"]: row for row in read_rows(answers)} if answers.exists() else {}
+    return {row["id"]: row | gold.get(row["id"], {}) for row in read_rows(data_folder() / name)}
+
+
+def invent(monkeypatch, folder, category, request, functions=(), gold=(), count=1):
+    """Stand in for the runner's package, with a category of like entries whose ids are `e0`, `e1` and so on."""
+    spec = spec_from_file_location("bfcl_eval", folder / "__init__.py")
+    monkeypatch.setitem(sys.modules, "bfcl_eval", module_from_spec(spec))
+    entry = {"question": [[user(request)]], "function": functions, "ground_truth": gold}
+    for name, size in (dict.fromkeys(LIVE_CALLS, 1) | {category: count}).items():  # The overall score counts these.
+        for place in (data_folder(), data_folder() / "possible_answer"):
+            write_rows(place / f"BFCL_v4_{name}.json", [entry | {"id": f"e{n}"} for n in range(size)])
+
+
+def run_file(root, kind, category, model="control"):
+    """Return the path of a category's `result` or `score` file."""
+    groups = {"live": "live", "multi": "multi_turn", "memory": f"agentic/memory/{category.removeprefix('memory_')}"}
+    return root / kind / model / groups.get(category.split("_")[0], "non_live") / f"BFCL_v4_{category}_{kind}.json"
+
+
+def write_run(root, category, results, failures=()):
+    """Leave a scored category, as another tool would. `failures` are the score file's rows."""
+    right, total = len(results) - len(failures), len(results)
+    totals = {"accuracy": right / total, "correct_count": right, "total_count": total}
+    write_rows(run_file(root, "result", category), results)
+    write_rows(run_file(root, "score", category), [totals, *failures])
+    return root
+
+
+def failed(name, *calls, error="value_error", message=""):
+    """Return the score row of an entry that got these calls, each a name and its arguments."""
+    return {"id": name, "error_type": error, "error": [message], "model_result_decoded": [dict([c]) for c in calls]}

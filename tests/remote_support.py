@@ -124,7 +124,8 @@ def scored(logprobs):
 def written(*calls, content=None, finish_reason="stop"):
     """Return a generator's reply. Arguments that are text are sent as they are."""
     functions = [{"name": name, "arguments": a if isinstance(a, str) else json.dumps(a)} for name, a in calls]
-    message = {"content": content, "tool_calls": [{"id": "x", "type": "function", "function": f} for f in functions]}
+    made = [{"id": "x", "type": "function", "function": function} for function in functions]
+    message = {"role": "assistant", "content": content, "tool_calls": made or None}
     usage = {"prompt_tokens": 200, "completion_tokens": 20}
     return {"choices": [{"message": message, "finish_reason": finish_reason}], "usage": usage}
 

@@ -1,47 +1,54 @@
 """The rules behind a report: categories, samples, faults, severity, stages, ceilings and statistics."""
 
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
-from bench_support import elm, elm_json
-from oracle import read_tools
+from bench_support import entries, failed, invent, write_rows, write_run
+from command import elm, elm_json, use_judge
+from oracle import Oracle, function
 
-from elm import Call, Choice, Decision, ElmError, Option, Source, Weighed
-from elm.bench._ceiling import _examine
-from elm.bench._dataset import Item, load, parse_categories, select
-from elm.bench._entries import Entry, Expected, Failure, OneOf
-from elm.bench._faults import find_faults
-from elm.bench._files import official_file, stages_file, write_rows
-from elm.bench._overall import overall
-from elm.bench._page import marked
-from elm.bench._stages import find_stages, reachable
-from elm.bench._statistics import kappa, mcnemar, wilson
-from elm.bench._verdicts import expected_calls, same, single_turn_failure
+from elm import Call, Candidate, Choice, Decision, ElmError, Option, Source, Span, Weighed
+from elm.bench._dataset import parse_categories, select  # The command shows their work only after a whole run.
 
 pytest.importorskip("bfcl_eval")
 
-PROPERTIES = {
-    "city": {"type": "string"},
-    "rate": {"type": "float"},
-    "nights": {"type": "integer", "default": 1},
-    "sizes": {"type": "array", "items": {"type": "float"}},
-}
-BOOK = {"name": "book", "description": "Books a stay.", "parameters": {"type": "dict", "properties": PROPERTIES}}
-TOOLS = {"book": read_tools([BOOK])[0]}
+ROOM = {"type": "dict", "properties": {"beds": {"type": "integer"}, "view": {"type": "string"}}}
+BOOK = function(
+    "book",
+    city="string",
+    rate="float",
+    nights={"type": "integer", "default": 1},
+    sizes={"type": "array", "items": {"type": "float"}},
+    rooms={"type": "array", "items": ROOM},
+)
 
 
-def wanted(**arguments):
-    return Expected("book", {name: OneOf((value,)) for name, value in arguments.items()})
+@pytest.fixture
+def benchmark(monkeypatch, tmp_path):
+    """Makes `simple_python` a request to book, with the accepted values of each right call."""
+
+    def define(request, *calls, **options):
+        gold = [{"book": accepted} for accepted in calls]
+        invent(monkeypatch, tmp_path / "bfcl", "simple_python", request, [BOOK], gold, **options)
+
+    return define
 
 
-def item(request, **gold):
-    entry = {"id": "x", "question": [[{"role": "user", "content": request}]], "function": [BOOK]}
-    return Item("simple_python", entry, [{"book": gold}])
+def report(root, *options):
+    return elm_json("bench", "report", "--root", root, *options)
 
 
-def test_the_dev_third_has_its_documented_size():
-    assert [len(load(name, "dev")) for name in ("simple_python", "multi_turn_base")] == [134, 65]
+def failure_of(root, score):
+    (failure,) = report(write_run(root, "simple_python", [{"id": "e0"}], [score]))["failures"]
+    return failure
+
+
+@pytest.mark.parametrize(("category", "size"), [("simple_python", 134), ("multi_turn_base", 65)])
+def test_the_dev_third_has_its_documented_size(tmp_path, category, size):
+    write_run(tmp_path, category, [{"id": name} for name in entries(category)])
+    assert report(tmp_path, "--split", "dev")["total"]["total"] == size
 
 
 def test_groups_and_categories_can_be_mixed():
@@ -67,7 +74,7 @@ def test_a_run_that_cannot_be_made_says_why(tmp_path, options, message):
 
 def test_a_folder_without_a_run_is_an_error(tmp_path):
     with pytest.raises(ElmError, match="holds no BFCL scores"):
-        elm("bench", "report", "--root", tmp_path)
+        report(tmp_path)
 
 
 def test_a_sample_depends_on_its_seed_alone():
@@ -77,46 +84,60 @@ def test_a_sample_depends_on_its_seed_alone():
 
 
 @pytest.mark.parametrize(
-    ("expected", "got", "cause", "minor"),
+    ("accepted", "got", "cause", "severity"),
     [
-        ({"city": "Malmö"}, {"city": "the 'Malmo'"}, "wrong value", True),
-        ({"city": "Malmö"}, {"city": "Lund"}, "wrong value", False),
-        ({"city": "x > 2"}, {"city": "x < 2"}, "wrong value", False),
-        ({}, {"nights": 1}, "extra argument", True),
-        ({}, {"nights": 2}, "extra argument", False),
-        ({"nights": 1}, {}, "missing argument", True),
-        ({"nights": 2}, {}, "missing argument", False),
-        ({"nights": 2}, {"nights": "2"}, "wrong type", False),
-        ({"nights": 1}, {"nights": True}, "wrong type", False),
+        ({"city": ["Malmö"]}, {"city": "the 'Malmo'"}, "wrong value", "minor"),
+        ({"city": ["Malmö"]}, {"city": "Lund"}, "wrong value", "major"),
+        ({"city": ["x > 2"]}, {"city": "x < 2"}, "wrong value", "major"),
+        ({}, {"nights": 1}, "extra argument", "minor"),
+        ({}, {"nights": 2}, "extra argument", "major"),
+        ({"nights": [1]}, {}, "missing argument", "minor"),
+        ({"nights": [2]}, {}, "missing argument", "major"),
+        ({"nights": [2]}, {"nights": "2"}, "wrong type", "major"),
+        ({"nights": [1]}, {"nights": True}, "wrong type", "major"),
     ],
 )
-def test_cause_and_severity(expected, got, cause, minor):
-    (fault,) = find_faults([wanted(**expected)], [Call("book", got)], TOOLS, same)
-    assert (fault.cause, fault.minor) == (cause, minor)
+def test_cause_and_severity(benchmark, tmp_path, accepted, got, cause, severity):
+    benchmark("Book it", accepted)
+    failure = failure_of(tmp_path, failed("e0", ("book", got)))
+    assert ([fault["cause"] for fault in failure["faults"]], failure["severity"]) == ([cause], severity)
 
 
-def test_calls_are_paired_by_likeness_not_by_order():
-    got = [Call("book", {"city": "Oslo", "nights": 9}), Call("book", {"city": "Bern", "nights": 2})]
-    (fault,) = find_faults([wanted(city="Bern", nights=2), wanted(city="Oslo", nights=3)], got, TOOLS, same)
-    assert (fault.parameter, fault.got, fault.pair) == ("nights", 9, (1, 0))
+def test_calls_are_paired_by_likeness_not_by_order(benchmark, tmp_path):
+    benchmark("Book both", {"city": ["Bern"], "nights": [2]}, {"city": ["Oslo"], "nights": [3]})
+    got = ("book", {"city": "Oslo", "nights": 9}), ("book", {"city": "Bern", "nights": 2})
+    (fault,) = failure_of(tmp_path, failed("e0", *got))["faults"]
+    assert (fault["parameter"], fault["got"], fault["expected"]) == ("nights", 9, [3])
 
 
-def test_the_checkers_word_stands_where_the_values_are_equal():
-    score = {"error_type": "type_error:nested", "error": ["Nested type checking failed for parameter 'sizes'."]}
-    score["model_result_decoded"] = [{"book": {"sizes": [1]}}]
-    failure = single_turn_failure(item("size 1", sizes=[[1.0]]), score, None)
-    assert (failure.cause, failure.minor, failure.faults[0].parameter) == ("wrong type", True, "sizes")
+def test_the_checkers_word_stands_where_the_values_are_equal(benchmark, tmp_path):
+    benchmark("size 1", {"sizes": [[1.0]]})
+    message = "Nested type checking failed for parameter 'sizes'."
+    failure = failure_of(tmp_path, failed("e0", ("book", {"sizes": [1]}), error="type_error:nested", message=message))
+    assert (failure["cause"], failure["severity"]) == ("wrong type", "minor")
+    assert failure["faults"][0]["parameter"] == "sizes"
 
 
 @pytest.mark.parametrize(("output", "cause"), [("I cannot.", "false refusal"), ("[book(city='Be", "crash")])
-def test_output_that_does_not_decode_is_a_refusal_only_if_it_is_prose(output, cause):
-    score = {"error_type": "ast_decoder:decoder_failed", "error": ["Invalid syntax."], "model_result_raw": output}
-    assert single_turn_failure(item("Bern", city=["Bern"]), score, None).cause == cause
+def test_output_that_does_not_decode_is_a_refusal_only_if_it_is_prose(benchmark, tmp_path, output, cause):
+    benchmark("Bern", {"city": ["Bern"]})
+    score = {"id": "e0", "error_type": "ast_decoder:decoder_failed", "error": ["Invalid syntax."]}
+    assert failure_of(tmp_path, score | {"model_result_raw": output})["cause"] == cause
 
 
-def stages(expected, got):
-    failure = Failure("wrong value", find_faults(expected, got, TOOLS, same), expected=expected, got=got)
-    return set(find_stages(failure, lambda _: {("city",): ["Bern", "Oslo"]}, same).values())
+@pytest.fixture
+def stages(monkeypatch, tmp_path):
+    """Gives the stages at fault when a judge answers a request with some calls, and others were expected."""
+
+    def find(request, expected, got, judge=Oracle):
+        use_judge(monkeypatch, judge({request: [("book", arguments) for arguments in got]}, sure=0.99))
+        calls = [{"name": "book", "arguments": arguments} for arguments in expected]
+        write_rows(tmp_path / "rows.jsonl", [{"messages": request, "tools": [BOOK], "calls": calls}])
+        (failure,) = elm_json("eval", tmp_path / "rows.jsonl")["failures"]
+        assert [call["arguments"] for call in failure["got"]] == got
+        return {fault["stage"] for fault in failure["faults"]}
+
+    return find
 
 
 @pytest.mark.parametrize(
@@ -130,92 +151,135 @@ def stages(expected, got):
         ({"rate": 0.05}, {"rate": 5}, "wrong format"),
     ],
 )
-def test_the_stage_at_fault(expected, got, stage):
-    assert stages([wanted(**expected)], [Call("book", got)]) == {stage}
+def test_the_stage_at_fault(stages, expected, got, stage):
+    assert stages("Book Bern or Oslo at 5", [expected], [got]) == {stage}
 
 
-def test_another_reading_of_the_chosen_span_is_a_fault_of_format():
-    source = Source("message", 0, (0, 7), "2 weeks")
-    choice = Choice(("nights",), Option(2, 0.6, source), (Option(14, 0.3, source),))
-    assert stages([wanted(nights=14)], [Call("book", {"nights": 2}, (choice,))]) == {"wrong format"}
+def test_another_reading_of_the_chosen_span_is_a_fault_of_format(stages):
+    class TwoReadings(Oracle):
+        def candidates(self, conversation, tool, param):
+            return [Candidate(n, "number", Span(0, 5, 12)) for n in (2, 14) if param.name == "nights"]
+
+    assert stages("Book 2 weeks", [{"nights": 14}], [{"nights": 2}], TwoReadings) == {"wrong format"}
 
 
-def test_swapped_values_were_put_in_the_wrong_call():
-    got = [Call("book", {"city": "Bern", "nights": 3}), Call("book", {"city": "Oslo", "nights": 2})]
-    assert stages([wanted(city="Bern", nights=2), wanted(city="Oslo", nights=3)], got) == {"wrong call"}
+def test_swapped_values_were_put_in_the_wrong_call(stages):
+    expected, got = ([{"city": "Bern", "nights": a}, {"city": "Oslo", "nights": b}] for a, b in ((2, 3), (3, 2)))
+    assert stages("Book Bern for 2 nights and Oslo for 3", expected, got) == {"wrong call"}
 
 
-def test_lists_and_objects_are_reached_through_their_parts():
-    candidates = {("rooms", "beds"): [1, 2]}
-    room = {"beds": OneOf((2,)), "view": OneOf(("sea",), optional=True)}
-    assert reachable([room, {"beds": 1}], ("rooms",), candidates, same)
-    assert not reachable([room, {"beds": 3}], ("rooms",), candidates, same)
+ceiling = partial(elm_json, "bench", "ceiling", "--categories")
 
 
-def test_the_ceiling_names_only_the_values_that_cannot_be_reached():
-    misses, sizes = _examine(item("Book 4 nights", nights=[4], rate=["", 0.37], city=["Ulaanbaatar"]))
-    assert [(miss["parameter"], miss["type"], miss["kind"]) for miss in misses] == [
+@pytest.mark.parametrize(("beds", "reached"), [(1, 1), (3, 0)])
+def test_lists_and_objects_are_reached_through_their_parts(benchmark, beds, reached):
+    benchmark("Rooms with 2 beds and 1 bed", {"rooms": [[{"beds": [2], "view": ["sea", ""]}, {"beds": [beds]}]]})
+    assert ceiling("simple_python")["total"]["reached"] == reached
+
+
+def test_the_ceiling_names_only_the_values_that_cannot_be_reached(benchmark):
+    benchmark("Book 4 nights", {"nights": [4], "rate": ["", 0.37], "city": ["Ulaanbaatar"]})
+    result = ceiling("simple_python")
+    assert [(miss["parameter"], miss["type"], miss["kind"]) for miss in result["misses"]] == [
         ("city", "string", "written nowhere")
     ]
-    assert len(sizes) == len(PROPERTIES)
+    assert 0 < result["total"]["candidates"]["mean"] < result["total"]["candidates"]["p95"]
 
 
 def test_the_ceiling_command_adds_up():
-    result = elm_json("bench", "ceiling", "--categories", "live_parallel,irrelevance", "--split", "dev")
+    result = ceiling("live_parallel,irrelevance", "--split", "dev")
     figures = result["categories"]["live_parallel"]
-    assert (list(result["categories"]), figures["total"]) == (["live_parallel"], len(load("live_parallel", "dev")))
+    assert (list(result["categories"]), figures["total"]) == (["live_parallel"], 6)
     assert figures["reached"] == figures["total"] - len({miss["id"] for miss in result["misses"]})
 
 
-def test_overlapping_spans_are_marked_without_losing_text():
-    pieces = list(marked("to New York", [(3, 11, "city"), (7, 11, "name")], shorten=False))
-    assert pieces == [("to ", ""), ("New ", "city"), ("York", "city, name")]
+def test_overlapping_spans_are_marked_without_losing_text(benchmark, tmp_path):
+    benchmark("to New York", {})
+    spans = {"city": (3, 11), "name": (7, 11)}
+    choices = tuple(Choice((name,), Option("", 1, Source("message", 0, span))) for name, span in spans.items())
+    trace = Decision("call", 1, (Call("book", {}, choices),)).to_dict()
+    report(write_run(tmp_path, "simple_python", [{"id": "e0", "reasoning_content": trace}]))
+    marks = 'to <mark title="city">New </mark><mark title="city, name">York</mark>'
+    assert marks in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.parametrize(
-    ("categories", "score"),
+    ("ids", "score"),
     [
-        (["simple_java"], 0.1 / 12),
-        (["live_simple"], 0.1 * 1 / (1 + 1053 + 16 + 24)),
-        (["memory_kv", "memory_vector"], 0.2 * 2 / 3),
+        ({"simple_java": "simple_java_0"}, 0.1 / 12),
+        ({"live_simple": "live_simple_0-0-0"}, 0.1 * 1 / (1 + 1053 + 16 + 24)),
+        ({name: f"{name}_0-customer-0" for name in ("memory_kv", "memory_vector")}, 0.2 * 2 / 3),
     ],
 )
-def test_the_overall_score_counts_what_was_not_run_as_zero(categories, score):
-    assert overall([Entry("x", name, "dev", "calls", None) for name in categories])["score"] == pytest.approx(score)
+def test_the_overall_score_counts_what_was_not_run_as_zero(tmp_path, ids, score):
+    for category, name in ids.items():
+        write_run(tmp_path, category, [{"id": name}])
+    assert report(tmp_path)["overall"]["score"] == pytest.approx(score)
 
 
 @pytest.mark.parametrize(("order", "rank", "right"), [(1, 1, 1), (-1, 2, 0)])
-def test_a_held_back_guess_in_a_stored_run_is_held_against_the_gold(tmp_path, order, rank, right):
-    first = load("simple_python", "dev")[0]
-    (gold,) = expected_calls(first)
-    calls = [Call(gold.name, {k: v.plain()[0] for k, v in gold.arguments.items() if v.options}), Call(gold.name, {})]
-    weighed = tuple(Weighed((call,), 0.5) for call in calls[::order])
+def test_a_held_back_guess_in_a_stored_run_is_held_against_the_gold(benchmark, tmp_path, order, rank, right):
+    benchmark("Book Bern", {"city": ["Bern"]})
+    weighed = tuple(Weighed((Call("book", arguments),), 0.5) for arguments in [{"city": "Bern"}, {}][::order])
     trace = Decision("unsure", 0.9, guess=weighed[0].calls, weighed=weighed, max_threshold=0.87).to_dict()
-    score = [{"accuracy": 0, "correct_count": 0, "total_count": 1}, {"id": first.id, "error_type": "wrong_count"}]
-    write_rows(official_file(tmp_path, "score", "m", "simple_python"), score)
-    write_rows(official_file(tmp_path, "result", "m", "simple_python"), [{"id": first.id, "reasoning_content": trace}])
-    write_rows(stages_file(tmp_path, "simple_python"), [{first.id: {"false refusal": "refusal"}}])
-    report = elm_json("bench", "report", "--root", tmp_path)
-    assert {"stage": "threshold", "wins": right, "entries": 1} in report["stages"]
-    assert (report["failures"][0]["cause"], report["at_threshold"]["all"]["right"]) == ("unsure", right)
+    write_run(tmp_path, "simple_python", [{"id": "e0", "reasoning_content": trace}], [failed("e0")])
+    write_rows(tmp_path / "stages" / "simple_python.json", [{"e0": {"false refusal": "refusal"}}])
+    result = report(tmp_path)
+    assert {"stage": "threshold", "wins": right, "entries": 1} in result["stages"]
+    assert (result["failures"][0]["cause"], result["at_threshold"]["all"]["right"]) == ("unsure", right)
     assert f"stood at place {rank} of 2" in (tmp_path / "report.html").read_text()
 
 
-def test_statistics_agree_with_worked_examples():
-    assert wilson(8, 10) == pytest.approx((0.4902, 0.9433), abs=5e-5)
-    assert (wilson(0, 5)[0], wilson(5, 5)[1]) == (0, 1)
-    assert (mcnemar(9, 1), mcnemar(0, 0), mcnemar(2000, 2000)) == (22 / 1024, 1, 1)
-    assert kappa(
-        [(True, True)] * 20 + [(True, False)] * 5 + [(False, True)] * 10 + [(False, False)] * 15
-    ) == pytest.approx(0.4)
-    assert kappa([(True, True)]) is None
+def test_a_cascade_is_reported_by_path(benchmark, tmp_path):
+    benchmark("Book Oslo", {"city": ["Oslo"]}, count=4)
+    generated = Call("book", {"city": "Oslo"}, (Choice(("city",), Option("Oslo", 1, Source("generator"))),))
+    own, handed = ({"reasoning_content": Decision("call", 1, (c,)).to_dict()} for c in (Call("book", {}), generated))
+    handed |= {"input_token_count": 70, "output_token_count": 9}
+    rows = [row | {"id": f"e{n}"} for n, row in enumerate((own, own, handed, handed))]
+    assert report(write_run(tmp_path, "simple_python", rows[:1]))["cascade"] is None
+    paths = report(write_run(tmp_path, "simple_python", rows, [failed("e3", ("book", {}))]))["cascade"]["paths"]
+    assert (paths["selector"]["accuracy"], paths["generator"]["accuracy"]) == (1, 0.5)
+    assert paths["generator"]["tokens"] == {"input": 140, "output": 18}
+    assert "Cascade: 50.0% handed over" in elm("bench", "report", "--root", tmp_path)
+
+
+@pytest.fixture
+def run_of(monkeypatch, tmp_path):
+    """Makes a run from its verdicts: `+` for each entry that is right and `-` for each that is wrong."""
+
+    def make(name, verdicts):
+        invent(monkeypatch, tmp_path / "bfcl", "irrelevance", "Hello", count=len(verdicts))
+        failures = [failed(f"e{n}") for n, verdict in enumerate(verdicts) if verdict == "-"]
+        return write_run(tmp_path / name, "irrelevance", [{"id": f"e{n}"} for n in range(len(verdicts))], failures)
+
+    return make
+
+
+def test_intervals_agree_with_worked_examples(run_of):
+    some, none, every = (report(run_of("a", v))["total"]["interval"] for v in ("++++++++--", "-----", "+++++"))
+    assert some == pytest.approx([0.4902, 0.9433], abs=5e-5)
+    assert (none[0], every[1]) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("both", "lost", "won", "neither", "figure", "value"),
+    [
+        (0, 1, 9, 0, "p", 22 / 1024),
+        (1, 0, 0, 1, "p", 1),
+        (0, 600, 600, 0, "p", 1),  # 2 ** 1200 is too large for a float.
+        (20, 5, 10, 15, "kappa", pytest.approx(0.4)),
+        (1, 0, 0, 0, "kappa", None),
+    ],
+)
+def test_comparisons_agree_with_worked_examples(run_of, both, lost, won, neither, figure, value):
+    a = run_of("a", "+" * (both + lost) + "-" * (won + neither))
+    b = run_of("b", "+" * both + "-" * lost + "+" * won + "-" * neither)
+    assert elm_json("bench", "compare", a, b)["total"][figure] == value
 
 
 def test_a_run_folder_of_format_1_opens_whole(tmp_path):
     """One category of the run that ELM 0.2.0 published."""
-    report = elm_json(
-        "bench", "report", "--root", shutil.copytree(Path(__file__).parent / "run_format_1", tmp_path / "run")
-    )
-    assert (report["total"]["correct"], report["total"]["total"], report["warnings"]) == (29, 50, [])
-    assert len(report["failures"]) == 21
-    assert all(fault["stage"] for failure in report["failures"] for fault in failure["faults"])
+    result = report(shutil.copytree(Path(__file__).parent / "run_format_1", tmp_path / "run"))
+    assert (result["total"]["correct"], result["total"]["total"], result["warnings"]) == (29, 50, [])
+    assert len(result["failures"]) == 21
+    assert all(fault["stage"] for failure in result["failures"] for fault in failure["faults"])

@@ -1,5 +1,6 @@
 """One official run of a scripted generator, and everything that reads a run. This proves wiring, not accuracy."""
 
+import ast
 import csv
 import io
 import json
@@ -8,22 +9,26 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
-from contextlib import suppress
 from types import SimpleNamespace
 
 import pytest
-from bench_support import elm, elm_json, generator
+from bench_support import data_folder, entries, read_rows, run_file
+from command import EXECUTABLE, elm, elm_json
+from remote_support import Raw, serving, written
 
 from elm import ElmError
-from elm.bench._dataset import load, select
-from elm.bench._files import official_file
-from elm.bench._turns import _parse
-from elm.bench._verdicts import expected_calls
 
 pytest.importorskip("bfcl_eval")
 
-CATEGORIES = ("simple_python", "parallel", "irrelevance", "multi_turn_base")
 SAMPLE = 9
+# The dev entries that seed 0 draws, on any machine.
+NUMBERS = {
+    "simple_python": [110, 124, 162, 185, 244, 250, 257, 274, 363],
+    "parallel": [21, 55, 56, 73, 123, 129, 148, 149, 163],
+    "irrelevance": [17, 55, 59, 77, 90, 102, 141, 151, 166],
+    "multi_turn_base": [31, 69, 77, 81, 87, 121, 156, 176, 184],
+}
+DRAWN = {category: [f"{category}_{number}" for number in numbers] for category, numbers in NUMBERS.items()}
 KEY = "key-for-this-test"
 
 
@@ -53,59 +58,75 @@ PLANS = {
 }
 
 
+def first_accepted(gold):
+    """Gold lists the values for each key of an object, with `""` if it may be left out."""
+    if isinstance(gold, dict):
+        listed = {key: [value for value in values if value != ""] for key, values in gold.items()}
+        return {key: first_accepted(values[0]) for key, values in listed.items() if values}
+    return [first_accepted(item) for item in gold] if isinstance(gold, list) else gold
+
+
+def parsed(text):
+    """Return the name and arguments of a multi-turn entry's call, which is Python source."""
+    call = ast.parse(text, mode="eval").body
+    functions = (row for path in data_folder().glob("multi_turn_func_doc/*.json") for row in read_rows(path))
+    order = call.args and next(f["parameters"]["properties"] for f in functions if f["name"] == call.func.id)
+    nodes = dict(zip(order, call.args, strict=False)) | {part.arg: part.value for part in call.keywords}
+    return call.func.id, {name: ast.literal_eval(node) for name, node in nodes.items()}
+
+
+def failing_turn(entry):
+    return max(turn for turn, calls in enumerate(entry["ground_truth"]) if any("=" in call for call in calls))
+
+
 class Script:
     """Replays gold, but for one planned mistake in each of a category's first entries."""
 
     def __init__(self):
-        self.planned, self.items, self.asked, self.keys, self.models, self.down = {}, {}, [], set(), set(), set()
-        for category in CATEGORIES:
-            ids = select(category, split="dev", sample=SAMPLE, seed=0, excluded=())
+        self.planned, self.entries, self.asked, self.down = {}, {}, [], set()
+        for category, ids in DRAWN.items():
             self.planned |= dict(zip(ids, PLANS[category], strict=False))
-            self.items |= {i.entry["question"][0][0]["content"]: i for i in load(category) if i.id in ids}
+            self.entries |= {e["question"][0][0]["content"]: e for name, e in entries(category).items() if name in ids}
 
-    def __call__(self, body, headers):
-        item = self.items[body["messages"][0]["content"]]
-        self.asked.append(item.id)
-        self.keys.add(headers["Authorization"])
-        self.models.add(body["model"])
-        mistake = self.planned.get(item.id)
-        if item.id in self.down:
-            return 401
-        if item.category == "irrelevance":
-            return [(item.functions[0]["name"], {})] if mistake else "No."
-        if item.category == "multi_turn_base":
-            turn = sum(message["role"] == "user" for message in body["messages"]) - 1
-            if body["messages"][-1]["role"] == "tool":
+    def __call__(self, body):
+        entry = self.entries[body["messages"][0]["content"]]
+        self.asked.append(entry["id"])
+        if entry["id"] in self.down:
+            return Raw(401, {"error": {"message": f"refused Bearer {KEY}"}})
+        reply = self.reply(entry, body["messages"], self.planned.get(entry["id"]))
+        if isinstance(reply, str):
+            return written(content=reply)
+        return written(*((name.replace(".", "_"), arguments) for name, arguments in reply))
+
+    def reply(self, entry, messages, mistake):
+        if entry["id"] in DRAWN["irrelevance"]:
+            return [(entry["function"][0]["name"], {})] if mistake else "No."
+        if entry["id"] in DRAWN["multi_turn_base"]:
+            turn = sum(message["role"] == "user" for message in messages) - 1
+            if messages[-1]["role"] == "tool":
                 return "Done."
-            calls = [(call.name, call.arguments) for call in (_parse(text, item) for text in item.gold[turn])]
-            if mistake == "missing argument" and turn == self.failing_turn(item):
+            calls = [parsed(text) for text in entry["ground_truth"][turn]]
+            if mistake == "missing argument" and turn == failing_turn(entry):
                 return [(name, {}) for name, _ in calls]
-            return MISTAKES[mistake](calls) if mistake and turn == self.failing_turn(item) else calls
-        calls = [
-            (call.name, {name: accepted.plain()[0] for name, accepted in call.arguments.items() if accepted.options})
-            for call in expected_calls(item)
-        ]
+            return MISTAKES[mistake](calls) if mistake and turn == failing_turn(entry) else calls
+        calls = [(name, first_accepted(gold)) for call in entry["ground_truth"] for name, gold in call.items()]
         return MISTAKES[mistake](calls) if mistake else calls
-
-    @staticmethod
-    def failing_turn(item):
-        return max(turn for turn, calls in enumerate(item.gold) if any("=" in call for call in calls))
 
 
 @pytest.fixture(scope="module")
 def control(tmp_path_factory):
     """A run in which two entries crash and the last line is cut short, then the same command twice more."""
     root, script = tmp_path_factory.mktemp("control"), Script()
-    down = select("irrelevance", split="dev", sample=SAMPLE, seed=0, excluded=())[-2:]
+    down = DRAWN["irrelevance"][-2:]
     script.down = set(down)
-    with generator(script) as url:
-        command = ["bench", "run", "--root", root, "--categories", ",".join(CATEGORIES), "--split", "dev"]
-        command += ["--sample", SAMPLE, "--control-url", url, "--control-model", "7b+instruct"]
+    with serving(script) as server:
+        command = ["bench", "run", "--root", root, "--categories", ",".join(DRAWN), "--split", "dev"]
+        command += ["--sample", SAMPLE, "--control-url", server.url, "--control-model", "7b+instruct"]
         env = {"ELM_GENERATOR_API_KEY": KEY, "OPENAI_API_KEY": "meant-for-someone-else"}
         with pytest.raises(ElmError) as crash:
             elm(*command, env=env)
         left = {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
-        results = official_file(root, "result", "control", "parallel")
+        results = run_file(root, "result", "parallel")
         cut = json.loads(results.read_text().splitlines()[-1])["id"]
         results.write_bytes(results.read_bytes()[:-20])
         script.down, script.asked = set(), []
@@ -137,7 +158,8 @@ def test_a_crash_fails_the_run_by_name_and_is_never_scored_as_a_refusal(control)
 
 
 def test_only_the_controls_own_key_is_sent_and_it_is_written_nowhere(control):
-    assert (control.script.keys, control.script.models) == ({f"Bearer {KEY}"}, {"7b+instruct"})
+    assert {headers["Authorization"] for headers in control.server.headers} == {f"Bearer {KEY}"}
+    assert {body["model"] for body in control.server.bodies} == {"7b+instruct"}
     assert KEY.encode() not in b"".join(control.left.values()) + str(control.crash.value).encode()
 
 
@@ -158,7 +180,7 @@ def test_each_failure_gets_the_cause_that_was_planted(control):
     report = elm_json("bench", "report", "--root", control.root)
     assert {failure["id"]: failure["cause"] for failure in report["failures"]} == control.script.planned
     for name, figures in report["categories"].items():
-        official = json.loads(official_file(control.root, "score", "control", name).read_text().splitlines()[0])
+        official = json.loads(run_file(control.root, "score", name).read_text().splitlines()[0])
         assert (figures["correct"], figures["total"]) == (official["correct_count"], official["total_count"])
         assert sum(figures["causes"].values()) == figures["total"] - figures["correct"]
     assert report["refusal"]["false_refusals"] == {"count": 2, "total": 18, "share": 2 / 18}
@@ -172,9 +194,9 @@ def test_the_overall_score_is_the_runners(control):
 
 def test_the_first_failing_turn_is_found(control):
     report = elm_json("bench", "report", "--root", control.root)
-    items = [item for item in load("multi_turn_base", "dev") if item.id in control.script.planned]
+    planned = [entry for name, entry in entries("multi_turn_base").items() if name in control.script.planned]
     turns = {failure["id"]: failure["turn"] for failure in report["failures"] if failure["turn"]}
-    assert turns == {item.id: Script.failing_turn(item) + 1 for item in items}
+    assert turns == {entry["id"]: failing_turn(entry) + 1 for entry in planned}
 
 
 def test_a_sample_is_marked_as_partial_wherever_it_is_shown(control):
@@ -188,7 +210,7 @@ def test_cost_comes_only_from_a_given_price(control):
     command = ("bench", "report", "--root", control.root)
     assert elm_json(*command)["total"]["cost"] is None
     priced = elm_json(*command, "--input-price", 2, "--output-price", 10)
-    assert priced["categories"]["parallel"]["cost"] == pytest.approx(SAMPLE * (100 * 2 + 10 * 10) / 1e6)
+    assert priced["categories"]["parallel"]["cost"] == pytest.approx(SAMPLE * (200 * 2 + 20 * 10) / 1e6)
 
 
 def test_a_split_hides_the_other_entries(control):
@@ -221,7 +243,7 @@ def test_a_root_with_several_models_says_how_to_pick_one(foreign):
     ],
 )
 def test_a_damaged_file_is_named(copy, kind, change, message):
-    edit(official_file(copy, kind, "control", "parallel"), change)
+    edit(run_file(copy, kind, "parallel"), change)
     with pytest.raises(ElmError, match=message):
         elm("bench", "report", "--root", copy)
 
@@ -239,21 +261,21 @@ def test_reading_a_run_executes_nothing_in_it(foreign, tmp_path):
         row = json.loads(line)
         return json.dumps(row | {"model_result_decoded": [[[code]]] * 9} if "id" in row else row) + "\n"
 
-    edit(official_file(foreign, "score", "control", "multi_turn_base"), lambda lines: map(plant, lines))
+    edit(run_file(foreign, "score", "multi_turn_base"), lambda lines: map(plant, lines))
     assert "open(" in json.dumps(elm_json("bench", "report", "--root", foreign)["failures"])
     assert not (tmp_path / "ran").exists()
 
 
 def test_a_crash_that_the_runner_counted_as_a_refusal_is_pointed_out(foreign):
-    path = official_file(foreign, "result", "control", "irrelevance")
+    path = run_file(foreign, "result", "irrelevance")
     edit(path, lambda lines: [*lines[:-1], json.dumps(json.loads(lines[-1]) | {"traceback": "..."})])
     assert "counted 1 crashes as right refusals" in elm("bench", "report", "--root", foreign)
 
 
 def test_compare_counts_entries_won_and_warns_of_differences(control, foreign):
-    scores = official_file(foreign, "score", "control", "parallel")
+    scores = run_file(foreign, "score", "parallel")
     scores.write_text(json.dumps({"accuracy": 1, "correct_count": SAMPLE, "total_count": SAMPLE}))
-    official_file(foreign, "score", "control", "irrelevance").unlink()
+    run_file(foreign, "score", "irrelevance").unlink()
     result = elm_json("bench", "compare", control.root, foreign)
     parallel, unchanged = result["categories"]["parallel"], result["categories"]["simple_python"]
     assert (len(parallel["won"]), parallel["lost"], parallel["p"]) == (7, [], 2 / 2**7)
@@ -292,33 +314,32 @@ def test_rows_of_other_settings_are_set_aside_and_not_reused(control, copy):
     assert elm_json("bench", "report", "--root", copy / "previous")["model"] == "7b+instruct"
 
 
-def test_a_smaller_sample_keeps_a_copy_of_the_run_and_leaves_no_stale_page(control, copy, monkeypatch):
-    monkeypatch.setattr("elm.bench._run._complete", lambda *_: None)  # Spares a start of the runner.
+def test_a_smaller_sample_keeps_a_copy_of_the_run_and_leaves_no_stale_page(control, copy):
     before = elm_json("bench", "report", "--root", copy)["categories"]
     assert (copy / "report.html").exists()
-    with suppress(ElmError):  # Nothing was scored, so the closing table may have nothing to show.
-        elm(*control.command, "--root", copy, "--categories", "parallel", "--sample", 2, env=control.env)
-    assert len(official_file(copy, "result", "control", "parallel").read_text().splitlines()) == 2
+    elm(*control.command, "--root", copy, "--categories", "parallel", "--sample", 2, env=control.env)
+    assert len(read_rows(run_file(copy, "result", "parallel"))) == 2
     assert not (copy / "report.html").exists()
     assert elm_json("bench", "report", "--root", copy / "previous")["categories"] == before
 
 
 def test_a_failed_write_is_reported_as_one(tmp_path):
     pytest.importorskip("resource")
-    code = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (9000, 9000)); from elm._cli import main; main()"
-    with generator(lambda *_: "No. " * 5_000) as url:
-        command = [sys.executable, "-c", code, "bench", "run", "--root", tmp_path, "--categories", "irrelevance"]
-        command += ["--split", "dev", "--sample", "2", "--control-url", url, "--control-model", "m"]
+    limit = "import os, resource, sys; resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))"
+    limit += "; os.execv(sys.argv[1], sys.argv[1:])"
+    with serving(written(content="No. " * 5_000)) as server:
+        command = [sys.executable, "-c", limit, EXECUTABLE, "bench", "run", "--root", tmp_path, "--split", "dev"]
+        command += ["--categories", "irrelevance", "--sample", "2", "--control-url", server.url, "--control-model", "m"]
         env = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
         done = subprocess.run(command, capture_output=True, text=True, env=env, timeout=120)
     assert done.returncode == 1
     assert f"Could not write to {tmp_path}: File too large" in done.stderr
 
 
-def test_a_second_sample_can_exclude_the_first(control):
-    from elm.bench._run import Selection, _choose
-
-    first, _ = _choose(Selection(["parallel"], "dev", SAMPLE))
-    second, parts = _choose(Selection(["parallel"], "dev", SAMPLE, exclude=[control.root]))
-    assert len({*first["parallel"], *second["parallel"]}) == 2 * SAMPLE
-    assert parts["parallel"].excluded == SAMPLE
+def test_a_second_sample_can_exclude_the_first(control, tmp_path):
+    options = "--root", tmp_path, "--categories", "parallel", "--exclude", control.root
+    with serving(Raw(400)) as server, pytest.raises(ElmError, match="crashed"):  # Spares the scoring.
+        elm(*control.command, *options, "--control-url", server.url)
+    second = {row["id"] for row in read_rows(run_file(tmp_path, "result", "parallel"))}
+    assert len({*DRAWN["parallel"], *second}) == 2 * SAMPLE
+    assert json.loads((tmp_path / "manifest.json").read_text())["categories"]["parallel"]["excluded"] == SAMPLE

@@ -4,9 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
-from bench_support import elm, elm_json
-
-from elm.bench._dataset import GROUPS, data_folder
+from bench_support import LIVE_CALLS, data_folder
+from command import elm, elm_json
 
 pytest.importorskip("bfcl_eval")
 
@@ -37,7 +36,9 @@ def test_accuracy_is_not_below_the_recorded_floor(report):
 
 
 def test_every_single_turn_category_is_scored_without_a_crash(report):
-    assert tuple(report["categories"]) == GROUPS["single_turn"]
+    core = "simple_python", "multiple", "parallel", "parallel_multiple", "irrelevance"
+    others = "simple_java", "simple_javascript", *LIVE_CALLS, "live_irrelevance", "live_relevance"
+    assert tuple(report["categories"]) == core + others
     assert (report["total"]["causes"]["crash"], report["total"]["sealed"]["total"], report["warnings"]) == (0, 0, [])
 
 

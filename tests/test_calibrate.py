@@ -4,19 +4,17 @@ import json
 import random
 
 import pytest
+from command import elm, use_judge
 from oracle import Oracle, function, user
-from typer.testing import CliRunner
 
 from elm import ElmError, EmbeddedJudge, Selector
-from elm._calibration import Bound, Trial, calibrated, request_digest, unseen_rows
-from elm._cli import _calibrate, app
-from elm._policy import Policy
+from elm._calibration import Bound, Trial, request_digest, unseen_rows
 
 TOOLS = [function(name, ["n"], n="integer") for name in ("get_a", "get_b", "get_c")]
 
 
-def trial(confidence, is_right=True, name="t", destroys=False):
-    return Trial(frozenset({name}), frozenset({name}), confidence, is_right, destroys)
+def trial(confidence, is_right):
+    return Trial(frozenset("t"), frozenset("t"), confidence, is_right)
 
 
 # The fewest trials for each count of failures: the first n whose binomial tail is under 5%.
@@ -46,34 +44,49 @@ def test_the_worst_case_for_the_search():
     assert 0.1 < sum(t is not None for t in found) / len(found) < 0.2
 
 
-def bounds(trials, precision=0.9):
-    tools = calibrated(Policy(), trials, Bound(precision, 0.95), Oracle({})).tools
-    return {name: own["evidence"]["bound"] for name, own in tools.items() if "threshold" in own}
+@pytest.fixture
+def bounds(tmp_path, monkeypatch):
+    """Calibrates on calls of one confidence, each a tool's name and whether it is right, and gives the bounds."""
+
+    def calibrate(calls):
+        script, rows = {}, []
+        for number, (name, is_right) in enumerate(calls):
+            script[text := f"Request {number}"] = [(name, {})]
+            tool = function(name) | {"x-elm": {"destructive": name == "wipe"}}
+            rows.append({"messages": text, "tools": [tool], "calls": [{"name": name}] if is_right else []})
+        use_judge(monkeypatch, Oracle(script, 0.95))
+        (tmp_path / "rows").write_text(json.dumps(rows))
+        elm("calibrate", tmp_path / "rows", "--precision", 0.9, "--out", tmp_path / "policy")
+        tools = json.loads((tmp_path / "policy").read_text())["tools"]
+        assert sum(own["evidence"]["calls"] for own in tools.values()) == len(calls)
+        return {name: own["evidence"]["bound"] for name, own in tools.items() if "threshold" in own}
+
+    return calibrate
 
 
 def right(**sizes):
-    return [trial(0.9, True, name, name == "wipe") for name, size in sizes.items() for _ in range(size)]
+    return [(name, True) for name, size in sizes.items() for _ in range(size)]
 
 
-def test_one_bound_covers_the_app_but_never_a_tool_that_destroys():
+def test_one_bound_covers_the_app_but_never_a_tool_that_destroys(bounds):
     assert bounds(right(busy=30, a=10, rare=1, wipe=20)) == dict.fromkeys(["busy", "a", "rare"], "shared")
 
 
-def test_a_busy_tool_that_errs_does_not_hold_back_the_others():
-    trials = right(own=30, a=15, b=15) + [trial(0.9, n % 3 > 0, "poor") for n in range(60)]
-    assert bounds(trials) == {"own": "own", "a": "shared", "b": "shared"}
+def test_a_busy_tool_that_errs_does_not_hold_back_the_others(bounds):
+    calls = right(own=30, a=15, b=15) + [("poor", n % 3 > 0) for n in range(60)]
+    assert bounds(calls) == {"own": "own", "a": "shared", "b": "shared"}
 
 
-def test_a_poor_tool_cannot_hide_in_the_pool():
-    trials = right(a=28, b=28, c=28, d=28, unlucky=9, poor=2)
-    trials += [trial(0.9, False, name) for name in ("unlucky", "poor", "poor", "poor")]
-    assert sorted(bounds(trials)) == ["a", "b", "c", "d", "unlucky"]
+def test_a_poor_tool_cannot_hide_in_the_pool(bounds):
+    calls = right(a=28, b=28, c=28, d=28, unlucky=9, poor=2)
+    calls += [(name, False) for name in ("unlucky", "poor", "poor", "poor")]
+    assert sorted(bounds(calls)) == ["a", "b", "c", "d", "unlucky"]
 
 
-def test_tools_that_were_lucky_make_no_pool():
+def test_tools_that_were_lucky_make_no_pool(bounds):
     """Each of 100 tools is right 80% of the time, so a third of them have no wrong call among five."""
     rng = random.Random(0)
-    assert not bounds([trial(0.9, rng.random() < 0.8, f"t{n % 100}") for n in range(500)])
+    assert not bounds([(f"t{n % 100}", rng.random() < 0.8) for n in range(500)])
 
 
 def row(name, n, label=None):
@@ -86,10 +99,9 @@ def row(name, n, label=None):
 
 def run(tmp_path, rows, monkeypatch):
     judge = Oracle({f"{t['name']} {n}": [(t["name"], {"n": n})] for t in TOOLS for n in range(50)}, 0.8)
-    monkeypatch.setattr(_calibrate, "make_judge", lambda engine: judge)
+    use_judge(monkeypatch, judge)
     (tmp_path / "rows").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    command = ["calibrate", str(tmp_path / "rows"), "--precision", "0.9", "--out", str(tmp_path / "policy")]
-    return judge, CliRunner().invoke(app, command, catch_exceptions=False).stdout
+    return judge, elm("calibrate", tmp_path / "rows", "--precision", 0.9, "--out", tmp_path / "policy")
 
 
 def test_the_policy_that_is_written_does_what_the_report_says(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from bench_support import elm_json
+from command import elm_json
 
 ROOT = Path(__file__).parent.parent
 FLOORS = json.loads((ROOT / "results" / "floor.json").read_text())["cases"]

@@ -2,11 +2,10 @@
 
 import logging
 import threading
-import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from email.utils import formatdate
-from types import SimpleNamespace
+from time import sleep
 
 import pytest
 from remote_support import OSLO, REQUEST, WEATHER, Local, Oracle, Raw, scored, serving
@@ -21,9 +20,7 @@ REFUSE = Oracle().systemone
 def waits(monkeypatch):
     """The seconds that retries would have slept."""
     slept = []
-    monkeypatch.setattr(
-        "elm._http.endpoint.time", SimpleNamespace(sleep=slept.append, time=time.time, monotonic=time.monotonic)
-    )
+    monkeypatch.setattr("time.sleep", slept.append)
     for name in ("TYPESAFE_API_KEY", "TYPESAFE_BASE_URL", "TYPESAFE_DEFAULT_MODEL", "ELM_JUDGE_API_KEY"):
         monkeypatch.delenv(name, raising=False)
     return slept
@@ -111,7 +108,7 @@ def test_threads_share_the_bound_on_requests():
         with lock:
             counts.append(counts[-1] + 1)
         pair.wait()
-        time.sleep(0.02)
+        sleep(0.02)
         with lock:
             counts.append(counts[-1] - 1)
         return REFUSE(body)

@@ -2,10 +2,9 @@
 
 import json
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
+from command import EXECUTABLE
 from oracle import function, user
 
 TIMER = function("set_timer", ["minutes"], "Start a countdown timer.", minutes="integer")
@@ -13,8 +12,7 @@ CALLS = [{"name": "set_timer", "arguments": {"minutes": 120}}]
 
 
 def elm(*arguments):
-    command = [Path(sys.executable).with_name("elm"), "decide", *arguments]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+    return subprocess.run([EXECUTABLE, "decide", *arguments], capture_output=True, text=True, check=False)
 
 
 def test_one_decision_shows_its_source(tmp_path):

@@ -3,30 +3,14 @@
 import csv
 import io
 import json
-from dataclasses import replace
+import re
 
 import pytest
-from bench_support import elm, elm_json, generator
+from command import elm, elm_json, use_judge
 from oracle import Oracle
+from remote_support import serving, written
 
-from elm import (
-    DEFAULT_THRESHOLD,
-    Call,
-    Choice,
-    Decision,
-    ElmError,
-    Judge,
-    JudgeError,
-    Option,
-    Source,
-    ToolQuestion,
-    Usage,
-    is_right,
-)
-from elm.bench._entries import Entry, Failure, Fault, Scored
-from elm.bench._page import to_html
-from elm.bench._summary import summarise
-from elm.bench._tables import percent, tables
+from elm import DEFAULT_THRESHOLD, Call, Decision, ElmError, Judge, JudgeError, ToolQuestion, is_right
 
 WEATHER = {
     "name": "weather",
@@ -78,7 +62,7 @@ CAUSES = {"value": "wrong value", "refused": "false refusal", "guessed": "false 
 @pytest.fixture
 def judge(monkeypatch):
     scripted = Scripted()
-    monkeypatch.setattr("elm._cli._options.make_judge", lambda *_, **__: scripted)
+    use_judge(monkeypatch, scripted)
     return scripted
 
 
@@ -102,16 +86,15 @@ def test_a_policy_applies_without_a_threshold_being_given(cases, tmp_path):
 
 def test_a_row_may_ask_for_one_call_at_a_time(tmp_path, monkeypatch):
     text, calls = "weather in Oslo and Rome", [("weather", {"city": city}) for city in ("Oslo", "Rome")]
-    monkeypatch.setattr("elm._cli._options.make_judge", lambda engine: Oracle({text: calls}))
+    use_judge(monkeypatch, Oracle({text: calls}))
     rows = [row("one", "", text, "Oslo", parallel=False), row("both", "", text, "Oslo")]
     (path := tmp_path / "rows.json").write_text(json.dumps(rows))
     assert causes(elm_json("eval", path)) == {"both": "call count"}
 
 
-def test_a_percentage_is_rounded_once():
-    entries = [Entry(str(n), "a", "", "calls", Failure("crash", ())) for n in range(17)]
-    entries[:14] = [replace(entry, failure=None) for entry in entries[:14]]
-    assert percent(summarise(Scored("run", tuple(entries)))["total"]["accuracy"]) == "82.4"  # It is 82.353.
+def test_a_percentage_is_rounded_once(cases):
+    scored(cases, [ROWS[0]] * 14 + [ROWS[3]] * 3)
+    assert re.search(r"total +14/17 +82\.4 ", elm("eval", cases))  # It is 82.353.
 
 
 def test_rows_are_scored_by_kind_with_causes_and_stages(cases):
@@ -310,27 +293,14 @@ def test_request_text_stays_text_in_the_csv(cases):
     assert (len(lines), lines["hostile"]["request"]) == (len(ROWS), "'" + HOSTILE)
 
 
-def test_a_cascade_is_reported_by_path():
-    generated = Call("weather", {"city": "Oslo"}, (Choice(("city",), Option("Oslo", 1, Source("generator"))),))
-    own = Entry("a", "single", "", "calls", None, decisions=(Decision("call", 1, (Call("weather", {}),)),))
-    handed = replace(own, decisions=(Decision("call", 1, (generated,)),), usage=Usage(70, 9))
-    wrong = replace(handed, failure=Failure("wrong value", (Fault("wrong value"),)))
-    assert summarise(Scored("ELM", (own,)))["cascade"] is None
-    summary = summarise(Scored("ELM", (own, own, handed, wrong)))
-    paths = summary["cascade"]["paths"]
-    assert (paths["selector"]["accuracy"], paths["generator"]["accuracy"]) == (1, 0.5)
-    assert paths["generator"]["tokens"] == {"input": 140, "output": 18}
-    assert "Cascade: 50.0% handed over" in [table.title for table in tables(summary)]
-
-
 def test_unsure_rows_that_go_to_a_generator_are_counted_as_handed_over(cases):
-    with generator(lambda *_: "No call fits.") as url:
-        report = elm_json("eval", cases, "--threshold", 0.99, "--generator-url", url, "--generator-model", "m")
+    with serving(written(content="No call fits.")) as server:
+        report = elm_json("eval", cases, "--threshold", 0.99, "--generator-url", server.url, "--generator-model", "m")
     path = report["cascade"]["paths"]["generator"]
-    assert (path["correct"], path["total"], path["tokens"]) == (1, 6, {"input": 600, "output": 60})
+    assert (path["correct"], path["total"], path["tokens"]) == (1, 6, {"input": 1200, "output": 120})
     assert report["at_threshold"]["all"]["calls"] == 0
 
 
-def test_a_run_without_failures_has_a_page():
-    run = Scored("ELM", (Entry("a", "refusal", "", "no call", None, decisions=(Decision("none", 1),)),))
-    assert "1 of 1 right" in to_html(run, summarise(run))
+def test_a_run_without_failures_has_a_page(cases, tmp_path):
+    scored(cases, [row("quiet", "refusal", "hello")], "--html", tmp_path / "page.html")
+    assert "1 of 1 right" in (tmp_path / "page.html").read_text()

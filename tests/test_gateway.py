@@ -18,14 +18,13 @@ from pathlib import Path
 import httpx
 import pytest
 import remote_support
+from command import EXECUTABLE, elm, elm_json
 from loopback_model import model
 from prometheus_client.parser import text_string_to_metric_families
 from remote_support import Raw, function
 from serving import ScriptedJudge, serving
-from typer.testing import CliRunner
 
 from elm import ElmError, JudgeError
-from elm._cli import app
 from elm.handlers import _chains, _decider, server
 from elm.handlers._recording import Recorder
 from elm.handlers.server import Gateway
@@ -279,13 +278,14 @@ def test_a_chain_outlives_the_server_with_a_state_file_until_it_is_too_old(tmp_p
 def test_a_state_file_is_made_private_and_loses_what_is_too_old_at_the_start(tmp_path, monkeypatch):
     (file := tmp_path / "state").touch()
     file.chmod(0o644)
-    _chains.Chains(file).keep({"id": "resp_elm1", "output": []}, {"input": "my secret"})
-    assert _chains.Chains(file).find("resp_elm1")
-    assert not any(path.stat().st_mode & 0o077 for path in tmp_path.iterdir())
-    with monkeypatch.context() as patch:
-        patch.setattr(_chains, "KEPT_SECONDS", -1)
-        later = _chains.Chains(file)
-    assert later.find("resp_elm1") is None
+    with gateway(state=file) as (http, _):
+        kept = f"{RESPONSES}/{http.post(RESPONSES, json=response('Oslo')).json()['id']}"
+        assert not any(path.stat().st_mode & 0o077 for path in tmp_path.iterdir())
+        assert http.get(kept).is_success
+        with monkeypatch.context() as patch:
+            patch.setattr("time.time", lambda now=time.time: now() + 25 * 3600)
+            server.create_app(ScriptedJudge(SCRIPT), state=file)
+        assert not http.get(kept).is_success
 
 
 def test_the_playground_leaves_the_counts_of_several_workers_alone(tmp_path):
@@ -369,7 +369,7 @@ def test_shadow_mode_compares_and_records_rows_that_elm_eval_reads(tmp_path):
     labels = {row["messages"][0]["content"]: [(c["name"], c["arguments"]) for c in row["calls"]] for row in rows}
     assert labels == {"Oslo": OSLO, "maybe Oslo": teacher["maybe Oslo"], "hi \ud83d": []}
     assert file.stat().st_mode & 0o077 == 0 and all(row["now"] for row in rows)
-    assert CliRunner().invoke(app, ["eval", str(file)], catch_exceptions=False).exit_code == 0
+    assert elm_json("eval", file)["total"]["total"] == len(rows)
 
 
 def test_metrics_give_the_local_share_by_tool():
@@ -405,8 +405,8 @@ def test_recording_mends_only_its_own_cut_row(tmp_path, ending, kept):
 def test_bad_options_stop_the_start(options, message, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("uvicorn.run", lambda *arguments, **rest: None)
-    error = CliRunner().invoke(app, ["serve", *options.split()]).exception
-    assert isinstance(error, ElmError) and message in str(error)
+    with pytest.raises(ElmError, match=message):
+        elm("serve", *options.split())
 
 
 def test_sigterm_ends_the_server_in_spite_of_a_stalled_upload():
@@ -419,7 +419,7 @@ def test_sigterm_ends_the_server_in_spite_of_a_stalled_upload():
         time.sleep(0.05)
         return None
 
-    command = [sys.executable, "-c", "from elm._cli import main; main()", "serve", "--port", str(port), "--grace", "1"]
+    command = [EXECUTABLE, "serve", "--port", str(port), "--grace", "1"]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
         try:
             with eventually(connected) as client:

@@ -4,11 +4,10 @@ import json
 import re
 
 import pytest
-from oracle import Oracle, exchange, function, heard, turns_of, user
+from oracle import Listener, Oracle, exchange, function, heard, read_tools, turns_of, user
 
 import elm
 from elm import RequestError, Selector
-from elm._conversation.attempts import attempts
 
 SAID, ARGUMENTS = "Ring Zoë", {"who": "Zoë"}
 RING = function("ring", ["who"], who="string")
@@ -103,13 +102,17 @@ def test_an_old_call_with_broken_arguments_does_not_fail_the_request(arguments):
     assert selector.decide([user("Ring Bo"), call, result, user(SAID)]).calls[0].arguments == ARGUMENTS
 
 
-def errors(messages):
-    return [attempt.error for attempt in attempts(heard(SAID).but(turns_of(messages)))]
+def error_in(messages):
+    """Return the error that a judge is asked to mend, if there is one."""
+    judge = Listener({})
+    judge.conversation = None
+    judge.step(heard(SAID).but(turns_of(messages)), read_tools([RING]), ())
+    return judge.conversation.request.text if judge.conversation else ""
 
 
 def error(result, **marks):
     call, answer = exchange("ring", ARGUMENTS, result)
-    return errors([user(SAID), call, answer | marks])[0]
+    return error_in([user(SAID), call, answer | marks])
 
 
 @pytest.mark.parametrize(
@@ -145,4 +148,4 @@ def test_a_loop_sees_the_failure_in_an_mcp_sdks_result():
     types = pytest.importorskip("mcp.types")
     busy = types.CallToolResult.model_validate({"content": [{"type": "text", "text": "Line busy"}], "isError": True})
     done = elm.run(Selector([RING], judge=Oracle({SAID: [("ring", ARGUMENTS)]})), SAID, lambda call: busy)
-    assert errors(done.messages) == ["Line busy"]
+    assert error_in(done.messages) == "Line busy"

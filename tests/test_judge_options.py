@@ -5,13 +5,12 @@ import re
 from pathlib import Path
 
 import pytest
-from bench_support import elm, elm_json
+from command import elm, elm_json, use_judge
 from fastapi.testclient import TestClient
 from remote_support import ALARM, OSLO, REQUEST, WEATHER, Local, Oracle, serving, written
+from uvicorn.importer import import_from_string
 
-from elm import Call, ElmError
-from elm._cli import _serve
-from elm._cli._options import Engine, make_judge
+from elm import Call, ElmError, EmbeddedJudge
 
 ORACLE = Oracle(("weather.get", OSLO))
 ROME = {"city": "Rome"}
@@ -51,10 +50,14 @@ def test_decide_says_what_was_generated(tools):
     assert generator.bodies[0]["seed"] == 4
 
 
-def test_pruning_brings_in_the_embedded_judge():
-    identity = make_judge(Engine("systemone", judge_url=NOWHERE, ask_below=0.8, max_options=26)).identity
-    settings = json.loads(identity.removeprefix("systemone:"))
-    assert (settings["local"], settings["ask_below"]) == (make_judge(Engine()).identity, 0.8)
+def test_pruning_brings_in_the_embedded_judge(tmp_path):
+    """A policy names the judge that it was calibrated for."""
+    rows, policy = tmp_path / "rows.jsonl", tmp_path / "policy.json"
+    rows.write_text(json.dumps({"messages": REQUEST, "tools": [WEATHER], "calls": []}))
+    with serving(ORACLE.systemone) as server:
+        elm("calibrate", rows, "--out", policy, *remote("systemone", server), "--ask-below", 0.8, "--max-options", 26)
+    settings = json.loads(json.loads(policy.read_text())["calibrated"]["judge"].removeprefix("systemone:"))
+    assert (settings["local"], settings["ask_below"]) == (EmbeddedJudge().identity, 0.8)
     assert settings["max_options"] == 26
 
 
@@ -85,7 +88,7 @@ def test_options_that_cannot_work_are_named(options, message, tools):
 
 
 def test_eval_reports_each_path(tmp_path, monkeypatch):
-    monkeypatch.setattr("elm._cli._options.make_judge", lambda engine: Local(OSLO | {"hour": 3}, city=0.4))
+    use_judge(monkeypatch, Local(OSLO | {"hour": 3}, city=0.4))
     rows = [(WEATHER, ROME), (ALARM, {"hour": 3})]
     rows = [{"messages": REQUEST, "tools": [t], "calls": [{"name": t["name"], "arguments": a}]} for t, a in rows]
     (path := tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
@@ -98,8 +101,8 @@ def test_eval_reports_each_path(tmp_path, monkeypatch):
 def served(monkeypatch, *options):
     """Return the reply of the app that `elm serve` would give each worker."""
     apps = []
-    monkeypatch.setattr("uvicorn.run", lambda *_, **__: apps.append(_serve.worker()))
-    elm("serve", *options, env={_serve.KEY: "", _serve.SETTINGS: ""})
+    monkeypatch.setattr("uvicorn.run", lambda factory, **_: apps.append(import_from_string(factory)()))
+    elm("serve", *options, env={"ELM_API_KEY": ""})
     tools = [{"type": "function", "function": WEATHER}]
     with TestClient(apps[0], base_url="http://127.0.0.1") as client:
         body = {"messages": [{"role": "user", "content": REQUEST}], "tools": tools}
@@ -158,36 +161,20 @@ def test_the_manuals_own_judge_works():
 
 def test_speed_gives_every_figure(tmp_path):
     pytest.importorskip("bfcl_eval")
-    from elm.bench._speed import speed_tables
-
     (tmp_path / "mine.jsonl").write_text(json.dumps({"tools": [WEATHER, ALARM], "messages": REQUEST}))
     with serving(written(content="{}")) as generator:
-        result = elm_json(
-            "bench",
-            "speed",
-            "--requests",
-            2,
-            "--tools",
-            "3,2",
-            "--starts",
-            1,
-            "--rows",
-            tmp_path / "mine.jsonl",
-            *cascade(generator),
-        )
+        options = "--tools", "3,2", "--starts", 1, "--rows", tmp_path / "mine.jsonl", *cascade(generator)
+        result = elm_json("bench", "speed", "--requests", 2, *options)
+        printed = elm("bench", "speed", "--requests", 1, *options)
     assert result["requests"] == 2 and result["one_tool"]["median_tokens"] > 20
     assert [size["tools"] for size in result["many_tools"]] == [2, 3]
     assert result["fresh_process"]["resident_mb"]["most"] >= result["fresh_process"]["resident_mb"]["first_answer"] > 0
     assert result["generator"]["median_output_tokens"] == 20
     assert len({body["messages"][-1]["content"] for body in generator.bodies}) == 3
     assert all(body["response_format"]["json_schema"]["schema"]["properties"] for body in generator.bodies)
-    latency, fresh = speed_tables(result)
-    assert [row[0] for row in latency.rows] == [
-        "bare encoder",
-        "1 tool",
-        "2 tools",
-        "3 tools",
-        "mine.jsonl",
-        "generator",
+    times = ["bare encoder", "1 tool", "2 tools", "3 tools", "mine.jsonl", "generator"]
+    assert re.findall(r"(?m)^(\S.*?) +[\d,.]+ +[\d,.]+\b", printed) == [
+        *times,
+        "seconds to the first answer",
+        "resident MB",
     ]
-    assert len(fresh.rows) == 2

@@ -4,11 +4,11 @@ import json
 import random
 
 import pytest
-from oracle import Oracle, exchange, function, heard, pairs, user
+from oracle import Oracle, exchange, function, heard, pairs, read_tools, user
 
 import elm
 from elm import RequestError, SchemaError, Selector, Source
-from elm._records.naming import known, namings
+from elm._records.naming import known
 
 BOOK = function("book_room", ["room_id"], "Book a room.", room_id="string")
 ROOMS = [{"name": "Hall", "id": "rm_1"}, {"name": "Dock", "id": "rm_2"}, {"name": "Loft", "id": "rm_3"}]
@@ -40,14 +40,15 @@ def decide(messages, call, tools=(BOOK,), **settings):
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("role", ["system", "tool"])
 def test_a_named_thing_keeps_its_own_id_in_any_layout(layout, role):
-    rng = random.Random(layout)
+    rng, (book,) = random.Random(layout), read_tools([BOOK])
     for _ in range(10):
         names = rng.sample(["Hall", "Dock", "Old Loft", "Garden Studio", "Annex", "Café"], rng.randint(2, 5))
         make = rng.choice([lambda: f"rm_{rng.randrange(10**4, 10**5)}", lambda: f"{rng.getrandbits(60):015x}7"])
         things = [(name, make()) for name in names]
         text, (name, key) = LAYOUTS[layout](things), rng.choice(things)
         source = [system(text)] if role == "system" else exchange("rooms", {}, text)
-        best = next(iter(namings(heard([*source, user(f"take the {name.lower()}")]))))
+        offered = Oracle({}).candidates(heard([*source, user(f"take the {name.lower()}")]), book, book.slots[0])
+        best = next(candidate.record for candidate in offered if candidate.conversion == "look-up")
         assert {best.text(part) for part in best.fields} & {other for _, other in things} == {key}, text
 
 

@@ -3,7 +3,6 @@
 So small a model proves the wire format only, so nothing here expects a right answer.
 """
 
-import json
 import os
 import socket
 import subprocess
@@ -14,12 +13,11 @@ from pathlib import Path
 import httpx
 import openai
 import pytest
+from command import elm_json
 from remote_support import ALARM, OSLO, REQUEST, WEATHER, Local
 from serving import ScriptedJudge, serving
-from typer.testing import CliRunner
 
 from elm import Connection, Generator, JudgeError, LogprobsJudge, Selector, SystemOneJudge
-from elm._cli import app
 from elm.handlers.server import Gateway
 
 FOLDER = Path(os.environ.get("ELM_LLAMA", ""))
@@ -124,9 +122,9 @@ def test_llama_cpp_stands_behind_the_gateway(llama, tmp_path):
 
 def test_the_speed_command_times_llama_cpp_writing_to_a_schema(llama):
     pytest.importorskip("bfcl_eval")
-    command = ["bench", "speed", "--requests", "2", "--tools", "", "--starts", "0", "--json"]
+    command = ["bench", "speed", "--requests", "2", "--tools", "", "--starts", "0"]
     command += ["--generator-url", f"{llama}/v1", "--generator-model", "smollm2"]
-    written = json.loads(CliRunner().invoke(app, command, catch_exceptions=False).stdout)["generator"]
+    written = elm_json(*command)["generator"]
     assert written["median_output_tokens"] > 2 and written["arguments_ms"]["median"] > 0
 
 

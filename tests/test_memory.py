@@ -1,17 +1,17 @@
 """The memory policy, alone and on the runner's own stores. The conversations are this file's."""
 
 import json
+import sys
 
 import pytest
-from bench_support import elm, elm_json
+from bench_support import read_rows, write_rows, write_run
+from command import elm, elm_json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracle import Oracle, exchange, user
 
 from elm import ElmError, split_sentences
-from elm.bench import _memory
-from elm.bench._dataset import MEMORY, load
-from elm.bench._files import whole_rows, write_rows
+from elm.bench._memory import fill_stores
 from elm.handlers._bfcl_memory import memory_step, store_among
 from elm.handlers.memory import asks, recall, remember
 
@@ -120,17 +120,19 @@ def test_the_vector_stores_tools_are_read_and_written(runner):
     ]
 
 
-def test_the_three_categories_share_their_questions_and_split(runner):
-    assert [(len(load(name)), len(load(name, "dev"))) for name in MEMORY] == [(155, 55)] * 3
-    ids = [entry["id"] for entry in runner.load_dataset_entry("memory_kv", include_prereq=False)]
-    assert [item.id for item in load("memory_kv")] == ids
+def test_the_three_categories_share_their_questions_and_split(runner, tmp_path):
+    for name in ("memory_kv", "memory_vector", "memory_rec_sum"):
+        write_run(tmp_path, name, [{"id": e["id"]} for e in runner.load_dataset_entry(name, include_prereq=False)])
+    report = elm_json("bench", "report", "--root", tmp_path)
+    assert [(own["total"], own["dev"]["total"]) for own in report["categories"].values()] == [(155, 55)] * 3
+    assert not report["partial"]
 
 
-def test_without_the_extra_the_vector_category_is_left_out_with_a_message(runner, monkeypatch, tmp_path):
-    monkeypatch.setattr(_memory, "find_spec", lambda name: None)
-    notes = []
-    assert _memory.runnable(MEMORY, notes.append) == ["memory_kv", "memory_rec_sum"]
-    assert "elm-toolcall[memory]" in notes[0]
+def test_without_the_extra_the_vector_category_is_left_out_with_a_message(runner, monkeypatch, tmp_path, capsys):
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    with pytest.raises(ElmError, match="single entry"):  # That of `memory_kv`, which spares a start of the runner.
+        elm("bench", "run", "--categories", "memory_kv,memory_vector", "--sample", 1, "--root", tmp_path)
+    assert "elm-toolcall[memory]" in capsys.readouterr().err
     with pytest.raises(ElmError, match=r"elm-toolcall\[memory\]"):
         elm("bench", "run", "--categories", "memory_vector", "--root", tmp_path)
 
@@ -145,11 +147,11 @@ def test_a_scenario_that_was_cut_short_starts_again_and_a_crash_in_it_stops_the_
 
     def generate(chosen):
         assert [entry["id"] for entry in chosen] == ["a1", "a2", "b1", "b2", "a?", "b?"]
-        assert list(whole_rows(earlier)) == ["a1", "a2"]
+        assert [row["id"] for row in read_rows(earlier)] == ["a1", "a2"]
         write_rows(earlier, [{"id": "b1", "result": "Boom", "traceback": "..."}])
 
     with pytest.raises(SystemExit, match="b1 crashed: Boom"):
-        _memory.fill_stores(results, entries, {"a?", "b?"}, generate)
+        fill_stores(results, entries, {"a?", "b?"}, generate)
 
 
 def test_a_sample_is_scored_explained_and_exported(runner, tmp_path):

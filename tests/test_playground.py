@@ -8,15 +8,16 @@ import runpy
 import shutil
 import subprocess
 import threading
+from functools import partial
 
 import httpx
 import pytest
+from command import elm_json, use_judge
 from oracle import Oracle, exchange, function, user
 from playwright.sync_api import expect
 from serving import ScriptedJudge, serving
-from typer.testing import CliRunner
 
-from elm._cli import app
+from elm import Selector
 
 KEY = "sesame"
 LONG = 1234567890123456789
@@ -351,7 +352,7 @@ def test_exported_python_and_curl_run(page, tmp_path, monkeypatch):
     page.fill("#locale", "en-GB")
     reply_to(page, AWKWARD)
     (tmp_path / "request.py").write_text(exported(page, "Python"), encoding="utf-8")
-    monkeypatch.setattr("elm._selector._shipped_judge", lambda: ScriptedJudge(SCRIPT))
+    monkeypatch.setattr("elm.Selector", partial(Selector, judge=ScriptedJudge(SCRIPT)))
     ran = runpy.run_path(tmp_path / "request.py")
     assert (ran["tools"], ran["messages"], ran["selector"].threshold) == ([TRACK], [user(AWKWARD)], 0.3)
     assert ran["decision"].calls[0].arguments == {"order_id": LONG}
@@ -395,10 +396,9 @@ def test_rows_are_corrected_and_scored(page, tmp_path, monkeypatch):
     ]
     assert rows[0]["now"] and rows[0]["timezone"] == "Europe/Oslo"
     (tmp_path / "cases.jsonl").write_text("".join(lines), encoding="utf-8")
-    monkeypatch.setattr("elm._cli._options.make_judge", lambda *_, **__: ScriptedJudge(SCRIPT))
-    scored = CliRunner().invoke(app, ["eval", str(tmp_path / "cases.jsonl"), "--json"])
-    assert scored.exit_code == 0, scored.output
-    assert [failure["id"] for failure in json.loads(scored.stdout)["failures"]] == ["line 2", "line 3", "line 4"]
+    use_judge(monkeypatch, ScriptedJudge(SCRIPT))
+    scored = elm_json("eval", tmp_path / "cases.jsonl")
+    assert [failure["id"] for failure in scored["failures"]] == ["line 2", "line 3", "line 4"]
 
 
 def test_a_phone_shows_the_answer_and_whole_values(page):

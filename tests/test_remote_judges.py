@@ -13,9 +13,7 @@ from remote_support import ALARM, OSLO, REQUEST, WEATHER, Local, Oracle, functio
 from typesafe_sdk import Choice
 from typesafe_sdk._schemas.models import SystemOneRequest
 
-from elm import Call, JudgeError, LogprobsJudge, Selector, SystemOneJudge, Usage
-from elm._judges.remote.rounds import HEAT_CHARACTERS, settle
-from elm._judges.remote.wording import Ballot
+from elm import Call, JudgeError, LogprobsJudge, Selector, SystemOneJudge, Usage, ValueQuestion
 
 JUDGES = {
     "systemone": lambda url, **options: SystemOneJudge(url, key="", **options),
@@ -91,20 +89,43 @@ def test_limits_are_kept_and_every_candidate_is_still_offered():
     assert len(proposed) > 100 and {json.dumps(value) for value in proposed} <= offered
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+class Watched(SystemOneJudge):
+    """Keeps the probabilities that it gave for each parameter's values."""
+
+    def answer(self, questions):
+        answers = super().answer(questions)
+        self.odds |= {q.path: odds for q, odds in zip(questions, answers, strict=True) if isinstance(q, ValueQuestion)}
+        return answers
+
+
+@settings(derandomize=True, deadline=None, max_examples=30)
 @given(
-    st.lists(st.lists(st.integers(1, 1000), min_size=2, max_size=60, unique=True), min_size=1, max_size=3),
+    st.lists(st.lists(st.integers(1, 1000), min_size=2, max_size=40, unique=True), min_size=1, max_size=3),
     st.integers(3, 12),
-    st.sampled_from([0, HEAT_CHARACTERS // 3, HEAT_CHARACTERS]),
+    st.sampled_from([0, 8_000, 24_000]),  # The last is all that one question's options may hold.
 )
 def test_rounds_find_the_option_that_one_question_would(fields, most, length):
-    def ask(ballots):
-        assert all(2 <= len(ballot.options) <= most for ballot in ballots)
-        weights = [[int(name) for name, _ in ballot.options] for ballot in ballots]
-        return [[weight / sum(own) for weight in own] for own in weights]
+    """Each field has the weights of a parameter's values, and last that of "not stated"."""
 
-    ballots = [Ballot("", "", tuple((str(weight), "x" * length) for weight in field)) for field in fields]
-    for field, odds in zip(fields, settle(ballots, ask, most), strict=True):
+    def by_weight(body):
+        if "Parameter p" not in body["questions"]["q0"]["instructions"]:
+            return Oracle(("f", {})).systemone(body)
+        answers = {}
+        for name, asked in body["questions"].items():
+            *values, decline = asked["criteria"]
+            weights = {value: int(value.strip('"x')) for value in values}
+            weights[decline] = fields[int(asked["instructions"].split()[1].removeprefix("p"))][-1]
+            answers[name] = {"probabilities": {key: own / sum(weights.values()) for key, own in weights.items()}}
+        return {"answers": answers}
+
+    enums = {f"p{n}": {"enum": [f"{weight}{'x' * length}" for weight in field[:-1]]} for n, field in enumerate(fields)}
+    with serving(by_weight) as server:
+        judge = Watched(server.url, key="", max_options=most)
+        judge.odds = {}
+        Selector([function("f", **enums)], judge=judge).decide("Do it")
+    assert all(2 <= len(asked["criteria"]) <= most for asked in questions(server))
+    for name, field in zip(enums, fields, strict=True):
+        odds = judge.odds[name,]
         assert len(odds) == len(field) and math.isclose(sum(odds), 1) and min(odds) > 0
         assert odds.index(max(odds)) == field.index(max(field))
 

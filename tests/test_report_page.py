@@ -1,18 +1,16 @@
 """The pages of a report and of a comparison, in a real browser. The judge is scripted."""
 
 import json
-from dataclasses import replace
+import shutil
 from pathlib import Path
 
 import pytest
-from bench_support import elm, elm_json
+from bench_support import failed, invent, read_rows, write_run
+from command import elm, elm_json, use_judge
 from oracle import Oracle, function
 from playwright.sync_api import expect
 
 from elm import Call, Choice, Decision, Option, Source
-from elm.bench._entries import Entry, Failure, Fault, Scored
-from elm.bench._page import to_html
-from elm.bench._summary import summarise
 
 MARKUP = "<img src=x onerror=alert(1)></script></details>'\"&"
 CITY = {"enum": ["Oslo", "Bergen"]}
@@ -51,7 +49,7 @@ def evaluate(tmp_path_factory):
     path.write_text(json.dumps(rows))
     judge = Scripted({text: answer for text, _, answer, _ in CASES.values()}, sure=0.9)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("elm._cli._options.make_judge", lambda engine: judge)
+        use_judge(patch, judge)
         yield lambda *options: elm_json("eval", path, *options)
 
 
@@ -152,13 +150,14 @@ def test_a_failure_shows_where_the_right_answer_stood(page, report):
     expect(page.locator(".entry[open] .faults")).to_contain_text("not chosen. The right value was on offer")
 
 
-def test_options_name_their_call_and_explain_an_unlikely_choice(page, tmp_path):
+def test_options_name_their_call_and_explain_an_unlikely_choice(page, tmp_path, monkeypatch):
     oslo, bergen = (Option(city, p, Source("schema")) for city, p in (("Oslo", 0.7), ("Bergen", 0.3)))
     calls = tuple(Call("f", {}, (Choice(("city",), *pair),)) for pair in ((oslo, (bergen,)), (bergen, (oslo,))))
-    failure = Failure("call count", (Fault("call count"),), got=calls, decision=Decision("call", 1, calls))
-    run = Scored("ELM", (Entry("a", "kind", "", "calls", failure),))
-    (tmp_path / "page.html").write_text(to_html(run, summarise(run)), encoding="utf-8")
-    page.goto((tmp_path / "page.html").as_uri() + "#id=a")
+    invent(monkeypatch, tmp_path / "bfcl", "irrelevance", "Hello")
+    result = {"id": "e0", "reasoning_content": Decision("call", 1, calls).to_dict()}
+    write_run(tmp_path, "irrelevance", [result], [failed("e0", ("f", {}), ("f", {}))])
+    elm("bench", "report", "--root", tmp_path)
+    page.goto((tmp_path / "report.html").as_uri() + "#id=e0")
     expect(page.locator("h3:has(+ .choices .note)")).to_have_text(["Values of call 2, f"])
 
 
@@ -199,39 +198,34 @@ def test_text_stays_text_and_fits_a_phone(page, report):
         assert (page.locator("img").count(), page.evaluate("document.documentElement.scrollWidth")) == (0, 390)
 
 
-@pytest.fixture(scope="module")
-def stored():
-    """The committed run's dev third."""
+def test_a_stored_benchmark_run_has_true_counts_and_a_list_in_pages(page, tmp_path):
+    """Every 12th entry of the committed run, and of those the dev third."""
     pytest.importorskip("bfcl_eval")
-    from elm.bench._official import read_run
-
-    return read_run(Path(__file__).parent.parent / "results" / "bfcl", "dev")
-
-
-def test_a_stored_benchmark_run_has_true_counts_and_a_list_in_pages(page, stored, tmp_path):
-    run = replace(stored, entries=stored.entries[:: len(stored.entries) // 101])
-    (tmp_path / "page.html").write_text(to_html(run, summarise(run)), encoding="utf-8")
-    page.goto((tmp_path / "page.html").as_uri() + "#result=any")
+    committed = Path(__file__).parent.parent / "results" / "bfcl"
+    shutil.copytree(committed / "stages", tmp_path / "stages")
+    for path in committed.glob("result/**/*_result.json"):
+        category, results = path.name.removeprefix("BFCL_v4_").removesuffix("_result.json"), read_rows(path)[::12]
+        (scores,) = committed.glob(f"score/**/BFCL_v4_{category}_score.json")
+        ids = {row["id"] for row in results}
+        write_run(tmp_path, category, results, [row for row in read_rows(scores) if row.get("id") in ids])
+    total = elm_json("bench", "report", "--root", tmp_path, "--split", "dev")["total"]["total"]
+    page.goto((tmp_path / "report.html").as_uri() + "#result=any")
     expect(page.locator(".entry:visible")).to_have_count(100)
     page.click("#more")
-    expect(page.locator(".entry:visible")).to_have_count(len(run.entries))
+    expect(page.locator(".entry:visible")).to_have_count(total)
     assert wrong_counts(page) == []
 
 
-def test_a_comparison_lists_the_entries_won_and_lost(page, stored, tmp_path, monkeypatch):
-    one, other = stored.entries[:2]
-    failure = Failure("false refusal", (Fault("false refusal"),))
-    runs = {
-        "old": replace(stored, entries=(replace(one, failure=failure), replace(other, failure=None))),
-        "new": replace(stored, entries=(replace(one, failure=None), replace(other, failure=failure))),
-    }
-    monkeypatch.setattr("elm.bench._official.read_run", lambda path, split: runs[path.name])
-    elm("bench", "compare", "old", "new", "--html", tmp_path / "page.html")
+def test_a_comparison_lists_the_entries_won_and_lost(page, tmp_path, monkeypatch):
+    invent(monkeypatch, tmp_path / "bfcl", "irrelevance", "Hello", count=2)
+    results = [{"id": "e0"}, {"id": "e1"}]
+    old, new = (write_run(tmp_path / name, "irrelevance", results, [failed(name, *GET_OSLO)]) for name in ("e0", "e1"))
+    elm("bench", "compare", old, new, "--html", tmp_path / "page.html")
     page.goto((tmp_path / "page.html").as_uri())
     assert wrong_counts(page) == []
     page.click("header a >> nth=0")
-    expect_listed(page, [one.id])
+    expect_listed(page, ["e0"])
     page.select_option("[name=change]", "lost")
     page.click(".entry:visible summary")
-    expect_listed(page, [other.id])
+    expect_listed(page, ["e1"])
     expect(page.locator(".entry[open] .got")).to_contain_text("Got in B")

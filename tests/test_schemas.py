@@ -229,8 +229,7 @@ def test_a_broken_dependency_names_the_parameter_that_is_needed() -> None:
     assert decide([pay], "Pay with 4242", [("pay", {"card": 4242})]).missing == ("cvc",)
 
 
-def test_a_pattern_that_never_ends_is_stopped(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr("elm._tools.validation.MAX_PATTERN_SECONDS", 0.01)
+def test_a_pattern_that_never_ends_is_stopped() -> None:
     with pytest.raises(LimitError, match="pattern"):
         load({"properties": {"x": {"pattern": "^(a|aa)+$"}}}).problems({"x": "a" * 80 + "b"})
 

@@ -5,17 +5,16 @@ import json
 import logging
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import Any
 
 import httpx
 import openai
 import pytest
+from command import elm, use_judge
 from serving import Script, ScriptedJudge, serving
-from typer.testing import CliRunner
 
 from elm import ElmError, JudgeError, Selector
-from elm._cli import _serve, app
-from elm.handlers._decider import CACHED_SETS
 from elm.handlers.server import MAX_BODY
 
 
@@ -233,7 +232,7 @@ def test_tool_sets_are_cached_up_to_a_bound() -> None:
         return sum(type(found) is Selector and found.judge is judge for found in gc.get_objects())
 
     with serving(judge) as address, httpx.Client(base_url=address, trust_env=False) as http:
-        assert (kept(range(2)), kept(range(2)), kept(range(CACHED_SETS + 5))) == (2, 2, CACHED_SETS)
+        assert (kept(range(2)), kept(range(2)), kept(range(70))) == (2, 2, 64)
 
 
 def test_a_key_guards_the_api() -> None:
@@ -261,7 +260,7 @@ def test_only_a_key_allows_binding_beyond_loopback(
 ) -> None:
     bound: list[str] = []
     monkeypatch.setattr("uvicorn.run", lambda app, host, **rest: bound.append(host))
-    monkeypatch.setattr("elm._cli._options.make_judge", lambda *choice: ScriptedJudge({}))
-    result = CliRunner().invoke(app, ["serve", *options], env={_serve.KEY: key, _serve.SETTINGS: ""})
+    use_judge(monkeypatch, ScriptedJudge({}))
+    with nullcontext() if host else pytest.raises(ElmError):
+        elm("serve", *options, env={"ELM_API_KEY": key})
     assert bound == ([host] if host else [])
-    assert isinstance(result.exception, ElmError) == (host is None)
