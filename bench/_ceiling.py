@@ -10,7 +10,7 @@ from elm import Selector
 from elm.bench._dataset import ANY_CALL, MEMORY, MULTI_TURN, REFUSALS, Item, load
 from elm.bench._entries import OneOf
 from elm.bench._faults import parameter, type_name
-from elm.bench._files import BenchError, Row
+from elm.bench._files import BenchError, Row, leaves
 from elm.bench._stages import Candidates, reachable
 from elm.bench._statistics import percentile, ratio
 from elm.bench._tables import Table, percent
@@ -80,17 +80,15 @@ def _examine(item: Item) -> tuple[list[Row], list[int]]:
 
 def _kind(accepted: OneOf, request: str, description: str) -> str:
     for kind, text in (("written in the request", request), ("written in the description", standard(description))):
-        if any(all(standard(str(leaf)) in text for leaf in _leaves(option)) for option in accepted.plain()):
+        if any(all(spelling in text for spelling in _spellings(option)) for option in accepted.plain()):
             return kind
     return "written nowhere"
 
 
-def _leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(part)
-    elif value is not None:
-        yield int(value) if isinstance(value, float) and value.is_integer() else value
+def _spellings(value: Any) -> Iterator[str]:
+    for leaf in leaves(value):
+        if leaf is not None:
+            yield standard(str(int(leaf) if isinstance(leaf, float) and leaf.is_integer() else leaf))
 
 
 def ceiling_tables(result: Row) -> list[Table]:

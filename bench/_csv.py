@@ -39,6 +39,10 @@ def texts(entry: Entry) -> list[tuple[int, str, str]]:
         return []
 
 
+def request_among(said: list[tuple[int, str, str]]) -> str:
+    return next((text for _, role, text in reversed(said) if role == "user"), "")
+
+
 def _line(entry: Entry, run: Scored) -> dict[str, object]:
     line: dict[str, object] = {
         "id": entry.id,
@@ -51,7 +55,7 @@ def _line(entry: Entry, run: Scored) -> dict[str, object]:
         "latency_ms": round(1000 * sum(entry.seconds), 1),
         "input_tokens": entry.usage.input_tokens,
         "output_tokens": entry.usage.output_tokens,
-        "request": next((text for _, role, text in reversed(texts(entry)) if role == "user"), ""),
+        "request": request_among(texts(entry)),
     }
     if entry.decisions and entry.wants != "turns":
         line |= {"outcome": entry.decisions[0].outcome, "confidence": round(entry.decisions[0].confidence, 4)}

@@ -21,6 +21,7 @@ Cause = Literal[
     "crash",
 ]
 CAUSES: tuple[Cause, ...] = get_args(Cause)
+Wants = Literal["calls", "any call", "no call", "question", "turns"]
 Same = Callable[[Any, Any], bool]
 """Whether a given value counts as an expected one."""
 
@@ -139,7 +140,7 @@ class Entry:
     category: str
     split: str
     """`dev` or `sealed`; empty for a user's rows."""
-    wants: Literal["calls", "any call", "no call", "question", "turns"]
+    wants: Wants
     failure: Failure | None
     messages: Sequence[Any] = ()
     decisions: tuple[Decision, ...] = ()

@@ -40,7 +40,7 @@ def reading(where: object) -> Iterator[None]:
     except KeyError as error:
         raise BenchError(f"{where}: {error} is missing") from error
     except (IndexError, TypeError, ValueError, AttributeError, RecursionError) as error:
-        raise BenchError(f"{where}: unexpected content ({' '.join(str(error).split())[:200]})") from error
+        raise BenchError(f"{where}: unexpected content ({one_line(error, 200)})") from error
 
 
 def numbered_rows(path: Path) -> Iterator[tuple[int, Row]]:
@@ -90,6 +90,19 @@ def checksum(*paths: Path) -> str:
         with reading(path):
             digest.update(path.read_bytes())
     return digest.hexdigest()
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """Yield the scalars in JSON data, without its keys."""
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from leaves(part)
+    else:
+        yield value
+
+
+def one_line(message: object, most: int = 300) -> str:
+    return " ".join(str(message).split())[:most]
 
 
 def some(names: Iterable[str], most: int = 10) -> str:

@@ -1,7 +1,7 @@
 """The memory categories: the conversations that fill a store first, and why an answer was wrong."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,17 @@ from typing import Any
 from elm import Call
 from elm.bench._dataset import Item, data_folder
 from elm.bench._entries import Expected, Failure, Fault, OneOf
-from elm.bench._files import BenchError, Row, numbered_rows, official_file, reading, whole_rows, write_rows
+from elm.bench._files import (
+    BenchError,
+    Row,
+    leaves,
+    numbered_rows,
+    official_file,
+    one_line,
+    reading,
+    whole_rows,
+    write_rows,
+)
 from elm.bench._verdicts import crash
 
 VECTOR = "memory_vector"
@@ -34,7 +44,7 @@ def load_encoder() -> None:
     try:
         import bfcl_eval.eval_checker.multi_turn_eval.func_source_code.memory_vector  # noqa: F401
     except (ImportError, OSError) as error:
-        reason = " ".join(str(error).split())[:300]
+        reason = one_line(error)
         raise SystemExit(f"{VECTOR} could not load all-MiniLM-L6-v2, which it downloads once: {reason}") from error
 
 
@@ -54,7 +64,7 @@ def fill_stores(
     # The runner would go on, and ask about a store that lacks a conversation.
     for name, row in whole_rows(path).items():
         if "traceback" in row:
-            raise SystemExit(f"{name} crashed: {' '.join(str(row['result']).split())[:300]}")
+            raise SystemExit(f"{name} crashed: {one_line(row['result'])}")
 
 
 def _snapshot(results: Path, scenario: str) -> Path:
@@ -79,7 +89,8 @@ def memory_stages(root: Path, model: str, item: Item, failure: Failure) -> dict[
     from bfcl_eval.eval_checker.agentic_eval.agentic_checker import agentic_checker  # Imports nothing else.
 
     def holds(data: Any) -> bool:
-        return bool(agentic_checker("\n".join(_texts(data)), item.gold)["valid"])
+        text = "\n".join(leaf for leaf in leaves(data) if isinstance(leaf, str))
+        return bool(agentic_checker(text, item.gold)["valid"])
 
     scenario = item.entry["scenario"]
     conversations = numbered_rows(data_folder() / "memory_prereq_conversation" / f"memory_{scenario}.json")
@@ -89,15 +100,6 @@ def memory_stages(root: Path, model: str, item: Item, failure: Failure) -> dict[
         kept = json.loads(snapshot.read_bytes())
     stage = "not chosen" if holds(kept) else "not kept" if holds(said) else "never said"
     return {fault.key: stage for fault in failure.faults}
-
-
-def _texts(data: Any) -> Iterator[str]:
-    if isinstance(data, dict):
-        data = list(data.values())
-    if isinstance(data, list):
-        yield from (text for part in data for text in _texts(part))
-    elif isinstance(data, str):
-        yield data
 
 
 def answer_only(row: Row) -> Row:

@@ -20,17 +20,22 @@ from elm.bench._dataset import (
     data_checksum,
     load,
 )
-from elm.bench._entries import Entry, Fault, Scored
+from elm.bench._entries import Entry, Fault, Scored, Wants
 from elm.bench._faults import find_faults, right_rank
 from elm.bench._files import BenchError, Row, numbered_rows, official_file, reading, some, stages_file
 from elm.bench._manifest import Manifest, Part, read_manifest
 from elm.bench._memory import memory_failure
 from elm.bench._overall import overall
 from elm.bench._stages import WHOLE_CALL_STAGES
-from elm.bench._turns import exact, history, multi_turn_failure
-from elm.bench._verdicts import crash, same, single_turn_failure, tools_named
+from elm.bench._turns import history, multi_turn_failure
+from elm.bench._verdicts import crash, exact, same, single_turn_failure, tools_named
 
 TRACE = TypeAdapter(Decision)
+WANTED: dict[str, Wants] = {
+    **dict.fromkeys((*MULTI_TURN, *MEMORY), "turns"),
+    **dict.fromkeys(REFUSALS, "no call"),
+    **dict.fromkeys(ANY_CALL, "any call"),
+}
 
 
 def locate(path: Path) -> tuple[Path, str]:
@@ -164,18 +169,11 @@ def _numbers(value: Any) -> list[float]:
 
 
 def _entry(item: Item, row: Row, traces: list[list[Decision]]) -> Entry:
-    name = item.category
     return Entry(
         item.id,
-        name,
+        item.category,
         item.split,
-        "turns"
-        if name in (*MULTI_TURN, *MEMORY)
-        else "no call"
-        if name in REFUSALS
-        else "any call"
-        if name in ANY_CALL
-        else "calls",
+        WANTED.get(item.category, "calls"),
         None,
         item.entry["question"][0],
         tuple(decision for steps in traces for decision in steps),

@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from elm._decision import Choice
 from elm.bench._compare import comparison_tables
-from elm.bench._csv import texts
+from elm.bench._csv import request_among, texts
 from elm.bench._entries import CAUSES, Entry, Scored
 from elm.bench._facets import MENUS, TITLES, facets
 from elm.bench._files import Row
@@ -96,9 +96,9 @@ def _shown(entry: Entry, own_facets: dict[str, list[str]]) -> Row:
         "decision": decision,
         "outcome": decision.outcome if decision else entry.outcome,
         "calls": calls,
-        "request": next((text for _, role, text in reversed(said) if role == "user"), ""),
+        "request": request_among(said),
         "messages": [
-            {"role": role, "parts": list(marked(text, _spans(choices, position, role), shorten=role == "tool"))}
+            {"role": role, "parts": list(_marked(text, _spans(choices, position, role), shorten=role == "tool"))}
             for position, role, text in said
         ],
     }
@@ -112,7 +112,7 @@ def _spans(choices: Iterable[Choice], position: int, role: str) -> list[tuple[in
     ]
 
 
-def marked(text: str, spans: Sequence[tuple[int, int, str]], *, shorten: bool) -> Iterator[tuple[str, str]]:
+def _marked(text: str, spans: Sequence[tuple[int, int, str]], *, shorten: bool) -> Iterator[tuple[str, str]]:
     """Cut text at the edges of spans, which may overlap, and yield each piece with the names of those that cover it."""
     for start, end in pairwise(sorted({0, len(text), *(edge for span in spans for edge in span[:2])})):
         names = ", ".join(dict.fromkeys(name for first, last, name in spans if first <= start < last))

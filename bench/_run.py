@@ -11,11 +11,12 @@ from pathlib import Path
 
 from elm import Selector
 from elm.bench import _runner
-from elm.bench._dataset import CORE, MEMORY, MULTI_TURN, load, select
+from elm.bench._dataset import MEMORY, MULTI_TURN, load, select
 from elm.bench._files import (
     BenchError,
     Row,
     numbered_rows,
+    one_line,
     reading,
     some,
     stages_file,
@@ -28,8 +29,7 @@ from elm.bench._memory import memory_stages, runnable
 from elm.bench._official import locate, read_category
 from elm.bench._stages import Candidates, find_stages
 from elm.bench._subjects import Elm, Subject
-from elm.bench._turns import exact
-from elm.bench._verdicts import same
+from elm.bench._verdicts import exact, same
 from elm.handlers.bfcl import NOW, TIMEZONE
 
 PAGE = "report.html"
@@ -40,12 +40,12 @@ Progress = Callable[[str, int, int], None]
 
 @dataclass(frozen=True)
 class Selection:
-    categories: Sequence[str] = CORE
-    split: str = "all"
-    sample: int | None = None
+    categories: Sequence[str]
+    split: str
+    sample: int | None
     """Entries for each category."""
-    seed: int = 0
-    exclude: Sequence[Path] = ()
+    seed: int
+    exclude: Sequence[Path]
     """Earlier runs, whose entries are not drawn again."""
 
 
@@ -96,15 +96,15 @@ def run_benchmark(
 
 def _choose(selection: Selection) -> tuple[dict[str, list[str]], dict[str, Part]]:
     earlier = [locate(path) for path in selection.exclude]
+    draw: Row = {"split": selection.split, "sample": selection.sample, "seed": selection.seed}
     ids, parts = {}, {}
     for name in selection.categories:
         files = (
             file for root, model in earlier for file in (root / "result" / model).rglob(f"*_v4_{name}_result.json")
         )
         excluded = {str(row.get("id")) for file in files for _, row in numbered_rows(file)}
-        draw = {"split": selection.split, "sample": selection.sample, "seed": selection.seed}
-        ids[name] = select(name, split=selection.split, sample=selection.sample, seed=selection.seed, excluded=excluded)
-        parts[name] = Part.model_validate(draw | {"entries": len(ids[name]), "excluded": len(excluded)})
+        ids[name] = select(name, **draw, excluded=excluded)
+        parts[name] = Part(**draw, entries=len(ids[name]), excluded=len(excluded))
     return ids, parts
 
 
@@ -221,7 +221,7 @@ def _check_rows(job: _runner.Job, manifest: Manifest) -> None:
         absent += [name for name in ids if name not in rows]
     problems = []
     if crashes:
-        first = " ".join(next(iter(crashes.values())).split())[:300]
+        first = one_line(next(iter(crashes.values())))
         problems.append(f"{len(crashes)} entries crashed: {some(crashes)}. The first said: {first}")
     if absent:
         problems.append(f"{len(absent)} entries have no row: {some(absent)}")

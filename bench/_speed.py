@@ -13,7 +13,7 @@ from statistics import median
 
 from elm import Decision, ElmError, EmbeddedJudge, Generator, Selector
 from elm._judges.embedded.inputs import Input
-from elm._rows import read_rows
+from elm._rows import CLOCK, read_rows
 from elm._tools.dialects import parse_tools
 from elm._tools.model import Tool
 from elm.bench._dataset import CORE, LIVE, load
@@ -24,13 +24,12 @@ from elm.bench._tables import Table
 from elm.handlers.bfcl import NOW, TIMEZONE
 
 SOURCE = "simple_python"
-SIZES = (10, 100, 1_000)
 GENERATED_TOKENS = 256
 WARM_UP = "Book 3 seats for Ada Lovelace in Oslo next Friday at 7 pm, 12.5 km away, for 40 euros."
 """Every tool set hears this before it is timed, as a running app's has heard other requests."""
 FRESH = """
 import json, sys
-from elm import Decision, ElmError, EmbeddedJudge, Selector
+from elm import EmbeddedJudge, Selector
 judge = EmbeddedJudge(sys.argv[1])
 for line in sys.stdin:
     tool, messages, clock = json.loads(line)
@@ -150,7 +149,7 @@ def _own_rows(folder: Path, path: Path, most: int) -> Row:
             raise row
         decide = _warmed(judge, parse_tools(row.get("tools", ())))
         start = time.perf_counter()
-        decision = decide(row.get("messages"), **{key: row.get(key) for key in ("now", "timezone", "locale")})
+        decision = decide(row.get("messages"), **{key: row.get(key) for key in CLOCK})
         times.append(1000 * (time.perf_counter() - start))
         sizes.append(len(row["tools"]))
         tokens.append(decision.usage.input_tokens)

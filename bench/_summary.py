@@ -19,8 +19,8 @@ WANTS = ("calls", "any call", "question", "no call")
 class Prices:
     """For a million tokens, in the user's own currency."""
 
-    input: float = 0.0
-    output: float = 0.0
+    input: float
+    output: float
 
 
 def summarise(run: Scored, prices: Prices | None = None) -> Row:

@@ -12,15 +12,10 @@ from elm.bench._dataset import Item
 from elm.bench._entries import Expected, Failure, Fault, OneOf
 from elm.bench._faults import find_faults
 from elm.bench._files import Row
-from elm.bench._verdicts import crash, refusal, tools_named
+from elm.bench._verdicts import crash, exact, refusal, tools_named, with_choices
 from elm.handlers.bfcl import to_messages
 
 TOLD_TURN = re.compile(r"for turn (\d+)")
-
-
-def exact(value: Any, expected: Any) -> bool:
-    """The simulated APIs' states are compared without any leniency."""
-    return isinstance(value, bool) == isinstance(expected, bool) and bool(value == expected)
 
 
 def failing_turn(score: Row) -> int:
@@ -41,10 +36,8 @@ def multi_turn_failure(item: Item, score: Row, traces: Sequence[Sequence[Decisio
     if error.endswith("force_terminated"):
         return Failure("call count", (Fault("call count"),), error, expected, turn=turn + 1)
     made = [[_parse(text, item) for step in steps for text in step] for steps in score["model_result_decoded"]]
-    got, decisions = tuple(made[turn]), traces[turn] if traces else ()
-    traced = [call for decision in decisions for call in decision.calls]
-    if len(traced) == len(got):
-        got = tuple(replace(call, choices=source.choices) for call, source in zip(got, traced, strict=True))
+    decisions = traces[turn] if traces else ()
+    got = with_choices(made[turn], [call for decision in decisions for call in decision.calls])
     tools = tools_named(item, (call.name for call in expected))
     if not got:
         return replace(refusal(expected, decisions[0] if decisions else None, tools, error, exact), turn=turn + 1)

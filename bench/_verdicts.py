@@ -31,6 +31,11 @@ def same(value: Any, expected: Any) -> bool:
     """Compare two plain values as the official checker does."""
     if isinstance(value, str) and isinstance(expected, str):
         return standard(value) == standard(expected)
+    return exact(value, expected)
+
+
+def exact(value: Any, expected: Any) -> bool:
+    """Compare without any leniency, as the simulated APIs' states are."""
     return isinstance(value, bool) == isinstance(expected, bool) and bool(value == expected)
 
 
@@ -67,13 +72,18 @@ def crash(message: Any) -> Failure:
     return Failure("crash", (Fault("crash"),), str(message)[:300])
 
 
+def with_choices(scored: Sequence[Call], traced: Sequence[Call]) -> tuple[Call, ...]:
+    """Give the calls that the checker saw the evidence in ELM's trace, if that has as many."""
+    if len(scored) != len(traced):
+        return tuple(scored)
+    return tuple(replace(call, choices=own.choices) for call, own in zip(scored, traced, strict=True))
+
+
 def single_turn_failure(item: Item, score: Row, decision: Decision | None) -> Failure:
     """Explain one row of a score file."""
     error = str(score["error_type"])
     decoded = score.get("model_result_decoded", score.get("decoded_result"))
-    got = _calls(item, decoded if isinstance(decoded, list) else [])
-    if decision and len(decision.calls) == len(got):
-        got = tuple(replace(call, choices=traced.choices) for call, traced in zip(got, decision.calls, strict=True))
+    got = with_choices(_calls(item, decoded if isinstance(decoded, list) else []), decision.calls if decision else ())
     if item.category in REFUSALS:
         return Failure("false call", (Fault("false call"),), error, got=got)
     expected = expected_calls(item)

@@ -102,7 +102,7 @@ def _ask(
     fields: Mapping[str, Any],
 ) -> list[Written] | None:
     """Return one reply's calls, or None for a reply that was cut short: it may have lost some, and is no refusal."""
-    tools = [definition(name, tool) for name, tool in offered.items()]
+    tools = [_definition(name, tool) for name, tool in offered.items()]
     reply = generator.complete({"messages": messages, "tools": tools, **fields})
     count_tokens(conversation, reply.tokens.input_tokens, reply.tokens.output_tokens)
     answer = reply.choices[0]
@@ -160,7 +160,7 @@ def _marked(tool: Tool, arguments: dict[str, Any], confidence: float) -> Call:
     return Call(tool.name, arguments, tuple(choices))
 
 
-def definition(name: str, tool: Tool) -> Message:
+def _definition(name: str, tool: Tool) -> Message:
     parameters = deepcopy({"properties": {}, **tool.root.schema, "type": "object"})
     for *above, last in tool.bound:  # The app fills these in.
         parent = reduce(lambda schema, step: schema.get("properties", {}).get(step, {}), above, parameters)
@@ -178,9 +178,8 @@ def _wire_names(tools: Iterable[Tool]) -> dict[str, Tool]:
     named: dict[str, Tool] = {}
     for tool in sorted(tools, key=lambda tool: _wire_name(tool.name) != tool.name):
         base = _wire_name(tool.name)
-        named[next(name for name in (base, *(f"{base}_{n}" for n in range(len(named) + 1))) if name not in named)] = (
-            tool
-        )
+        names = (base, *(f"{base}_{n}" for n in range(len(named) + 1)))
+        named[next(name for name in names if name not in named)] = tool
     return named
 
 

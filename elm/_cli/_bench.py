@@ -1,6 +1,5 @@
 """`elm bench`."""
 
-import json
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +7,17 @@ from typing import Annotated, Any
 import typer
 
 from elm._cli._options import Engine, make_generator, make_judge, with_engine
-from elm._cli._reporting import AsCsv, AsJson, InputPrice, OutputPrice, Page, check_format, show, write_page
+from elm._cli._reporting import (
+    AsCsv,
+    AsJson,
+    InputPrice,
+    OutputPrice,
+    Page,
+    check_format,
+    print_result,
+    show,
+    write_page,
+)
 from elm._cli._speed import speed
 
 app = typer.Typer(help="Run the Berkeley Function Calling Leaderboard, and explain the results.", no_args_is_help=True)
@@ -117,14 +126,10 @@ def compare(
     from elm.bench import _compare
     from elm.bench._official import read_run
     from elm.bench._page import comparison_html
-    from elm.bench._terminal import print_tables
 
     runs = read_run(a, split), read_run(b, split)
     result = _compare.compare(*runs)
-    if as_json:
-        typer.echo(json.dumps(result))
-    else:
-        print_tables(_compare.comparison_tables(result), result["warnings"])
+    print_result(result, _compare.comparison_tables, as_json)
     if page:
         write_page(page, comparison_html(*runs, result, names=(a.resolve().name, b.resolve().name)))
 
@@ -134,13 +139,8 @@ def ceiling(categories: Categories = "core", split: Split = "all", as_json: AsJs
     """Measure how often every gold value is among the candidates. No judge is asked."""
     from elm.bench import _ceiling
     from elm.bench._dataset import parse_categories
-    from elm.bench._terminal import print_tables
 
-    result = _ceiling.ceiling(parse_categories(categories), split)
-    if as_json:
-        typer.echo(json.dumps(result))
-    else:
-        print_tables(_ceiling.ceiling_tables(result))
+    print_result(_ceiling.ceiling(parse_categories(categories), split), _ceiling.ceiling_tables, as_json)
 
 
 @app.command()

@@ -1,13 +1,15 @@
-"""The options and the output that `elm eval` and `elm bench report` share."""
+"""The options and the output that the reporting commands share."""
 
 import json
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 if TYPE_CHECKING:
     from elm.bench._entries import Scored
+    from elm.bench._tables import Table
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print everything as JSON.")]
 AsCsv = Annotated[bool, typer.Option("--csv", help="Print one CSV line for each entry.")]
@@ -42,6 +44,15 @@ def show(
         print_tables(tables(summary), run.warnings)
     if page:
         write_page(page, to_html(run, summary))
+
+
+def print_result(result: dict[str, Any], tables: Callable[[dict[str, Any]], Iterable["Table"]], as_json: bool) -> None:
+    from elm.bench._terminal import print_tables
+
+    if as_json:
+        typer.echo(json.dumps(result))
+    else:
+        print_tables(tables(result), result.get("warnings", ()))
 
 
 def write_page(path: Path, html: str) -> None:

@@ -1,6 +1,5 @@
 """`elm serve`: the OpenAI-compatible endpoint, and the gateway."""
 
-import ipaddress
 import os
 import sys
 from contextlib import ExitStack
@@ -13,7 +12,7 @@ import typer
 
 from elm import ElmError
 from elm._cli._options import Engine, PolicyFile, selector_options, with_engine
-from elm._http.endpoint import Endpoint
+from elm._http.endpoint import Endpoint, is_loopback
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -58,7 +57,7 @@ def serve(
     engine: Engine,
 ) -> None:
     """Serve OpenAI's chat completions and Responses APIs, alone or in front of your own model."""
-    if not os.environ.get(KEY) and not _is_loopback(host):
+    if not os.environ.get(KEY) and not is_loopback(host):
         raise ElmError(f"Other machines could reach {host!r}; set {KEY} to the key that clients must send")
     try:
         import uvicorn
@@ -113,10 +112,3 @@ def _app(settings: Settings) -> "FastAPI":
         gateway=Gateway(url, key, **settings.gateway) if url else None,
         state=settings.state,
     )
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

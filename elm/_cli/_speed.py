@@ -1,13 +1,12 @@
 """`elm bench speed`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from elm._cli._options import Engine, ModelFolder, make_generator
-from elm._cli._reporting import AsJson
+from elm._cli._reporting import AsJson, print_result
 from elm._errors import MAX_TOOLS
 
 
@@ -33,10 +32,6 @@ def speed(
     generator = make_generator(engine, None)
 
     from elm.bench._speed import measure, speed_tables
-    from elm.bench._terminal import print_tables
 
     result = measure(model, requests, starts=starts, sizes=sorted(set(map(int, sizes))), generator=generator, rows=rows)
-    if as_json:
-        typer.echo(json.dumps(result))
-    else:
-        print_tables(speed_tables(result))
+    print_result(result, speed_tables, as_json)

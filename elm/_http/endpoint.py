@@ -102,7 +102,7 @@ class Endpoint:
                     timeout=self.connection.timeout,
                     limits=httpx.Limits(max_connections=None),
                     # A proxy in the environment must not carry off what was meant for this machine.
-                    trust_env=not _is_loopback(urlsplit(self.url).hostname or ""),
+                    trust_env=not is_loopback(urlsplit(self.url).hostname or "", or_unspecified=True),
                 )
                 weakref.finalize(self, self._opened.close)
             return self._opened
@@ -170,12 +170,13 @@ def _checked(url: str) -> str:
     raise JudgeError("A server's URL should look like http://127.0.0.1:8080/v1, with no password or query in it")
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str, *, or_unspecified: bool = False) -> bool:
+    """An unspecified address, such as 0.0.0.0, means this machine to a client, but every interface to a server."""
     try:
         address = ipaddress.ip_address(host)
     except ValueError:
         return host == "localhost"
-    return address.is_loopback or address.is_unspecified
+    return address.is_loopback or (or_unspecified and address.is_unspecified)
 
 
 def _retry_after(headers: Mapping[str, str], otherwise: float) -> float:

@@ -26,17 +26,8 @@ TYPES = {
     **{"char": "string", "": "any"},
 }
 KINDS: dict[type, Kind] = {bool: "boolean", int: "integer", float: "number", str: "string"}
-ONE_SCHEMA: tuple[str, ...] = (
-    "items",
-    "additionalProperties",
-    "propertyNames",
-    "contains",
-    "not",
-    "if",
-    "then",
-    "else",
-)
-ONE_SCHEMA += ("unevaluatedItems", "unevaluatedProperties")
+ONE_SCHEMA: tuple[str, ...] = ("items", "additionalProperties", "propertyNames", "contains", "not")
+ONE_SCHEMA += ("if", "then", "else", "unevaluatedItems", "unevaluatedProperties")
 SCHEMA_LISTS = ("anyOf", "oneOf", "allOf", "prefixItems")
 SCHEMA_MAPS = ("properties", "patternProperties", "dependentSchemas")
 DROPPED = ("$ref", "$defs", "definitions", "$id", "$schema", "$anchor", "$dynamicRef")
