@@ -55,7 +55,7 @@ def bounds(tmp_path, monkeypatch):
             tool = function(name) | {"x-elm": {"destructive": name == "wipe"}}
             rows.append({"messages": text, "tools": [tool], "calls": [{"name": name}] if is_right else []})
         use_judge(monkeypatch, Oracle(script, 0.95))
-        (tmp_path / "rows").write_text(json.dumps(rows))
+        (tmp_path / "rows").write_text("\n".join(map(json.dumps, rows)))
         elm("calibrate", tmp_path / "rows", "--precision", 0.9, "--out", tmp_path / "policy")
         tools = json.loads((tmp_path / "policy").read_text())["tools"]
         assert sum(own["evidence"]["calls"] for own in tools.values()) == len(calls)

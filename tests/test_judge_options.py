@@ -101,7 +101,7 @@ def test_eval_reports_each_path(tmp_path, monkeypatch):
 def served(monkeypatch, *options):
     """Return the reply of the app that `elm serve` would give each worker."""
     apps = []
-    monkeypatch.setattr("uvicorn.run", lambda factory, **_: apps.append(import_from_string(factory)()))
+    monkeypatch.setattr("uvicorn.run", lambda app, **_: apps.append(import_from_string(app)()))
     elm("serve", *options, env={"ELM_API_KEY": ""})
     tools = [{"type": "function", "function": WEATHER}]
     with TestClient(apps[0], base_url="http://127.0.0.1") as client:
