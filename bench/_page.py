@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from elm._decision import Choice
 from elm.bench._compare import comparison_tables
-from elm.bench._csv import texts
+from elm.bench._csv import request_among, texts
 from elm.bench._entries import CAUSES, Entry, Scored
 from elm.bench._facets import MENUS, TITLES, facets
 from elm.bench._files import Row
@@ -44,7 +45,8 @@ def comparison_html(a: Scored, b: Scored, result: Row, *, names: tuple[str, str]
     return _render("compare.html", entries, a.heading, result=result, tables=comparison_tables(result), names=names)
 
 
-def _render(template: str, entries: list[Row], heading: str, **values: Any) -> str:
+@cache
+def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
@@ -54,19 +56,27 @@ def _render(template: str, entries: list[Row], heading: str, **values: Any) -> s
     )
     environment.filters.update(percent=percent, label=label, json=lambda value: json.dumps(value, ensure_ascii=False))
     environment.globals.update(meanings=MEANINGS, causes=CAUSES)
+    return environment
+
+
+def _render(template: str, entries: list[Row], heading: str, **values: Any) -> str:
     style, script = (
         "\n".join((TEMPLATES / name).read_text(encoding="utf-8") for name in names)
         for names in (("page.css",), SCRIPTS)
     )
     menus = {key: sorted({value for entry in entries for value in entry["facets"].get(key, ())}) for key in MENUS}
-    return environment.get_template(template).render(
-        values,
-        entries=entries,
-        titles=TITLES | {"category": heading},
-        menus=menus,
-        style=style,
-        script=script,
-        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}",
+    return (
+        _environment()
+        .get_template(template)
+        .render(
+            values,
+            entries=entries,
+            titles=TITLES | {"category": heading},
+            menus=menus,
+            style=style,
+            script=script,
+            policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}",
+        )
     )
 
 
@@ -86,9 +96,9 @@ def _shown(entry: Entry, own_facets: dict[str, list[str]]) -> Row:
         "decision": decision,
         "outcome": decision.outcome if decision else entry.outcome,
         "calls": calls,
-        "request": next((text for _, role, text in reversed(said) if role == "user"), ""),
+        "request": request_among(said),
         "messages": [
-            {"role": role, "parts": list(marked(text, _spans(choices, position, role), shorten=role == "tool"))}
+            {"role": role, "parts": list(_marked(text, _spans(choices, position, role), shorten=role == "tool"))}
             for position, role, text in said
         ],
     }
@@ -102,7 +112,7 @@ def _spans(choices: Iterable[Choice], position: int, role: str) -> list[tuple[in
     ]
 
 
-def marked(text: str, spans: Sequence[tuple[int, int, str]], *, shorten: bool) -> Iterator[tuple[str, str]]:
+def _marked(text: str, spans: Sequence[tuple[int, int, str]], *, shorten: bool) -> Iterator[tuple[str, str]]:
     """Cut text at the edges of spans, which may overlap, and yield each piece with the names of those that cover it."""
     for start, end in pairwise(sorted({0, len(text), *(edge for span in spans for edge in span[:2])})):
         names = ", ".join(dict.fromkeys(name for first, last, name in spans if first <= start < last))
