@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from elm import DEFAULT_THRESHOLD, Decision, ElmError, JudgeError, LimitError, RequestError, Selector
-from elm._rows import CLOCK, are_wanted, is_right, read_rows, same, ways, without_defaults
+from elm._rows import CLOCK, are_wanted, is_right, read_rows, request_options, same, ways, without_defaults
 from elm._tools.model import Tool
 from elm.bench._entries import Ask, Cause, Entry, Expected, Failure, Fault, OneOf, Same, Scored
 from elm.bench._faults import find_faults, parameter, right_rank, type_name
@@ -145,7 +145,7 @@ def _decided(entry: Entry, row: Row, tools: dict[str, Tool], selector: Selector,
     clock: dict[str, Any] = {key: row.get(key) or None for key in CLOCK}
     started = time.perf_counter()
     try:
-        decision = selector.decide(row["messages"], parallel=row.get("parallel") is not False, **clock)
+        decision = selector.decide(row["messages"], **request_options(row))
     except LimitError as error:  # The row is sound, and ELM has no answer to it.
         return replace(entry, failure=crash(error))
     seconds = time.perf_counter() - started

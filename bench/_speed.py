@@ -13,7 +13,7 @@ from statistics import median
 
 from elm import Decision, ElmError, EmbeddedJudge, Generator, Selector
 from elm._judges.embedded.inputs import Input
-from elm._rows import CLOCK, read_rows
+from elm._rows import read_rows, request_options
 from elm._tools.dialects import parse_tools
 from elm._tools.model import Tool
 from elm.bench._dataset import CORE, LIVE, load
@@ -149,7 +149,7 @@ def _own_rows(folder: Path, path: Path, most: int) -> Row:
             raise row
         decide = _warmed(judge, parse_tools(row.get("tools", ())))
         start = time.perf_counter()
-        decision = decide(row.get("messages"), **{key: row.get(key) for key in CLOCK})
+        decision = decide(row.get("messages"), **request_options(row))
         times.append(1000 * (time.perf_counter() - start))
         sizes.append(len(row["tools"]))
         tokens.append(decision.usage.input_tokens)

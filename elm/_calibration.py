@@ -14,7 +14,7 @@ from elm._errors import ElmError, JudgeError, RequestError
 from elm._judges.base import Judge
 from elm._judges.embedded.judge import EmbeddedJudge
 from elm._policy import Policy
-from elm._rows import is_right, read_rows
+from elm._rows import is_right, read_rows, request_options
 from elm._selector import Selector
 
 UNLIKELY = 0.05
@@ -86,9 +86,9 @@ def trained_on(judge: Judge) -> frozenset[str]:
     return frozenset(json.loads((judge.folder / "model.json").read_bytes()).get("trained_on", ()))
 
 
-def unseen_rows(path: Path, judge: Judge) -> tuple[dict[int, Row], int, int]:
-    """Return the rows that are evidence, by line; how many were trained on; and how many repeat an earlier one."""
-    kept: dict[int, Row] = {}
+def unseen_rows(path: Path, judge: Judge) -> tuple[list[tuple[int, Row]], int, int]:
+    """Return the rows that are evidence, with their lines; how many were trained on; and how many repeat an earlier one."""
+    kept: list[tuple[int, Row]] = []
     trained, seen, total, excluded = trained_on(judge), set(), 0, 0
     for number, row in read_rows(path):
         if isinstance(row, RequestError):
@@ -106,7 +106,7 @@ def unseen_rows(path: Path, judge: Judge) -> tuple[dict[int, Row], int, int]:
             excluded += 1
         elif said not in seen:
             seen.add(said)
-            kept[number] = row
+            kept.append((number, row))
     return kept, excluded, total - excluded - len(kept)
 
 
@@ -121,8 +121,7 @@ def _trier(judge: Judge, policy: Policy) -> Callable[[Row], Trial]:
 
     def tried(row: Row) -> Trial:
         own = selector(json.dumps(row.get("tools")))
-        clock: dict[str, Any] = {key: row.get(key) or None for key in ("now", "timezone", "locale")}
-        decision = own.decide(row["messages"], parallel=row.get("parallel") is not False, **clock)
+        decision = own.decide(row["messages"], **request_options(row))
         called = frozenset(call.name for call in decision.calls if decision.is_complete)
         try:
             wanted = frozenset(call["name"] for call in row.get("calls") or ())

@@ -85,6 +85,11 @@ def _spread(text: str, path: Path) -> list[tuple[int, Any]]:
     return rows
 
 
+def request_options(row: Mapping[str, Any]) -> dict[str, Any]:
+    """Return what a row tells `Selector.decide`, beside its messages."""
+    return {key: row[key] for key in CLOCK if row.get(key)} | {"parallel": row.get("parallel") is not False}
+
+
 def same(got: Any, expected: Any, exact: bool = False) -> bool:
     """Whether two values agree. Unless `exact`, strings may differ in case, spaces and light punctuation."""
     if isinstance(got, Mapping) and isinstance(expected, Mapping):

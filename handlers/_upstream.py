@@ -41,7 +41,8 @@ class Upstream:
         self._authorization = [(b"authorization", f"Bearer {key.strip()}".encode())] if key else []
         self._dropped = NOT_SENT | (CREDENTIALS if key or own_key else set())
         # A proxy in the environment must not carry off what was meant for this machine.
-        self._options: dict[str, Any] = {"limits": LIMITS, "trust_env": not names_loopback(url)}
+        is_local = names_loopback(url) or urlsplit(url).hostname in ("0.0.0.0", "::")  # To a client, both mean here.
+        self._options: dict[str, Any] = {"limits": LIMITS, "trust_env": not is_local}
         self._options["verify"] = httpx.create_ssl_context()  # It is slow to make.
         # One connection to a client: a shared pool polls every idle socket for each request, which is slow under load.
         self._idle: list[httpx.AsyncClient] = []

@@ -142,4 +142,10 @@ def test_a_bad_row_is_named(tmp_path, monkeypatch, rows, message):
 def test_rows_that_the_model_was_trained_on_are_no_evidence(tmp_path):
     (tmp_path / "model.json").write_text(json.dumps({"trained_on": [request_digest(row("get_a", 1))]}))
     (tmp_path / "rows").write_text("\n".join(json.dumps(row("get_a", n)) for n in (1, 2)))
-    assert unseen_rows(tmp_path / "rows", EmbeddedJudge(tmp_path)) == ({2: row("get_a", 2)}, 1, 0)
+    assert unseen_rows(tmp_path / "rows", EmbeddedJudge(tmp_path)) == ([(2, row("get_a", 2))], 1, 0)
+
+
+def test_rows_that_share_a_line_are_all_evidence(tmp_path):
+    (tmp_path / "rows").write_text(json.dumps([row("get_a", n) for n in range(3)]))
+    kept, trained, repeats = unseen_rows(tmp_path / "rows", Oracle({}))
+    assert (len(kept), trained, repeats) == (3, 0, 0)

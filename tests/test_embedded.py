@@ -10,7 +10,7 @@ from oracle import exchange, function, heard, pairs, read_tools, user
 
 import elm
 from elm import Selector
-from elm._judges.embedded.clauses import split
+from elm._english.requests import parts
 from elm._judges.embedded.features.intent import tool_cues
 
 WEATHER = function("get_weather", ["city"], "Get the weather forecast for a city.", city="string")
@@ -100,7 +100,7 @@ def test_a_forbidden_verb_rules_its_tool_out(name, text, forbidden):
 
 def test_a_request_is_cut_between_its_parts_but_not_inside_a_quote():
     text = 'Find a dentist near Leeds, and then post "I am late again, then I will call you back" to the group.'
-    assert [text[start:end][:8] for start, end in split(text)] == ["Find a d", "and then"]
+    assert [text[start:end][:8] for start, end in parts(text)] == ["Find a d", "and then"]
 
 
 def test_a_shared_opening_is_left_out_of_descriptions():

@@ -39,7 +39,7 @@ def calibrate(
         raise ElmError(f"{rows} has no rows{' that the model was not trained on; record more' * bool(trained)}")
     typer.echo(f"{len(unseen)} rows. Left out: {trained} that the model was trained on, and {repeats} repeats.")
     console = Console(stderr=True)
-    shown = track(unseen.items(), "Deciding", console=console, transient=True, disable=not console.is_terminal)
+    shown = track(unseen, "Deciding", console=console, transient=True, disable=not console.is_terminal)
     trials = tried_rows(rows, shown, judge, before)
     policy = calibrated(before, trials, bound, judge)
     write_text(out.resolve(), json.dumps(asdict(policy), indent=2, ensure_ascii=False) + "\n")

@@ -9,7 +9,7 @@ import typer
 from elm import Call, Decision, ElmError, RequestError, Selector
 from elm._cli._options import Engine, PolicyFile, selector_options, with_engine
 from elm._english.words import encodable
-from elm._rows import CLOCK, parse_json, read_rows, read_text
+from elm._rows import CLOCK, parse_json, read_rows, read_text, request_options
 
 
 @with_engine
@@ -49,8 +49,7 @@ def _decide_rows(path: Path, settings: dict[str, Any], clock: dict[str, Any]) ->
                 raise RequestError(f"{path}, line {number}: the row has no {' or '.join(absent)}")
             if selector is None or repr(row["tools"]) != tools:
                 selector, tools = Selector(row["tools"], **settings), repr(row["tools"])
-            own_clock = {key: row.get(key) or clock[key] for key in CLOCK}
-            decision = selector.decide(row["messages"], parallel=row.get("parallel") is not False, **own_clock)
+            decision = selector.decide(row["messages"], **clock | request_options(row))
             calls = [{"name": call.name, "arguments": call.arguments} for call in decision.calls]
             line |= {"outcome": decision.outcome, "calls": calls, "tool": decision.tool, "missing": decision.missing}
             line |= {"confidence": decision.confidence} | ({"handed_over": True} if decision.handed_over else {})

@@ -1,6 +1,8 @@
 """Cues in the wording of a request. The choosers weigh them; code itself acts only on a plain prohibition."""
 
 import re
+from collections.abc import Sequence
+from itertools import pairwise
 
 from elm._english.words import QUOTED, SENTENCE_END, WORD, stem, stems
 from elm.normalizers import ORDINALS
@@ -90,11 +92,31 @@ CLAUSE_BREAK = re.compile(
     rf"{SENTENCE_END.pattern}|[,.:]\s|\s(?i:(?=(?:and|then|also|plus|but|after|before|while|as well as|n|[&+/-])\s))"
 )
 """Wherever a new verb could start."""
+LONGEST_COMPOUND, SHORTEST_PART, MOST_PARTS = 2_000, 24, 6
 
 
 def clauses(text: str) -> list[tuple[int, int]]:
-    starts = [0, *(match.end() for match in CLAUSE_BREAK.finditer(text, 0, 20_000))][:200]
-    return list(zip(starts, [*starts[1:], len(text)], strict=True))
+    """Return the stretches that could each have a verb."""
+    return _cut(text, CLAUSE_BREAK, 200)
+
+
+def parts(text: str) -> list[tuple[int, int]]:
+    """Return the requests that a compound one is made of, or nothing for a simple one."""
+    if len(text) > LONGEST_COMPOUND:
+        return []
+    quotes = [match.span() for match in QUOTED.finditer(text) if match.start() > 0]
+    found = _cut(text, PART_BREAK, MOST_PARTS, SHORTEST_PART, quotes)
+    return found if len(found) > 1 else []
+
+
+def _cut(
+    text: str, breaks: re.Pattern[str], most: int, shortest: int = 0, whole: Sequence[tuple[int, int]] = ()
+) -> list[tuple[int, int]]:
+    starts = [0]
+    for at in (match.end() for match in breaks.finditer(text, 0, 20_000)):
+        if min(at - starts[-1], len(text) - at) >= shortest and not any(a < at < b for a, b in whole):
+            starts.append(at)
+    return list(pairwise([*starts[:most], len(text)]))
 
 
 def places(text: str, start: int) -> dict[int, tuple[int, int]]:

@@ -57,7 +57,7 @@ def examples(param: Param) -> tuple[Any, ...]:
 
 @per_param
 def labels(param: Param) -> dict[str, Any]:
-    """Return what each code of "1 for cleaning, 2 for ironing" stands for, by folded label."""
+    """Return what each code of "1 for low, 2 for high" stands for, by folded label."""
     found = {}
     for match in english.LABEL.finditer(param.description[:MAX_PROSE]):
         value, label = _typed(param, match[1] or match[2]), unquote((match["aside"] or match["label"]).strip())

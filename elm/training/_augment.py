@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from elm._conversation.model import Span, Turn
+from elm._english.requests import parts
 from elm._english.words import stems
-from elm._judges.embedded.clauses import split
 from elm._tools.model import Tool
 from elm.training._examples import Example, Label
 from elm.training._sources import Item
@@ -148,7 +148,7 @@ def relative(example: Example, family: Sequence[Item], rng: random.Random) -> Ex
 
 def windowed(example: Example, rng: random.Random) -> Example:
     """Return one clause of a compound request, with the calls that have a value of their own in it."""
-    conversation, windows = example.conversation, split(example.conversation.request.text)
+    conversation, windows = example.conversation, parts(example.conversation.request.text)
     said = [
         {span for label in labels for span in (*label.spans, label.named) if span and span.turn == conversation.latest}
         for _, labels in example.calls

@@ -20,7 +20,7 @@ from elm._judges.embedded.inputs import Typesetter
 from elm._judges.embedded.judge import EmbeddedJudge
 from elm._judges.embedded.model import Model
 from elm._judges.embedded.tokens import Vocabulary
-from elm._rows import is_right
+from elm._rows import is_right, request_options
 from elm._selector import Selector
 from elm.training._export import export, restore
 from elm.training._fitting import save_choosers
@@ -129,6 +129,5 @@ def _scored(judge: EmbeddedJudge, rows: Sequence[Row], deadline: float = math.in
     for number, row in enumerate(rows):
         if number >= FEWEST_SCORED and time.monotonic() > deadline:
             return
-        clock: dict[str, Any] = {key: row.get(key) for key in ("now", "timezone", "locale")}
         selector = Selector(row["tools"], judge=judge, threshold=0)
-        yield row, selector.decide(row["messages"], parallel=row.get("parallel") is not False, **clock)
+        yield row, selector.decide(row["messages"], **request_options(row))

@@ -5,32 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from elm._conversation.model import Conversation, Span
-from elm._english.requests import PART_BREAK
-from elm._english.words import QUOTED
+from elm._english.requests import parts
 from elm._judges.embedded.reader import UNSEEN, Reader, Reading, SlotReading, blend
 from elm._judges.embedded.scored import sigmoid
 from elm._judges.embedded.shortlist import Index
 from elm._tools.model import Tool
 
-LONGEST_REQUEST = 2_000
-SHORTEST_PART = 24
-MOST_PARTS = 6
 TOOLS_PER_PART = 2
 WORTH_READING = -1.0
-
-
-def split(text: str) -> list[tuple[int, int]]:
-    """Return the stretches between words such as "then" and "also", or nothing for a simple request."""
-    if len(text) > LONGEST_REQUEST:
-        return []
-    quotes = [match.span() for match in QUOTED.finditer(text) if match.start() > 0]
-    cuts = [0]
-    for match in PART_BREAK.finditer(text):
-        at = match.end()
-        if min(at - cuts[-1], len(text) - at) >= SHORTEST_PART and not any(a < at < b for a, b in quotes):
-            cuts.append(at)
-    cuts = cuts[:MOST_PARTS]
-    return list(zip(cuts, [*cuts[1:], len(text)], strict=True)) if len(cuts) > 1 else []
 
 
 class Clauses:
@@ -38,7 +20,7 @@ class Clauses:
 
     def __init__(self, reader: Reader, conversation: Conversation) -> None:
         self.reader, self.conversation = reader, conversation
-        self.windows = split(conversation.request.text)
+        self.windows = parts(conversation.request.text)
         self.verdicts: list[dict[Tool, Reading]] = [{} for _ in self.windows]
 
     def compare(self, index: Index, tools: Sequence[Tool]) -> None:
