@@ -1,31 +1,19 @@
 """What a date or time phrase says, and the days that it means when read on a given day."""
 
 import calendar
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Literal
 
 from elm.normalizers._holidays import Holiday, holiday_in
 
 Lean = Literal["past", "near", "future"]
-Edge = Literal["start", "middle", "end", "early", "late", "so far", "rest"]
+Edge = Literal["start", "middle", "end", "early", "late", "so far", "rest", "first half", "second half"]
 
-MONTHS = (
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-)
+MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
+DAY = timedelta(1)
 RECENT = timedelta(days=60)
 """With nothing to say which way to look, a date that passed this recently is not taken for next year's."""
 
@@ -41,8 +29,14 @@ class Length:
     """How many of `weekdays` to move on: "three working days", "the Friday after"."""
     weekdays: tuple[int, ...] = ()
 
-    def __neg__(self) -> "Length":
-        return Length(-self.months, -self.days, -self.seconds, -self.hops, self.weekdays)
+    def __mul__(self, n: int) -> "Length":
+        return Length(self.months * n, self.days * n, self.seconds * n, self.hops * n, self.weekdays)
+
+    def __add__(self, other: "Length") -> "Length":
+        return Length(*(own + added for own, added in zip(astuple(self), astuple(other), strict=True)))
+
+    def on(self, day: date) -> date:
+        return self.after(datetime.combine(day, time(), UTC)).date()
 
     def after(self, moment: datetime) -> datetime:
         day = _add_months(moment.date(), self.months) + timedelta(self.days)
@@ -72,6 +66,10 @@ class When:
     weekday: int | None = None
     nth: int | None = None
     """Which such weekday of the month; -1 is the last."""
+    among: tuple[int, ...] | None = None
+    """The weekdays that `nth` counts, where they are several: "the last working day"."""
+    stretch: Length | None = None
+    """So much from the period's start, or back from its end: "the first ten days of", "the week ending"."""
     holiday: Holiday | None = None
     week: int | None = None
     """Which week of the month or year; -1 is the last, and 0 the one that holds the day."""
@@ -126,8 +124,12 @@ def days_of(when: When, today: date, lean: Lean = "near") -> tuple[date, date]:
         raise ValueError("the holiday is on another weekday")
     if when.week is not None:
         first, last = _week(when, when.week, first, last)
-    if when.weekday is not None and (when.week is not None or not (when.day or when.holiday)):
-        days = [first + timedelta(n) for n in range((when.weekday - first.weekday()) % 7, (last - first).days + 1, 7)]
+    if when.stretch:
+        other = when.stretch.on(first)
+        first, last = (first, other - DAY) if other > first else (when.stretch.on(last + DAY), last)
+    if when.among or when.weekday is not None and (first < last or not (when.day or when.holiday)):
+        days = [first + timedelta(n) for n in range((last - first).days + 1)]
+        days = [day for day in days if day.weekday() in (when.among or (when.weekday,))]
         nth = when.nth or 1
         if abs(nth) > len(days):
             raise ValueError("no such weekday")
@@ -139,9 +141,9 @@ def days_of(when: When, today: date, lean: Lean = "near") -> tuple[date, date]:
     third = timedelta((last - first).days // 3)
     middle = first.replace(day=15) if 26 < (last - first).days < 31 else first + (last - first) // 2
     edges = {"start": (first, first), "middle": (middle, middle), "end": (last, last), "rest": (today, last)}
-    return (edges | {"early": (first, first + third), "late": (last - third, last), "so far": (first, today)})[
-        when.edge
-    ]
+    edges |= {"early": (first, first + third), "late": (last - third, last), "so far": (first, today)}
+    half = _add_months(first, 6) if (last - first).days > 360 else first + (last - first + DAY) // 2
+    return (edges | {"first half": (first, half - DAY), "second half": (half, last)})[when.edge]
 
 
 def _week(when: When, week: int, first: date, last: date) -> tuple[date, date]:
@@ -151,10 +153,10 @@ def _week(when: When, week: int, first: date, last: date) -> tuple[date, date]:
         start = held - timedelta(held.weekday())
     elif week < 0:
         start = last - timedelta(6)
+    elif (last - first).days > 360:
+        start = date.fromisocalendar(first.year, week, 1)
     else:
-        start = (
-            date.fromisocalendar(first.year, week, 1) if (last - first).days > 360 else first + timedelta(7 * week - 7)
-        )
+        start = first + timedelta(7 * week - 7)
     if start > last:
         raise ValueError("no such week")
     if when.weekend:

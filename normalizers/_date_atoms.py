@@ -47,6 +47,10 @@ def after(match: Match, cue: str) -> bool:
     return follows(match.string, match.start(), cue)
 
 
+def before(match: Match, cue: str) -> bool:
+    return re.compile(cue).match(match.string, match.end()) is not None
+
+
 def alone(match: Match) -> bool:
     return match.start() == 0 and len(match.string) - match.end() < 2
 
@@ -56,4 +60,4 @@ def atom(match: Match, when: When, *, weak: bool = False) -> Atom:
 
 
 def uncounted(match: Match) -> bool:
-    return NOT_A_COUNT.match(match.string, match.end()) is not None
+    return before(match, NOT_A_COUNT.pattern)

@@ -5,7 +5,7 @@ from datetime import time
 
 from elm.normalizers import _date_words as words
 from elm.normalizers._calendar import Length, When
-from elm.normalizers._date_atoms import UNCLEAR, Atom, Match, Rules, after, alone, atom, uncounted
+from elm.normalizers._date_atoms import UNCLEAR, Atom, Match, Rules, after, alone, atom, before, uncounted
 from elm.normalizers._date_words import CARDINAL, HOUR, MERIDIEM, OH, STEP, TWO_DIGITS, WEEKDAY, either, number
 
 BACKWARD = ("to", "till", "til", "before", "of")
@@ -20,9 +20,8 @@ ANNOUNCED = r"at|@|until|till?"
 
 
 def _one_unit(match: Match, locale: str) -> Atom:
-    unit = words.UNITS[match["unit"]]
-    part = "night" if match["unit"] == "night" else None
-    return atom(match, When(shift=unit if match["way"] in ("after", "following") else -unit, refers=True, part=part))
+    shift = words.UNITS[match["unit"] or "day"] * (1 if match["way"] in ("after", "following") else -1)
+    return atom(match, When(shift=shift, refers=True, part="night" if match["unit"] == "night" else None))
 
 
 def _a_week_on(match: Match, locale: str) -> Atom | None:
@@ -76,7 +75,7 @@ def _around_hour(match: Match, locale: str) -> Atom | None:
         sure = cued or timed or said[0].isalpha() or alone(match) or after(match, rf"for|{WEEKDAY}|today|tomorrow")
     else:
         backwards = minutes > hour and re.match(r" ?a\.?m| in the morning", following)
-        sure = cued or bool(backwards) or said.isalpha() and match["h"].isalpha() or way == "after"
+        sure = cued or bool(backwards) or said.isalpha() and match["h"].isalpha() or way in ("after", "of")
     return _clock(match, locale) if sure and (way != "of" or cued or timed) else None
 
 
@@ -86,21 +85,17 @@ def _cued_clock(match: Match, locale: str) -> Atom | None:
     found = _clock(match, locale)
     if found.when.unclear or not uncounted(match):
         return None
+    if match[0][0] == "0" and match[0].endswith(("hrs", "hours")) or alone(match) and match[0][-1] in "ap":
+        return found
     if after(match, ANNOUNCED + "|for|by|around|about|from|to" * spoken + "|(?:alarm|reminder) for"):
         is_dated = re.match("19|20|nineteen|twenty", match[0]) and not after(match, "at|@|(?:alarm|reminder) for")
         return None if is_dated and "." not in match[0] else found
     is_year = r"(?:19|20)\d\d" if after(match, f"{WEEKDAY}|today|tomorrow") else r"(?:1[5-9]|2[01])\d\d"
     if re.fullmatch(is_year + r"|\d+ ?(?:[hap]|hrs|hours)|(?:nineteen|twenty)\b.*", match[0]):
         return None
-    if not (
-        spoken
-        or alone(match)
-        and match[0][0] == "0"
-        or after(match, DAY_WORD)
-        and match.string[match.start() - 1] == " "
-    ):
-        return None
-    return atom(match, found.when, weak=not alone(match))
+    is_beside_day = after(match, DAY_WORD) and match.string[match.start() - 1] == " "
+    is_likely = spoken or is_beside_day or alone(match) and match[0][0] == "0"
+    return atom(match, found.when, weak=not alone(match)) if is_likely else None
 
 
 def _hours_and_minutes(match: Match, locale: str) -> Atom | None:
@@ -122,11 +117,7 @@ def _garbled(match: Match, locale: str) -> Atom | None:
 
 def _part(match: Match, locale: str) -> Atom | None:
     said, cued = match["part"].replace(".", ""), after(match, "in the|at")
-    is_of_day = (
-        said != "lunch"
-        and after(match, f"{WEEKDAY}|today|tomorrow")
-        and not re.match(" i\\b", match.string[match.end() :][:3])
-    )
+    is_of_day = said != "lunch" and after(match, f"{WEEKDAY}|today|tomorrow") and not before(match, r" i\b")
     if said in ("am", "pm", "lunch", "eve") and not (cued or is_of_day):
         return None
     return atom(match, When(part=OTHER_PARTS.get(said, said)), weak=not cued)
@@ -173,10 +164,13 @@ COMMON_RULES: Rules = (
     ),
 )
 WORD_RULES: Rules = (
-    (r"(?P<unit>day|night|week|month|year) (?P<way>after|following|before|prior to)", _one_unit),
+    (
+        r"(?P<unit>day|night|week|month|year) (?P<way>after|following|before|prior to|preceding)|(?<=the )eve of",
+        _one_unit,
+    ),
     (r"week|fortnight", _day_week),
     (rf"(?P<h>{OH}|{CARDINAL}) (?P<mark>hundred(?: hours)?)", _cued_clock),
     (rf"(?P<n>half) (?P<h>{HOUR})(?P<mark>{_MARK})?", _uncounted_clock),
-    (rf"(?:(?:early|late) )?(?P<part>{either(words.PARTS)}|{either(OTHER_PARTS)}|[ap]\.m\b\.?)", _part),
+    (rf"(?:(?:early|late|mid)[ -]?)?(?P<part>{either(words.PARTS)}|{either(OTHER_PARTS)}|[ap]\.m\b\.?)", _part),
     (rf"this time(?= (?:tomorrow|yesterday|on {WEEKDAY}|{STEP} \w))", _this_time),
 )

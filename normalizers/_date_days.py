@@ -6,7 +6,7 @@ from datetime import date, datetime
 
 from elm.normalizers import _date_words as words
 from elm.normalizers._calendar import Edge, Length, When
-from elm.normalizers._date_atoms import UNCLEAR, Atom, Match, Rules, after, alone, atom, uncounted
+from elm.normalizers._date_atoms import UNCLEAR, Atom, Match, Rules, after, alone, atom, before, uncounted
 from elm.normalizers._date_words import CARDINAL, MERIDIEM, MONTH, ORDINAL, STEP, WEEKDAY, YEAR, either, number
 from elm.normalizers._holidays import MOVING, local_holiday
 from elm.normalizers._number_words import CARDINALS
@@ -25,6 +25,8 @@ EDGES: dict[str, Edge] = {"early": "early", "late": "late", "rest": "rest", "rem
 EDGES |= dict.fromkeys(("start", "beginning", "first day", "1st day"), "start")
 EDGES |= dict.fromkeys(("end", "last day", "final day"), "end")
 EDGES |= dict.fromkeys(("mid", "middle"), "middle")
+EDGES |= dict.fromkeys(("first half", "1st half"), "first half")
+EDGES |= dict.fromkeys(("second half", "2nd half", "last half", "latter half"), "second half")
 FROM_LAST = {"last": -1, "final": -1, "penultimate": -2, "next to last": -2}
 FROM_LAST |= {f"{nth} {to}last": -number(nth) for nth in ("second", "2nd", "third", "3rd") for to in ("", "to ")}
 PERIODS = {"wk": "week", "wkend": "weekend", "wknd": "weekend", "week-end": "weekend", "qtr": "quarter", "yr": "year"}
@@ -65,7 +67,7 @@ def _numeric(match: Match, locale: str) -> Atom | None:
 
 
 def _named(match: Match, locale: str) -> Atom | None:
-    if match["m"] == "may" and re.match(r" (?:i|we|be|not|have|need|want)\b", match.string[match.end() :][:6]):
+    if match["m"] == "may" and before(match, r" (?:i|we|be|not|have|need|want)\b"):
         return None
     year, day = match.groupdict().get("y"), match["d"]
     if day == "one" and after(match, "the|that"):
@@ -115,7 +117,14 @@ def _nth(word: str) -> int:
 
 
 def _nth_weekday(match: Match, locale: str) -> Atom:
-    return atom(match, When(weekday=words.WEEKDAY_NUMBERS[match["w"]], nth=_nth(match["n"])), weak=True)
+    weekday = words.WEEKDAY_NUMBERS.get(match["w"])
+    among = None if weekday is not None else tuple(range(7 if match["w"] == "day" else 5))
+    return atom(match, When(weekday=weekday, among=among, nth=_nth(match["n"])), weak=True)
+
+
+def _bounded(match: Match, locale: str) -> Atom:
+    stretch = words.UNITS[match["unit"]] * (-1 if match["way"].startswith("end") else 1)
+    return atom(match, When(stretch=stretch), weak=True)
 
 
 def _weekdays_away(match: Match, locale: str) -> Atom:
@@ -131,16 +140,9 @@ def _week(match: Match, locale: str) -> Atom:
 
 def _ordinal(match: Match, locale: str) -> Atom | None:
     cued = after(match, "the") if match[0][0].isdigit() else after(match, "(?:on|by|until|till?|from) the")
-    cued = (
-        cued
-        or number(match["d"]) > 3
-        and after(match, "for the")
-        or number(match["d"]) > 12
-        and after(match, "the")
-        or match[0].endswith("month")
-    )
-    sure = (cued or after(match, "on") or alone(match)) and uncounted(match)
     day = number(match["d"])
+    cued = cued or day > 3 and after(match, "the" if day > 12 else "for the") or match[0].endswith("month")
+    sure = (cued or after(match, "on") or alone(match)) and uncounted(match)
     return atom(match, When(day=day), weak=not sure) if 1 <= day <= 31 else None
 
 
@@ -153,12 +155,9 @@ def _period(match: Match, locale: str) -> Atom | None:
     unit, step = PERIODS.get(match["unit"], match["unit"]), match["step"]
     if not (step or match["beyond"]) or step == "following" and not after(match, "the|this|^"):
         return None
-    if (
-        unit in words.UNITS
-        and unit != "quarter"
-        and (step == "past" or step == "last" and after(match, "(?:in|over|within|for) the"))
-    ):
-        return atom(match, When(window=-words.UNITS[unit]))
+    is_rolling = step == "past" or step == "last" and after(match, "(?:in|over|within|for) the")
+    if is_rolling and unit in words.UNITS and unit != "quarter":
+        return atom(match, When(window=words.UNITS[unit] * -1))
     if unit in ("day", "hour", "minute", "fortnight") and step:
         return atom(match, When(window=words.UNITS[unit]), weak=step != "next")
     return atom(match, When(unit=unit, step=int(unit != "weekend") if step in words.COMING else _step(match)))
@@ -166,7 +165,7 @@ def _period(match: Match, locale: str) -> Atom | None:
 
 def _own_month(match: Match, locale: str) -> Atom | None:
     """The "month" of "the first Monday of the month"."""
-    cued = after(match, rf"(?:{WEEKDAY}|week|weekend|half|quarter) of the")
+    cued = after(match, rf"(?:{WEEKDAY}|\w*day|week|weekend|half|quarter|month)s? (?:of|in) the")
     return atom(match, When(unit=match[0]), weak=True) if cued else None
 
 
@@ -185,7 +184,7 @@ def _quarter(match: Match, locale: str) -> Atom | None:
 
 def _fixed(match: Match, locale: str) -> Atom | None:
     cued = after(match, "to|until|till?|right|at|is|of|and|starting|for|from") or alone(match)
-    if match[0] == "at this time" and re.match(rf" (?:tomorrow|yesterday|{STEP})", match.string[match.end() :][:12]):
+    if match[0] == "at this time" and before(match, f" (?:tomorrow|yesterday|{STEP})"):
         return None
     filler = match[0] == "now" and not (cued or uncounted(match))
     if match[0] in ("currently", "presently", "atm"):
@@ -235,12 +234,12 @@ DIGIT_RULES: Rules = (
 )
 COMMON_RULES: Rules = (
     (rf"{_STEP}{_DAY}(?: day of | of |\.? |[-/])?(?P<m>{MONTH})", _named),
-    (rf"{_NTH} (?P<w>{WEEKDAY})(?= (?:of|in) {_PERIOD}| after | before (?!last))", _nth_weekday),
+    (rf"{_NTH} (?P<w>{WEEKDAY}|{words.WORKDAY}|day)(?= (?:of|in) {_PERIOD}| after | before (?!last))", _nth_weekday),
     (rf"{_NTH} week(?:end)?(?= (?:of|in) {_PERIOD})", _week),
     (rf"(?P<n>{ORDINAL}|(?:last|final)(?= quarter of {_PERIOD})) (?P<kind>quarter|qtr)", _quarter),
-    (r"(?P<n>first|1st|second|2nd) (?P<kind>half)(?= of (?:\d{4}|\w+ year))", _quarter),
+    (rf"(?P<edge>{either(EDGES)}) of(?: the)?(?: (?P<unit>week|month|quarter|year))?", _edge),
     (rf"(?P<n>\d\d?|{CARDINAL}) (?P<w>{WEEKDAY})s (?P<way>from now|from today|hence|ago|back)", _weekdays_away),
-    (rf"(?P<d>{ORDINAL})(?! last day)(?:(?: day)? of the month| day(?= (?:of|in) {STEP} month))?", _ordinal),
+    (rf"(?P<d>{ORDINAL})(?! last day)(?:(?: day)? of the month(?! after next| before last))?", _ordinal),
     (either(words.FIXED), _fixed),
     (rf"(?:\d\d?|{either(words.ONES[:12])})(?![.,:/]\d| ?[%°])", _bare),
 )
@@ -255,15 +254,12 @@ WORD_RULES: Rules = (
     (rf"{_STEP}(?P<name>{words.HOLIDAY})", _holiday),
     (rf"{_STEP}(?P<m>{MONTH}){_BEYOND}", _month),
     (rf"(?:(?P<step>{STEP}|following) )?(?P<w>{WEEKDAY}){_BEYOND}", _weekday),
-    (
-        rf"(?:(?P<step>{STEP}|following) )?(?P<unit>{either(PERIODS)}|{_UNITS}){_BEYOND}",
-        _period,
-    ),
+    (rf"(?:(?P<step>{STEP}|following) )?(?P<unit>{either(PERIODS)}|{_UNITS}){_BEYOND}", _period),
     (r"month|year", _own_month),
     (rf"week (?:number |no\.? )?(?P<n>\d\d?){COUNTED}(?! {MONTH})", _week),
-    (r"week(?:end)? (?:of|commencing|beginning)", _week),
+    (r"week(?:end)? of|weekend (?:commencing|beginning|starting)", _week),
+    (r"(?P<unit>week|fortnight|month|quarter|year) (?P<way>commencing|beginning|starting|ending|ended)", _bounded),
     (r"(?P<kind>[qh])(?P<n>[1-4])(?:[-/'](?P<y>\d{4}|\d\d))?", _quarter),
-    (rf"(?P<edge>{either(EDGES)}) of(?: the)?(?: (?P<unit>week|month|quarter|year))?", _edge),
     (rf"(?P<edge>early|mid|late)(?=(?: in)?[ -](?:{_PERIOD}|{STEP} week\b))", _edge),
     (rf"'\d\d|{YEAR}", _lone_year),
 )

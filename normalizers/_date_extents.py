@@ -15,11 +15,16 @@ SPELLED = either([*CARDINALS, *ORDINALS, "hundred", "thousand", "oh"])
 NUMBER = rf"(?:\d+(?:st|nd|rd|th)?|{SPELLED})"
 UNIT = r"(?:minute|min|hour|day|weekday|night|week|weekend|fortnight|month|quarter|year)s?"
 PLACE = rf"(?:{ORDINAL}|\d+(?:st|nd|rd|th)|last|final)"
+PART = either(words.PARTS)
 SEASON = r"(?:spring|summer|autumn|fall|winter)"
 LAST = r"(?=[.,!?](?!\d)|$)"
 GAP = r"(?:,? |[-/.](?! ))"
 BRIDGE = rf"(?:{GAP}(?:{NUMBER}|of|the|at|on|in|past|{UNIT}|{MERIDIEM}))"
 """What may stand between a mistyped word and the rest of its phrase."""
+RELATION = r"(?:before|after|prior to|preceding|following|ahead of|in advance of|into|than|(?:near|clos)est(?: to)?)"
+RELATED = re.compile(rf" (?:\w+ly |just |right |that (?:comes|is|falls) |\w+er )?{RELATION} (?:the )?")
+"""What places one piece of time by another."""
+COUNT = rf"(?:the|an?|few|several|some|couple(?: of)?|(?<!how )many|{NUMBER})"
 
 
 def _before(pattern: str) -> re.Pattern[str]:
@@ -28,8 +33,8 @@ def _before(pattern: str) -> re.Pattern[str]:
 
 # What the phrase must be, and the words that then make it mean something else.
 BEFORE = (
-    ("any", _before(rf"(?:few|several|some|many|{NUMBER}) (?:\w+ )?{UNIT} (?:before|after|prior to) (?:the )?")),
-    ("day", _before(rf"(?:few|several) {UNIT} from |eve of (?:the )?")),
+    ("any", _before(rf"{COUNT} (?:\w+ )?(?:{UNIT}|{WEEKDAY}s|{PART}|bit|while){RELATED.pattern}")),
+    ("day", _before(rf"(?:few|several) {UNIT} from ")),
     (
         "weekday",
         _before(rf"(?:{ORDINAL}|next|holy|whit|advent|remembrance|super(?: bowl)?|small business|bank holiday) "),
@@ -50,7 +55,12 @@ BEFORE = (
 AFTER = (
     ("the weekday", re.compile(r" (?:before|after|prior to|following)\b(?! \d| all\b)")),
     ("day", re.compile(r" (?:after next|before last)\b(?! \w)| of (?:every|each) (?:other )?month\b")),
-    ("day", re.compile(rf"(?: (?:plus|minus|\+|but) {NUMBER}|, 1[0-4]\d\d){LAST}|(?:,? \d+)? ?b\.?c\.?e?{LAST}")),
+    (
+        "day",
+        re.compile(
+            rf"(?: (?:plus|minus|\+|but) {NUMBER}|,? but the (?:next|one after)|, 1[0-4]\d\d){LAST}|(?:,? \d+)? ?b\.?c\.?e?{LAST}"
+        ),
+    ),
     ("any", re.compile(r" ?(?:[ap]\.m\b\.?|pm\b)| and a (?:half|quarter|bit)\b")),
     ("clock", re.compile(rf" ?(?:[ap]n|[oqs]m){LAST}")),
     ("holiday", re.compile(r"(?:'s)? (?:eve|week)\b|(?<=s day) in (?:the uk|britain|england)\b")),

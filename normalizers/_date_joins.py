@@ -12,7 +12,7 @@ _LINKS = "at|on|in|of|the|@|around|about|approximately|exactly|early|late|by|fro
 GLUE = re.compile(rf"(?:'s|\)|[.,])? {{0,3}}\(?(?:(?:{_LINKS}) ?){{0,3}}")
 YEAR_GLUE = re.compile(r"[-/]|[.,]? ?(?:(?:of|in)(?: the year)? )?")
 SIGNS = {" plus ": 1, " + ": 1, "+": 1, " minus ": -1}
-BESIDE = re.compile(r" (after|before) (?:the )?")
+BESIDE = re.compile(r" (?:(after|following)|before|preceding|prior to|ahead of) (?:the )?")
 
 
 def facts(when: When) -> dict[str, Any]:
@@ -23,11 +23,14 @@ def join(folded: str, first: Atom, second: Atom) -> When | None:
     """Return what two pieces say together, if they stand together and say different things."""
     left, right, gap = first.when, second.when, folded[first.end : second.start]
     side = BESIDE.fullmatch(gap)
-    if side and facts(left).keys() - {"nth"} == {"weekday"} and right.names_day and not right.shift:
-        hops = Length(hops=abs(left.nth or 1), weekdays=(left.weekday or 0,))  # "The Friday after Christmas"
-        return replace(right, shift=hops if side[1] == "after" else -hops, refers=True)
+    if side and facts(left).keys() - {"nth"} in ({"weekday"}, {"among"}) and right.names_day and not right.shift:
+        hops = Length(hops=abs(left.nth or 1), weekdays=left.among or (left.weekday or 0,))
+        return replace(right, shift=hops * (1 if side[1] else -1), refers=True)  # "The Friday after Christmas"
+    is_chained = facts(left).keys() == {"shift", "refers"} and gap in (" ", " the ") and not right.names_day
+    if is_chained and left.shift and right.shift and not (left.shift.hops or right.shift.hops):
+        return replace(right, shift=left.shift + right.shift)  # "The day after the day after"
     if right.length and gap in SIGNS and (left.names_day or left.clock is not None or left.shift == Length()):
-        shift = right.length if SIGNS[gap] > 0 else -right.length  # "today plus 5 days"
+        shift = right.length * SIGNS[gap]  # "today plus 5 days"
         return replace(
             left, shift=shift, refers=not left.shift or None, unclear=left.shift not in (None, Length()) or None
         )
@@ -42,8 +45,8 @@ def join(folded: str, first: Atom, second: Atom) -> When | None:
         both.unit in ("week", "weekend") and (both.day or both.holiday),
         both.day and not both.month and (both.unit in ("quarter", "year") or both.edge),
         both.day and both.months or both.holiday and (both.month or both.day or both.edge == "end"),
-        both.weekday is not None and both.month and not (both.day or both.nth or both.week),
-        both.year and not (both.month or both.edge or both.holiday or both.week or both.nth),
+        both.weekday is not None and both.month and not (both.day or both.nth or both.week or both.stretch),
+        both.year and not (both.month or both.edge or both.holiday or both.week or both.nth or both.stretch),
         left.is_instant and not left.refers or right.is_instant,
         left.names_day and right.shift and right.refers,
     )
@@ -73,7 +76,7 @@ def _adjusted(left: When, right: When, gap: str) -> tuple[When, When]:
         return left, When(week=0, weekend=True)  # "Labor Day weekend"
     is_today = left in (words.FIXED["today"], words.FIXED["same day"])
     if is_today and gap == " " and right.step and right.unit in ("week", "month", "year") and len(facts(right)) == 2:
-        return left, When(shift=_steps(right.unit, right.step))  # "This day next month"
+        return left, When(shift=words.UNITS[right.unit] * right.step)  # "This day next month"
     if left.month and right.day and gap == "'s ":
         return left, replace(right, unclear=True)  # "June's second Tuesday"
     if left.day and left.day <= 5 and left == When(day=left.day) and right.weekday is not None and gap == " ":
@@ -86,15 +89,11 @@ def _adjusted(left: When, right: When, gap: str) -> tuple[When, When]:
     return left, right
 
 
-def _steps(unit: str, count: int) -> Length:
-    return Length(words.UNITS[unit].months * count, words.UNITS[unit].days * count)
-
-
 def _counted(when: When) -> When:
     """In "Friday in two weeks" the shift picks the week, and in "Friday, 2 days from now" the two must agree."""
     if when.current and when.unit in ("week", "month", "year") and when.weekday is None and not when.month:
         # "This time next week" is one day of it.
-        return replace(when, unit=None, step=None, shift=_steps(when.unit, when.step or 0))
+        return replace(when, unit=None, step=None, shift=words.UNITS[when.unit] * (when.step or 0))
     months = when.shift.months if when.shift and when.shift == Length(when.shift.months) else 0
     if months and when.day and when.refers is None and not (when.year or when.unit or when.step):
         unit, size = ("year", 12) if when.month else ("month", 1)  # "May 5, two years ago"

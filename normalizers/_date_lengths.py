@@ -11,17 +11,18 @@ from elm.normalizers._quantities import Quantity, find_quantities
 
 REACH = 48
 """How far a length may go on after its first number."""
-DIRECTIONS = dict.fromkeys(("from now", "from today", "hence", "later", "after", "following", "from", "past"), 1)
-DIRECTIONS |= dict.fromkeys(
-    ("ago", "back", "earlier", "sooner", "before", "prior to", "ahead of", "shy of", "short of"), -1
-)
+DIRECTIONS = dict.fromkeys(("from now", "from today", "hence", "later", "later than", "after", "following"), 1)
+DIRECTIONS |= dict.fromkeys(("ago", "back", "earlier", "sooner", "before", "prior to", "prior", "preceding"), -1)
+DIRECTIONS |= dict.fromkeys(("earlier than", "sooner than", "ahead of", "in advance of", "shy of", "short of"), -1)
+DIRECTIONS |= {"from": 1, "past": 1, "on from": 1}
 FROM_NOW = ("ago", "back", "from now", "from today", "hence")
-OPENING = re.compile(rf"(?:(?P<step>{STEP}) )?")
+OPENING = re.compile(rf"(?:(?P<step>{STEP}|first|final) )?")
 # Reading quantities costs more than matching a pattern, so it waits for something like a unit.
 HAS_UNIT = re.compile(
     r"[ -]?[smhdw](?![a-z])|(?: of an?| an?|[ -][a-z]{2,14})?[ -]?"
     r"(?:sec|min|mn|h[ru]|hou|day|night|fortn|wee|wk|work|mo|ye|yr|qu|dec|cent|sle)"
 )
+MILITARY = re.compile(r"0\d{3}\b")
 WORKING = re.compile(rf"[ -]{WORKDAY}\b")
 WAY = re.compile(rf"(?:'?s?'? time\b)?(?: (?P<way>{either(DIRECTIONS)})\b)?(?![\w])")
 OF_PERIOD = re.compile(rf" (?:of|in) (?:{MONTH}|\d{{4}}|(?:the|{STEP}) (?:month|quarter|year))\b")
@@ -38,16 +39,20 @@ def read_length(folded: str, start: int) -> Atom | None:
     opening = OPENING.match(folded, start)
     phrases = Phrases(folded)
     first = opening and phrases.number(phrases.term(opening.end()))
-    if not (opening and first and HAS_UNIT.match(folded, first.end)):
+    if not (opening and first and HAS_UNIT.match(folded, first.end)) or MILITARY.match(folded, start):
         return None
     size, length = _length(folded[opening.end() : first.end + REACH])
     tail = WAY.match(folded, end := opening.end() + size)
     if not (size and tail):
         return None
-    if length is None or OF_PERIOD.match(folded, end) and follows(folded, start, "first|final"):
+    if length is None:
         return Atom(start, tail.end(), UNCLEAR)
+    if opening["step"] in ("first", "last", "final") and OF_PERIOD.match(folded, end):
+        return Atom(start, end, When(stretch=length * (1 if opening["step"] == "first" else -1)))
+    if opening["step"] in ("first", "final"):
+        return None
     if opening["step"]:
-        return Atom(start, end, When(window=-length if step(opening["step"]) == -1 else length))
+        return Atom(start, end, When(window=length * (step(opening["step"]) or 1)))
     way, said = tail["way"], folded[start:end]
     if way in ("from", "from today") and (re.search(r"\bnight", said) or follows(folded, start, "for")):
         return Atom(start, end, When(length=length))
@@ -55,17 +60,16 @@ def read_length(folded: str, start: int) -> Atom | None:
         way = "later"
     leads = (lead[1:] for lead in LEADS if follows(folded, start, lead[0]))
     sign, refers = (DIRECTIONS[way], way not in FROM_NOW or None) if way else next(leads, (0, None))
-    when = When(shift=length if sign > 0 else -length, refers=refers) if sign else When(length=length)
+    when = When(shift=length * sign, refers=refers) if sign else When(length=length)
     return Atom(start, tail.end(), when, weak=said == "a second" and not sign)
 
 
 @lru_cache(maxsize=1024)
 def _length(text: str) -> tuple[int, Length | None]:
     """Return how much of a text's start is a length of time, and that length unless it is unclear."""
-    quantities = find_quantities(text)
     end = 0
     months = days = seconds = hops = 0.0
-    for quantity in quantities:
+    for quantity in find_quantities(text):
         unit, stop = _unit(text, quantity)
         if not (unit and (quantity.continues if end else quantity.start == 0)):
             break

@@ -7,7 +7,7 @@ from datetime import time
 from elm.normalizers import _date_words as words
 from elm.normalizers._calendar import When
 from elm.normalizers._date_atoms import NOT_A_COUNT, Atom, follows
-from elm.normalizers._date_extents import RUNS_ON, whole_extent
+from elm.normalizers._date_extents import RELATED, RUNS_ON, whole_extent
 from elm.normalizers._date_joins import GLUE, YEAR_GLUE, facts, join
 from elm.normalizers._date_scan import find_atoms
 from elm.normalizers._date_spelling import respell
@@ -69,7 +69,9 @@ def find_dates(text: str, locale: str = "en_US") -> list[DatePhrase]:
 def _is_sure(when: When) -> bool:
     """Whether two doubtful atoms vouch for each other: "May 2024", "mid May", "the first Monday of the month"."""
     period = when.month or when.year or when.unit
-    return bool(when.month and when.year or period and (when.edge or when.nth or when.week or when.unit))
+    return bool(
+        when.month and when.year or period and (when.edge or when.nth or when.week or when.unit or when.stretch)
+    )
 
 
 def _whole(folded: str, phrases: list[DatePhrase]) -> list[DatePhrase]:
@@ -79,7 +81,7 @@ def _whole(folded: str, phrases: list[DatePhrase]) -> list[DatePhrase]:
         limits = found[-1].end if found else 0, phrases[i + 1].start if i + 1 < len(phrases) else len(folded)
         start, end = whole_extent(folded, phrase.start, phrase.end, phrase.when, limits)
         unclear = phrase.when.unclear or (start, end) != (phrase.start, phrase.end)
-        while found and _runs_on(folded[found[-1].end : start], found[-1].when, unclear):
+        while found and _runs_on(folded[found[-1].end : start], found[-1].when, phrase.when, unclear):
             start, unclear = found.pop().start, True
         if unclear:
             phrase = DatePhrase(
@@ -89,13 +91,15 @@ def _whole(folded: str, phrases: list[DatePhrase]) -> list[DatePhrase]:
     return found
 
 
-def _runs_on(gap: str, before: When, unclear: bool) -> bool:
-    """Whether two phrases are pieces of one that was not understood, as in "the last three days of March"."""
-    if before.length:
-        return False
+def _runs_on(gap: str, before: When, after: When, unclear: bool) -> bool:
+    """Whether two phrases are pieces of one that was not understood, as in "the weekend nearest to Easter"."""
+    # "Friday before 5pm" is a day and a limit, and "after May 3 before May 9" is two limits.
+    is_placed = after.has_day and not (before.day or before.year or before.clock) or before.length and after.clock
+    if is_placed and RELATED.fullmatch(gap):
+        return True
     is_open = before.shift and before.refers and not (before.names_day or before.clock) and gap == " the "
     is_unread = (before.unclear or unclear) and (not gap or RUNS_ON.fullmatch(gap))
-    return gap in (" of ", " of the ") or bool(is_open or is_unread)
+    return not before.length and (gap in (" of ", " of the ") or bool(is_open or is_unread))
 
 
 def _gap(pattern: re.Pattern[str], folded: str, left: Atom | DatePhrase, right: Atom | DatePhrase) -> bool:
@@ -143,7 +147,7 @@ def _read_numbers(folded: str, atoms: list[Atom]) -> list[Atom]:
         elif (
             (linked and before.when.clock is not None)
             or (_takes_hour(before) and folded[before.end : atom.start] == " ")
-            or (atom.start == 0 and len(folded) < 16)
+            or (atom.start == 0 and (len(folded) < 16 or any(a.when.part for a in atoms[1:3])))
             or follows(folded, atom.start, HOUR_CUE)
         ):
             atoms[i] = _hour(folded, atom)

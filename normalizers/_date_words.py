@@ -32,23 +32,8 @@ STEPS = {"this": 0, "current": 0, "next": 1, "nxt": 1, "last": -1, "past": -1, "
 PARTS = ("morning", "lunchtime", "afternoon", "evening", "night")
 COMING = ("this coming", "coming", "upcoming")
 DAYS_AHEAD = {"today": 0, "todays": 0, "2day": 0, "to-day": 0, "yesterday": -1, "yday": -1}
-DAYS_AHEAD |= dict.fromkeys(
-    (
-        "tomorrow",
-        "tomorrows",
-        "tommorow",
-        "tmrw",
-        "tmrrw",
-        "tomoz",
-        "2morrow",
-        "tmr",
-        "tmw",
-        "2moro",
-        "2mrw",
-        "to-morrow",
-    ),
-    1,
-)
+DAYS_AHEAD |= dict.fromkeys(("tomorrow", "tomorrows", "tommorow", "tomoz", "2morrow", "to-morrow"), 1)
+DAYS_AHEAD |= dict.fromkeys(("tmrw", "tmrrw", "tmr", "tmw", "2moro", "2mrw"), 1)
 FIXED = {word: When(unit="day", step=step) for word, step in DAYS_AHEAD.items()} | {
     **dict.fromkeys(("tonight", "tonite"), When(unit="day", step=0, part="night")),
     **{f"this {part}": When(unit="day", step=0, part=part) for part in PARTS},
@@ -84,7 +69,7 @@ UNITS |= {"day": Length(days=1), "night": Length(days=1), "week": Length(days=7)
 UNITS |= {name: Length(months=n) for name, n in (MONTHS_IN | {"ten_years": 120, "century": 1200}).items()}
 UNITS |= {"workday": Length(hops=1, weekdays=(0, 1, 2, 3, 4))}
 FIXED |= {
-    f"{way} {kind} day": When(shift=UNITS["workday"] if STEPS[way] > 0 else -UNITS["workday"])
+    f"{way} {kind} day": When(shift=UNITS["workday"] * STEPS[way])
     for way in ("next", "previous")
     for kind in ("business", "working")
 }

@@ -26,7 +26,7 @@ SCALES = POWERS | {
     "quadrillion": 10**15,
     "quintillion": 10**18,
 }
-SHORT_SCALES = {"grand": 10**3, "thou": 10**3, "lac": 10**5, "cr": 10**7, "tn": 10**12, "trn": 10**12}
+SHORT_SCALES = {"grand": 10**3, "thou": 10**3, "lac": 10**5, "cr": 10**7, "tn": 10**12, "trn": 10**12, "doz": 12}
 SHORT_SCALES |= dict.fromkeys(("mil", "mill", "mio", "mln", "mn"), 10**6) | dict.fromkeys(("bn", "bil", "bln"), 10**9)
 DIVISORS = {word: value for word, value in ORDINALS.items() if value > 2} | {f"{w}th": v for w, v in POWERS.items()}
 COUNTS = {"once": 1, "single": 1, "twice": 2, "double": 2, "couple": 2, "pair": 2, "thrice": 3, "triple": 3}

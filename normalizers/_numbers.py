@@ -56,7 +56,10 @@ def find_numbers(text: str, *, decimal: str = ".") -> Iterator[Number]:
             first = found.pop()[0]
             core = first.core[0], number.end
             number, slip = Number(first.start, number.end, Fraction(0), core, "words", unclear=True), ""
-        if found and _is_linked(phrases, first := found[-1][0], number):
+        if found and _is_share_of(phrases, first := found[-1][0], number):
+            core, value = (found.pop()[0].core[0], number.end), first.value * number.value
+            number = Number(first.start, number.end, value, core, "words", pieces=(first[:2], number[:2]))
+        elif found and _is_linked(phrases, first := found[-1][0], number):
             core, pieces = (first.core[0], number.end), (*(first.pieces or [first[:2]]), number[:2])
             number = Number(found.pop()[0].start, number.end, Fraction(0), core, unclear=True, pieces=pieces)
         found.append((number, slip))
@@ -78,6 +81,15 @@ def _fragments(phrases: Phrases) -> Iterator[tuple[Number, str]]:
                 yield number, ""
         elif len(word) < 20 and (slip := mistyped(token[0] if token.start() else word)):
             yield Number(*token.span(), Fraction(0), token.span(), "words", unclear=True), slip
+
+
+def _is_share_of(phrases: Phrases, one: Number, other: Number) -> bool:
+    """Tell "half of 90" from "the first half of 2027" and "a third of 12 guests"."""
+    is_plain = other.form != "ordinal" and not (
+        other.weak or other.unclear or other.value == 1 or 1900 < other.value < 2100
+    )
+    is_joined = one.form == "share" and phrases.text[one.end : other.start] == " of "
+    return is_joined and is_plain and phrases.counts_nothing(other.end)
 
 
 def _is_linked(phrases: Phrases, one: Number, other: Number) -> bool:

@@ -59,7 +59,8 @@ PERIODS |= {"yearly": "year", "annual": "year", "annually": "year"}
 CURRENCY = re.compile(r"(?:(?:\b[A-Z]{1,2})?(?<!\d)[$€£₹]|\b(?:USD|EUR|GBP|CAD|AUD|CHF|INR|Rs\.?)|(¥|\bJPY)) ?\Z")
 LETTER = re.compile(r"( {0,3})(MM|mm|[kKmMbBGT])(?![\w/^²³'’&]|[-.]\w)")
 GAP = re.compile(
-    r"(?:[ -](?:more|extra|additional|full|whole|good|business|working|calendar|US|odd|or so)\b|-?ish\b|\+(?= [a-z]))?"
+    r"(?:[ -](?:more|extra|additional|full|whole|good|business|working|calendar|US"
+    r"|odd|or so|level|heap(?:ed|ing)|statute)\b|-?ish\b|\+(?= [a-z]))?"
     rf"(?:{HESITATION}|-| \((?=[a-z]{{2,}}\))|[ \u00a0]{{0,4}})"
 )
 # Any other word may describe a length of time: "2 solid hours", "3 consecutive weeks".

@@ -22,13 +22,13 @@ TABLE = {
     "decimeter decimetre dm, picometer picometre, light_year ly, parsec pc, astronomical_unit AU",
     "time": "second sec s segundo, millisecond msec ms, microsecond µs μs, nanosecond ns, minute min m minuten minuto, "
     "hour hr h stunde stunden hora heure, day d night sleeps dias días jours, week wk w, fortnight, month mo mth, "
-    "quarter, year yr y, ten_years decade, century centuries",
+    "quarter, year yr y yo, ten_years decade, century centuries",
     "mass": "gram gramme g gm gr, kilogram kilo kg kgs, milligram mg, microgram mcg µg μg, pound lb lbs, ounce oz, "
-    "stone st, metric_ton metric_tonne tonne ton, short_ton, long_ton, carat",
+    "stone st, metric_ton metric_tonne tonne ton, short_ton, long_ton, carat, troy_ounce",
     "length*2": "acre, hectare ha, square_foot sqft, square_meter sqm",
     "length*3": "liter litre l ltr lt, milliliter millilitre ml cc, centiliter cl, deciliter dl, microliter µl μl, "
     "gallon gal, quart qt, pint, cup, fluid_ounce floz fl_oz fluid_oz ounce oz, tablespoon tbsp tbs, "
-    "teaspoon tsp, imperial_gallon, imperial_pint",
+    "teaspoon tsp, imperial_gallon uk_gallon, imperial_pint uk_pint",
     "length time*-1": "mile_per_hour mph, kilometer_per_hour kph kmh kmph, meter_per_second mps, knot kt kn",
     "temperature": "degC celsius celcius centigrade c ℃, degF fahrenheit farenheit f ℉, kelvin K",
     "angle": "degree deg °, radian rad, arcminute arcmin, arcsecond arcsec",
@@ -52,7 +52,9 @@ TABLE = {
     "bit, kilobit kbit, megabit mbit, gigabit gbit",
     "data time*-1": "kilobit_per_second kbps, megabit_per_second mbps, gigabit_per_second gbps",
     "money": "dollar usd buck euro eur pound gbp quid sterling cad aud nzd chf franc rupee inr peso yuan cny rmb "
-    "$ € £, cent eurocent pence penny pennies ¢ p paise paisa centavo centime c, yen jpy",
+    "rouble ruble krona kronor krone kroner zloty dirham riyal lira naira shekel baht ringgit reais $ € £, "
+    "cent eurocent pence penny pennies ¢ p paise paisa centavo centime kopeck kopek öre øre grosz groszy kobo rappen c, "
+    "yen jpy",
     "ratio": "percent per_cent pct % ％ percentage_point, basis_point bps bp",
 }
 ROWS = [(dimension, unit.split()) for dimension, units in TABLE.items() for unit in units.split(", ")]
@@ -87,8 +89,8 @@ ATOM = re.compile(
     r"(?:(?:[°º] ?|deg(?:rees?|s|\.)? ?)(?P<scale>cel[sc]ius|centigrade|fah?renheit|kelvin|[cfk])\b"
     r"|(?P<split>(?:kilo|milli|centi|mega|giga)[ -](?:gram|met(?:er|re)|lit(?:er|re)|byte)s?\b"
     r"|t(?:able|ea)[ -]spoons?\b|euro[ -]cents?\b|[mk]\.p\.h\b\.?)"
-    r"|(?P<name>(?:fl\.? oz|fluid (?:oz|ounces?)|light[ -]years?|nautical miles?"
-    r"|(?:metric|short|long) tons?|metric tonnes?|imperial (?:gallon|pint)s?|basis points?|per cent"
+    r"|(?P<name>(?:fl\.? oz|fluid (?:oz|ounces?)|troy ounces?|light[ -]years?|nautical miles?"
+    r"|(?:metric|short|long) tons?|metric tonnes?|(?:imperial|uk) (?:gallon|pint)s?|basis points?|per cent"
     r"|(?:kilo|mega)?watt[ -]hours?|astronomical units?|electron volts?|percentage points?|[a-zµμΩÀ-ÿ]{1,20})"
     r"(?![a-zÀ-ÿ_])|''|[°℃℉%％$€£¢'\"′″’”]))"
     r"(?P<after>(?:\^|\*\*)[23]|[²³]|(?<=[mst])[23](?!\w)| squared| cubed)?",

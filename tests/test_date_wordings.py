@@ -115,7 +115,6 @@ call Marcy on [Friday] | 2026-03-06
 [nxet Friday] | -
 [twnety second of May] | -
 [a few days before Christmas] | -
-[the last three days of March] | -
 [the 45th of March 2027] | -
 [the fifth Monday of April] | -
 [the second Sunday] | -
@@ -233,6 +232,7 @@ def test_locales(text, locale, expected):
 [the rest of the month] | 2026-03-04 00:00 | 2026-03-31 23:59
 for [3-10 July], 2 adults | 2026-07-03 00:00 | 2026-07-10 23:59
 [week 23] | 2026-06-01 00:00 | 2026-06-07 23:59
+[the last three days of March] | 2026-03-29 00:00 | 2026-03-31 23:59
 [the last week of September] | 2026-09-24 00:00 | 2026-09-30 23:59
 [the first weekend in May] | 2026-05-02 00:00 | 2026-05-03 23:59
 [the week after next] | 2026-03-16 00:00 | 2026-03-22 23:59

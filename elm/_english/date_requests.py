@@ -22,9 +22,9 @@ HALF_OF_DAY = re.compile(
     r"|afternoon|evening|night|tonight|dinner|supper|lunch|drinks|table|movie|party|concert|bed|bedtime|asleep)\b"
 )
 LUNCH_WORDS = ("lunch", "table")
-OFFSET = re.compile(r"\b(?:before|after|prior to|ahead of|shy of|short of|past|plus|minus)\b(?! at\b)|\+", re.I)
-ANCHORED = ("before", "after", "prior to", "ahead of", "shy of", "short of", "past")
+ANCHORED = ("before", "after", "prior to", "preceding", " of", "than", "past")
 """A shift that ends in one of these counts from something, and never from now."""
+OFFSET = re.compile(rf"\b(?:{'|'.join(ANCHORED)}|plus|minus)\b(?! at\b| an? )|\+", re.I)
 CHANGE = re.compile(
     r"\b(?:move|change|reschedule|push|shift|switch|postpone|instead|actually|make (?:it|that)|meant?)\b"
 )
@@ -37,10 +37,17 @@ FILLER = re.compile(
     re.I,
 )
 """What a span may hold besides its phrases."""
-UNREAD_TIME = re.compile(
-    r" (?:before|after) [a-z]|,? (?:at|around|by) (?!any|some|what|which)(?:sun(?:rise|set|down|up)|dusk|dawn|daybreak"
-    r"|twilight|nightfall|close|closing|opening|kick-?off|(?:half|quarter) (?:past|to)|[a-z]+ ?time)\b",
-    re.I,
+_HOURLESS = (
+    r"(?:sun(?:rise|set|down|up)|dusk|dawn|dark|daybreak|twilight|nightfall|light|close|closing|opening|kick-?off|hours?"
+    r"|breakfast|brunch|lunch|dinner|supper|noon|night|morning|afternoon|evening|o'? ?clock|half|quarter"
+    r"|(?!any|some|what|which|the )[a-z]+ ?time)\b"
 )
-"""A time of day that no clock gives."""
+_AT = r"(?:at|around|by|towards?|before|after) (?:(?!in |for |with |and )[a-z]+[ -]){0,3}"
+UNREAD_TIME = re.compile(rf" (?:before|after) [a-z]|,? {_AT}{_HOURLESS}| [a-z]+-{_HOURLESS}| [a-z]{{3,}}time\b", re.I)
+"""A time of day that no clock gives, after its day."""
+UNREAD_TIME_BEFORE = re.compile(rf"\b{_AT}{_HOURLESS},? (?:on )?(?:the )?\Z")
+UNREAD_DAY = re.compile(
+    r"(?:day|date|night|week|weekend|part|third|half|halfway|midway|close|turn)s? (?:of|in|into|through) (?:the )?\Z"
+)
+"""What picks a day of a period in words that were not read: "the hottest day of", "halfway through"."""
 LIMIT = re.compile(r"\b(?:until|till?|by|before|after|end(?:s|ing)?|back|return\w*|out)(?: at| on)?(?: the)? \Z")

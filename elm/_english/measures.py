@@ -79,9 +79,14 @@ COUNTED = re.compile(
     r"|\w+(?:ss|wards|stairs|doors|days|ings))\b)"
     r"([a-z]{2,14}(?=[sz]\b)|[b-df-hj-np-tv-xz]{2,4}\b)[sz]?"
 )
-COINS = re.compile(r" (Gs|bob|dime|nickel|benjamin|c-note|fiver|tenner|figure)s?\b")
+COINS = re.compile(r" (Gs|bob|dime|nickel|benjamin|c-note|fiver|tenner|figure|(?:five|ten|[a-z]{3,5}tie)(?=s))s?\b")
+# A word that may make another unit of the one after them: "2 dry quarts", "5 Roman miles".
+QUALIFIER = re.compile(
+    r" (?!(?:an|and|at|by|each|every|for|from|in|is|of|on|or|per|the|this|next|last|to|[ap]m)\b)[a-z]{2,12}(?<!s) ",
+    re.I,
+)
 OTHER_SCALE = re.compile(r"\b(?:gas mark|mach) \Z", re.I)
-MIL = re.compile(r"mill?s?\Z")
+MIL = re.compile(r"(?:mill?s?|thou)\Z")
 RAISED = re.compile(r"[²³⁴-⁹]| (?:squared|cubed|factorial|(?:raised )?to the (?:power|\w+ power))\b", re.I)
 EXPONENT = re.compile(r"\b(?:to the power(?: of)?|root of) \Z", re.I)
 TAKES_POWERS = re.compile(r"squar|\bcub|power|expon|root|sqrt|factorial|rais|\bbase\b|math|calculat|coefficient", re.I)

@@ -17,7 +17,7 @@ from elm._values.implied import Rule, find_implied, rules_for
 from elm._values.scan import decimal_mark, quantities, touched
 from elm._values.units import Measure, measure
 from elm._values.value import Value
-from elm.normalizers import LETTERS, Quantity, Unit, convert_unit, dimension, find_quantities, fold
+from elm.normalizers import LETTERS, Quantity, Unit, convert_unit, dimension, find_quantities, fold, read_unit
 from elm.normalizers._number_words import PHRASE_END
 
 MAX_LENGTH = 200
@@ -177,6 +177,10 @@ def _unread_rest(param: Param, quantity: Quantity, said: str) -> str:
         return "is on another scale"
     if measures.startswith("length") and cues.MIL.search(said, quantity.start, end):
         return "could be millions or thousandths"
+    qualifier = cues.QUALIFIER.match(said, end) if measures and quantity.number.form != "ordinal" else None
+    later = read_unit(said, qualifier.end())[1] if qualifier else ()
+    if qualifier and wanted.unit not in later and measures in map(dimension, later):
+        return f"is in a unit that {qualifier[0].strip()!r} may change"
     # A frequency counts anything: "50 cycles per second".
     is_measured = measures not in ("", "money", "temperature", "time*-1") and quantity.number.form != "ordinal"
     unit = (cues.COINS if wanted.has_cents else cues.COUNTED).match(said, end)

@@ -95,13 +95,8 @@ class Timeline:
         for place in self._spoken():
             when = self.when(place)
             said = self.turns[place.turn].text[max(0, self.phrase(place).start - 40) : self.phrase(place).start + 5]
-            if (
-                when.year
-                and when.month
-                and when.day
-                and not when.unclear
-                and (cues.TODAY_IS.search(said[:-5]) or said[-5:].lower() == "today")
-            ):
+            is_today = cues.TODAY_IS.search(said[:-5]) or said[-5:].lower() == "today"
+            if when.year and when.month and when.day and not when.unclear and is_today:
                 clock = when.clock or self.clock.time()
                 return datetime.combine(date(when.year, when.month, when.day), clock, when.zone or self.clock.tzinfo)
         return None
@@ -191,6 +186,8 @@ class Timeline:
             return Reading(first, last, True)
         if when.has_day:
             days = self._own_days(place, start, hint, clock)
+            if when.stretch and when.stretch.on(days[0]) < days[0] and when.day and not role:
+                days = days[1], days[1]  # As one day, "the year ending May 31" is the day that it names.
             clock = clock or self._borrowed_time(place, role, depth) or (self.now.time() if when.current else None)
         else:
             days = (self._borrowed_day(place, start, clock, hint, depth),) * 2
@@ -221,12 +218,7 @@ class Timeline:
         when = self.when(place)
         phrase = self.phrase(place)
         is_offset = cues.OFFSET.search(self.turns[place.turn].text, phrase.start, phrase.end)
-        if (
-            is_offset
-            and when.shift
-            and when.shift.seconds
-            and (own := self._time_of_day(place, None, depth)) is not None
-        ):
+        if is_offset and when.shift and when.shift.seconds and (own := self._time_of_day(place, None, depth)):
             day = self._borrowed_day(place, None, own, hint, depth)  # "2 hours before 5pm"
             moment = when.shift.after(datetime.combine(day, own, when.zone or self.now.tzinfo))
             return Reading(moment, moment, True)
@@ -255,10 +247,8 @@ class Timeline:
         elif open_ended and (when.month or when.holiday):
             when = replace(when, year=self.stated_year(place))
         elif open_ended and when.day and (dated := self._dated(place)):
-            first = days_of(
-                replace(self.when(dated), year=self.when(dated).year or self.stated_year(dated)), today, lean
-            )[0]
-            today, lean = first.replace(day=1), "future"
+            month = replace(self.when(dated), year=self.when(dated).year or self.stated_year(dated))
+            today, lean = days_of(month, today, lean)[0].replace(day=1), "future"
         elif open_ended and when.weekday == today.weekday() and not when.day and lean != "past":
             today += timedelta(clock is None or clock <= self.now.time())  # On a Friday, "on Friday" is the next one.
         first, last = days_of(when, today, lean)
@@ -309,11 +299,8 @@ class Timeline:
                 continue
             if when.has_day and not self.is_change(place) and (here or not self._is_echo(place)):
                 continue
-            if (
-                not here
-                and self._answered(other.turn, place.turn)
-                and not (self.is_change(place) or self._is_echo(place))
-            ):
+            is_new = not (here or self.is_change(place) or self._is_echo(place))
+            if is_new and self._answered(other.turn, place.turn):
                 break
             partner = self.partner(other)
             if partner and (role == "end") != self.phrase(other).closes and self.when(partner).clock is not None:

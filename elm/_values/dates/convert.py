@@ -81,7 +81,8 @@ def unread_temporal(param: Param, conversation: Conversation, span: Span) -> tup
 
 
 def _has_unread_time(line: Timeline, place: Place) -> bool:
-    return bool(cues.UNREAD_TIME.match(line.turns[place.turn].text, line.phrase(place).end))
+    following = cues.UNREAD_TIME.match(line.turns[place.turn].text, line.phrase(place).end)
+    return bool(following or cues.UNREAD_TIME_BEFORE.search(line.before(place, 48)))
 
 
 def _is_covered(line: Timeline, places: list[Place], span: Span) -> bool:
@@ -175,18 +176,16 @@ def _is_absolute(shape: Shape, line: Timeline, place: Place) -> bool:
 
 def _write(shape: Shape, line: Timeline, place: Place, role: str) -> str | None:
     when = line.when(place)
-    reading = line.read(place, "end" if role == "end" else shape.role, shape.lean)
+    reading = line.read(place, role, shape.lean)
     if reading is None or when.length and role != "end":
         return None
     partner = line.partner(place)
     dated = when.has_day or bool(when.refers or when.length or partner and line.when(partner).has_day)
     layout = choose_layout(shape, day=dated or _mentions_day(line, place), clock=reading.timed)
-    if (
-        not _suffices(when, reading, layout, dated)
-        or has_time(layout)
-        and not reading.timed
-        and _has_unread_time(line, place)
-    ):
+    is_period = not role and "D" in layout and reading.last - reading.first > timedelta(2)
+    if is_period and cues.UNREAD_DAY.search(line.before(place, 24)) or not _suffices(when, reading, layout, dated):
+        return None
+    if has_time(layout) and not reading.timed and _has_unread_time(line, place):
         return None
     moment = reading.last if role == "end" else reading.first
     if role == "end" and shape.exclusive and moment.time() == END_OF_DAY and has_time(layout):
