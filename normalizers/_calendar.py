@@ -49,10 +49,10 @@ class Length:
         return (moved.astimezone(UTC) + timedelta(seconds=self.seconds)).astimezone(moment.tzinfo)
 
     def isoformat(self) -> str:
-        minutes, seconds = divmod(round(self.seconds), 60)
+        minutes, seconds = divmod(round(self.seconds, 3), 60)
         days = zip((*divmod(self.months, 12), self.days + self.hops), "YMD", strict=True)
         clock = zip((*divmod(minutes, 60), seconds), "HMS", strict=True)
-        left, right = ("".join(f"{count}{unit}" for count, unit in half if count) for half in (days, clock))
+        left, right = ("".join(f"{count:.12g}{unit}" for count, unit in half if count) for half in (days, clock))
         return f"P{left}T{right}" if right else f"P{left or 'T0S'}"
 
 
@@ -175,7 +175,7 @@ def _period(when: When, today: date, lean: Lean) -> tuple[date, date]:
     if when.year or when.week and not when.unit:
         return _months(date(when.year or today.year, 1, 1), 12)
     if when.window is not None:
-        other = _add_months(today, when.window.months) + timedelta(when.window.days, when.window.seconds)
+        other = when.window.on(today)
         return min(today, other), max(today, other)
     if when.unit in MONTHS_IN:
         size = MONTHS_IN[when.unit]

@@ -159,7 +159,7 @@ COMMON_RULES: Rules = (
     (rf"{_SPOKEN}(?P<mark>{_MARK}|(?= in the (?:morning|afternoon|evening)| tonight| at night))", _clock),
     (rf"{_SPOKEN}", _cued_clock),
     (
-        rf"(?P<n>a|{HOUR}) (?P<unit>week|fortnight)s?(?: past(?= {WEEKDAY})|(?= on {WEEKDAY}| today| tomorrow))",
+        rf"(?P<n>a|{HOUR}) (?P<unit>week|fortnight)s?(?: past(?= {WEEKDAY})|(?= (?:on|this) {WEEKDAY}| today| tomorrow))",
         _a_week_on,
     ),
 )

@@ -24,7 +24,7 @@ FOREIGN = (
 EDGES: dict[str, Edge] = {"early": "early", "late": "late", "rest": "rest", "remainder": "rest"}
 EDGES |= dict.fromkeys(("start", "beginning", "first day", "1st day"), "start")
 EDGES |= dict.fromkeys(("end", "last day", "final day"), "end")
-EDGES |= dict.fromkeys(("mid", "middle"), "middle")
+EDGES |= dict.fromkeys(("mid", "middle", "midpoint"), "middle")
 EDGES |= dict.fromkeys(("first half", "1st half"), "first half")
 EDGES |= dict.fromkeys(("second half", "2nd half", "last half", "latter half"), "second half")
 FROM_LAST = {"last": -1, "final": -1, "penultimate": -2, "next to last": -2}
@@ -116,7 +116,10 @@ def _nth(word: str) -> int:
     return FROM_LAST.get(word) or number(word)
 
 
-def _nth_weekday(match: Match, locale: str) -> Atom:
+def _nth_weekday(match: Match, locale: str) -> Atom | None:
+    is_placed = before(match, rf" (?:of|in) {_PERIOD}| {STEP} month\b| (?:on or )?(?:after|following|before) (?!last)")
+    if not (is_placed or after(match, f"(?:{MONTH}|month)'s")):
+        return None
     weekday = words.WEEKDAY_NUMBERS.get(match["w"])
     among = None if weekday is not None else tuple(range(7 if match["w"] == "day" else 5))
     return atom(match, When(weekday=weekday, among=among, nth=_nth(match["n"])), weak=True)
@@ -149,6 +152,12 @@ def _ordinal(match: Match, locale: str) -> Atom | None:
 def _lone_year(match: Match, locale: str) -> Atom:
     sure = after(match, MONTH_CUE + "|year|year is|it'?s|it is|to|and") or alone(match)
     return atom(match, When(year=words.year(match[0].lstrip("'"))), weak=not sure)
+
+
+def _decade(match: Match, locale: str) -> Atom | None:
+    is_named = len(match["y"]) == 4 or after(match, "(?:the|early|mid|late)'?") and uncounted(match)
+    year = int(match["y"]) + (0 if len(match["y"]) == 4 else 1900 if match["y"] > "20" else 2000)
+    return atom(match, When(year=year, stretch=words.UNITS["ten_years"])) if is_named else None
 
 
 def _period(match: Match, locale: str) -> Atom | None:
@@ -205,7 +214,7 @@ _BEYOND = (
     rf"(?: (?P<beyond>(?:after next|before last)(?! (?:{WEEKDAY}|{MONTH}|week|month|year))"
     rf"|just (?:gone|passed|past)|(?:last|next|gone){_ENDS}))?"
 )
-_PERIOD = rf"(?:{MONTH}|q[1-4]|\d{{4}}|{YEAR}|(?:the|{STEP}) (?:month|quarter|year))\b"
+_PERIOD = rf"(?:{MONTH}|q[1-4]|\d{{4}}|\d*0'?s|{YEAR}|(?:the|{STEP}) (?:month|quarter|year))\b"
 _YEAR_ENDS = rf"(?![ -](?:{CARDINAL}|oh|{MERIDIEM}|o'? ?clock)\b)"
 DIGIT_RULES: Rules = (
     (
@@ -231,10 +240,11 @@ DIGIT_RULES: Rules = (
     (r"(?P<y>\d{4}|\d\d(?=q))[ -]?(?P<kind>[qh])(?P<n>[1-4])", _quarter),
     (r"(?P<n>[1-4])(?P<kind>q) ?(?P<y>\d{4}|\d\d)?", _quarter),
     (r"(?:1[5-9]|2[01])\d\d(?![.,]\d)", _lone_year),
+    (r"(?P<y>(?:19|20)?\d0)'?s", _decade),
 )
 COMMON_RULES: Rules = (
     (rf"{_STEP}{_DAY}(?: day of | of |\.? |[-/])?(?P<m>{MONTH})", _named),
-    (rf"{_NTH} (?P<w>{WEEKDAY}|{words.WORKDAY}|day)(?= (?:of|in) {_PERIOD}| after | before (?!last))", _nth_weekday),
+    (rf"{_NTH} (?P<w>{WEEKDAY}|{words.WORKDAY}|day)", _nth_weekday),
     (rf"{_NTH} week(?:end)?(?= (?:of|in) {_PERIOD})", _week),
     (rf"(?P<n>{ORDINAL}|(?:last|final)(?= quarter of {_PERIOD})) (?P<kind>quarter|qtr)", _quarter),
     (rf"(?P<edge>{either(EDGES)}) of(?: the)?(?: (?P<unit>week|month|quarter|year))?", _edge),

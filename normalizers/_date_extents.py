@@ -21,7 +21,7 @@ LAST = r"(?=[.,!?](?!\d)|$)"
 GAP = r"(?:,? |[-/.](?! ))"
 BRIDGE = rf"(?:{GAP}(?:{NUMBER}|of|the|at|on|in|past|{UNIT}|{MERIDIEM}))"
 """What may stand between a mistyped word and the rest of its phrase."""
-RELATION = r"(?:before|after|prior to|preceding|following|ahead of|in advance of|into|than|(?:near|clos)est(?: to)?)"
+RELATION = r"(?:(?:on or )?(?:before|after)|prior to|preceding|following|ahead of|in advance of|into|than|(?:near|clos)est(?: to)?)"
 RELATED = re.compile(rf" (?:\w+ly |just |right |that (?:comes|is|falls) |\w+er )?{RELATION} (?:the )?")
 """What places one piece of time by another."""
 COUNT = rf"(?:the|an?|few|several|some|couple(?: of)?|(?<!how )many|{NUMBER})"
@@ -33,7 +33,7 @@ def _before(pattern: str) -> re.Pattern[str]:
 
 # What the phrase must be, and the words that then make it mean something else.
 BEFORE = (
-    ("any", _before(rf"{COUNT} (?:\w+ )?(?:{UNIT}|{WEEKDAY}s|{PART}|bit|while){RELATED.pattern}")),
+    ("any", _before(rf"{COUNT} (?:\w+ )?(?:{UNIT}|{WEEKDAY}s?|{PART}|bit|while){RELATED.pattern}")),
     ("day", _before(rf"(?:few|several) {UNIT} from ")),
     (
         "weekday",

@@ -12,7 +12,7 @@ _LINKS = "at|on|in|of|the|@|around|about|approximately|exactly|early|late|by|fro
 GLUE = re.compile(rf"(?:'s|\)|[.,])? {{0,3}}\(?(?:(?:{_LINKS}) ?){{0,3}}")
 YEAR_GLUE = re.compile(r"[-/]|[.,]? ?(?:(?:of|in)(?: the year)? )?")
 SIGNS = {" plus ": 1, " + ": 1, "+": 1, " minus ": -1}
-BESIDE = re.compile(r" (?:(after|following)|before|preceding|prior to|ahead of) (?:the )?")
+BESIDE = re.compile(r" (on or )?(?:(after|following)|before|preceding|prior to|ahead of) (?:the )?")
 
 
 def facts(when: When) -> dict[str, Any]:
@@ -23,9 +23,13 @@ def join(folded: str, first: Atom, second: Atom) -> When | None:
     """Return what two pieces say together, if they stand together and say different things."""
     left, right, gap = first.when, second.when, folded[first.end : second.start]
     side = BESIDE.fullmatch(gap)
-    if side and facts(left).keys() - {"nth"} in ({"weekday"}, {"among"}) and right.names_day and not right.shift:
-        hops = Length(hops=abs(left.nth or 1), weekdays=left.among or (left.weekday or 0,))
-        return replace(right, shift=hops * (1 if side[1] else -1), refers=True)  # "The Friday after Christmas"
+    is_weekend = left == words.FIXED["weekend"]
+    is_counted = is_weekend or facts(left).keys() - {"nth"} in ({"weekday"}, {"among"})
+    if side and is_counted and right.names_day and not right.shift:  # "The Friday after Christmas"
+        # The count starts a day early where the day itself may be meant, or may be the Sunday of the weekend.
+        early = -bool(side[1]) or int(is_weekend and not side[2])
+        hops = Length(0, early, 0, abs(left.nth or 1), (5,) if is_weekend else left.among or (left.weekday or 0,))
+        return replace(right, shift=hops * (1 if side[2] else -1), refers=True, weekend=is_weekend or right.weekend)
     is_chained = facts(left).keys() == {"shift", "refers"} and gap in (" ", " the ") and not right.names_day
     if is_chained and left.shift and right.shift and not (left.shift.hops or right.shift.hops):
         return replace(right, shift=left.shift + right.shift)  # "The day after the day after"
@@ -77,8 +81,6 @@ def _adjusted(left: When, right: When, gap: str) -> tuple[When, When]:
     is_today = left in (words.FIXED["today"], words.FIXED["same day"])
     if is_today and gap == " " and right.step and right.unit in ("week", "month", "year") and len(facts(right)) == 2:
         return left, When(shift=words.UNITS[right.unit] * right.step)  # "This day next month"
-    if left.month and right.day and gap == "'s ":
-        return left, replace(right, unclear=True)  # "June's second Tuesday"
     if left.day and left.day <= 5 and left == When(day=left.day) and right.weekday is not None and gap == " ":
         return left, replace(right, unclear=True)  # "The third Friday" is not the 3rd.
     if left.day and left.month and right.weekday is not None:

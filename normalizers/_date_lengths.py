@@ -20,7 +20,7 @@ OPENING = re.compile(rf"(?:(?P<step>{STEP}|first|final) )?")
 # Reading quantities costs more than matching a pattern, so it waits for something like a unit.
 HAS_UNIT = re.compile(
     r"[ -]?[smhdw](?![a-z])|(?: of an?| an?|[ -][a-z]{2,14})?[ -]?"
-    r"(?:sec|min|mn|h[ru]|hou|day|night|fortn|wee|wk|work|mo|ye|yr|qu|dec|cent|sle)"
+    r"(?:ms|milli|sec|min|mn|h[ru]|hou|day|night|fortn|wee|wk|work|mo|ye|yr|qu|dec|cent|sle)"
 )
 MILITARY = re.compile(r"0\d{3}\b")
 WORKING = re.compile(rf"[ -]{WORKDAY}\b")

@@ -18,7 +18,7 @@ _TABLES = (words.MONTH_NUMBERS, words.WEEKDAY_NUMBERS, words.STEPS, words.COMING
 _MORE = (WORDS, clocks.PORTIONS, words.HOLIDAYS, MOVING, words.PARTS, days.EDGES, days.FROM_LAST, clocks.NAMED_HOURS)
 OPENERS = {re.split("[ -]", phrase)[0] for table in (*_TABLES, *_MORE, clocks.OTHER_PARTS) for phrase in table}
 OPENERS |= {word.removesuffix("s") for word in OPENERS}
-OPENERS -= {"and", "of", "over", "n", "dot"}
+OPENERS -= {"and", "of", "over", "upon", "n", "dot"}
 OPENERS |= {"day", "fortnight", "q", "h", "oh", "o", "p", "noonish"} | {f"{hour}ish" for hour in words.ONES}
 ISH = re.compile(r"[ -]?ish\b")
 TOKEN = re.compile(rf"(?<![0-9a-z_$€£#])(?:(?<!\d[.:/])\d|(?<!\S)\.(?=\d)|[{VULGAR}]|[a-z]+|(?<= )'(?=\d\d\b(?!')))")

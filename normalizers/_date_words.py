@@ -4,7 +4,7 @@ import re
 import string
 import threading
 from collections.abc import Iterable
-from datetime import UTC, date, timedelta, timezone, tzinfo
+from datetime import UTC, date, time, timedelta, timezone, tzinfo
 from functools import cache, lru_cache
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -54,6 +54,8 @@ FIXED = {word: When(unit="day", step=step) for word, step in DAYS_AHEAD.items()}
     "night before last": When(unit="day", step=-2, part="night"),
     "overmorrow": When(unit="day", step=2),
     "weekend": When(unit="weekend"),
+    "within the hour": When(shift=Length(seconds=3600)),
+    **dict.fromkeys(("close of business", "end of business", "cob", "eob"), When(clock=time(17))),
     **dict.fromkeys(("end of day", "end of the day", "eod"), When(edge="end")),
     **{f"eo{unit[0]}": When(unit=unit, edge="end") for unit in ("week", "month", "quarter", "year")},
     **{f"{unit}{gap}end": When(unit=unit, edge="end") for unit in ("month", "quarter", "year") for gap in " -"},
@@ -64,7 +66,7 @@ FIXED = {word: When(unit="day", step=step) for word, step in DAYS_AHEAD.items()}
     },
 }
 HOLIDAYS = {name: day for names, day in FIXED_DAYS.items() for name in names.split("|")}
-UNITS = {"second": Length(seconds=1), "minute": Length(seconds=60), "hour": Length(seconds=3600)}
+UNITS = {name: Length(seconds=n) for name, n in {"millisecond": 0.001, "second": 1, "minute": 60, "hour": 3600}.items()}
 UNITS |= {"day": Length(days=1), "night": Length(days=1), "week": Length(days=7), "fortnight": Length(days=14)}
 UNITS |= {name: Length(months=n) for name, n in (MONTHS_IN | {"ten_years": 120, "century": 1200}).items()}
 UNITS |= {"workday": Length(hops=1, weekdays=(0, 1, 2, 3, 4))}
@@ -76,31 +78,13 @@ FIXED |= {
 WORKDAY = r"(?:business |working |work ?|week)days?"
 UNIT = r"(?:[smhdw]|(?:sec|second|min|minute|mn|hr|hour|day|night|wk|week|fortnight|mo|month|yr|year|decade)s?)"
 # People write EST all year round, so a region's abbreviations all mean its wall clock.
-REGIONS = {
-    "America/New_York": "et est edt eastern",
-    "America/Chicago": "ct cst cdt central",
-    "America/Denver": "mt mst mdt mountain",
-    "America/Los_Angeles": "pt pst pdt pacific",
-    "Europe/London": "bst uk",
-    "Europe/Paris": "cet cest",
-    "Europe/Athens": "eet eest",
-    "Asia/Kolkata": "ist india",
-    "Asia/Shanghai": "beijing china",
-    "Asia/Singapore": "sgt",
-    "Asia/Tokyo": "jst japan",
-    "Asia/Seoul": "kst",
-    "Asia/Hong_Kong": "hkt",
-    "Europe/Moscow": "msk",
-    "Africa/Johannesburg": "sast",
-    "America/Anchorage": "akst akdt",
-    "America/Sao_Paulo": "brt",
-    "Pacific/Honolulu": "hst",
-    "Pacific/Auckland": "nzst nzdt",
-    "Australia/Perth": "awst",
-    "Australia/Adelaide": "acst acdt",
-    "Australia/Sydney": "aest aedt",
-}
-ZONES = {word: zone for zone, words in REGIONS.items() for word in words.split()}
+REGIONS = """America/New_York et est edt eastern, America/Chicago ct cst cdt central, America/Denver mt mst mdt mountain,
+America/Los_Angeles pt pst pdt pacific, America/Anchorage akst akdt, America/Sao_Paulo brt, Pacific/Honolulu hst,
+Europe/London bst uk, Europe/Paris cet cest, Europe/Athens eet eest, Europe/Moscow msk, Africa/Johannesburg sast,
+Asia/Kolkata ist india, Asia/Shanghai beijing china, Asia/Singapore sgt, Asia/Tokyo jst japan, Asia/Seoul kst,
+Asia/Hong_Kong hkt, Pacific/Auckland nzst nzdt, Australia/Perth awst, Australia/Adelaide acst acdt,
+Australia/Sydney aest aedt"""
+ZONES = {word: zone for zone, *words in map(str.split, REGIONS.split(",")) for word in words}
 
 CARDINAL = rf"(?:{either(TENS)}(?:[ -]{either(ONES[:9])})?|{either(ONES)})"
 ORDINAL = rf"(?:\d\d?(?:st|nd|rd|th)|2?[23]d(?= of)|(?:(?:twenty|thirty)[ -])?{either(FIRSTS)}|thirtieth)"

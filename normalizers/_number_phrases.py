@@ -134,7 +134,7 @@ class Phrases:
             return None
         if following.word in SHORT_SCALES and self.counts_nothing(following.end):  # "a grand"
             return self._number(article, Reading(following, following.value, int(following.value)), "words")
-        if following.kind == "scale" or following.word in ("couple", "pair", "single", "fiver", "tenner"):
+        if following.kind == "scale" or following.word in ("couple", "pair", "trio", "single", "fiver", "tenner"):
             number = self.number(following)
             return number._replace(start=article.start) if number else None
         return Number(article.start, article.end, Fraction(1), (article.start, article.end), "words", weak=True)
@@ -305,7 +305,7 @@ class Phrases:
         count, term = first.value, self.after(first)
         if first.kind == "small" and count >= 20 and term.kind == "small" and 0 < term.value < 10:
             count, term = count + term.value, self.after(term)
-        if term.word == "over" and first.kind != "article":
+        if term.word in ("over", "upon") and first.kind != "article":
             below = self._cardinal(self.after(term))
             is_ratio = (
                 below

@@ -30,17 +30,17 @@ SHORT_SCALES = {"grand": 10**3, "thou": 10**3, "lac": 10**5, "cr": 10**7, "tn": 
 SHORT_SCALES |= dict.fromkeys(("mil", "mill", "mio", "mln", "mn"), 10**6) | dict.fromkeys(("bn", "bil", "bln"), 10**9)
 DIVISORS = {word: value for word, value in ORDINALS.items() if value > 2} | {f"{w}th": v for w, v in POWERS.items()}
 COUNTS = {"once": 1, "single": 1, "twice": 2, "double": 2, "couple": 2, "pair": 2, "thrice": 3, "triple": 3}
-COUNTS |= {"fiver": 5, "tenner": 10}
+COUNTS |= {"trio": 3, "fiver": 5, "tenner": 10}
 REPEATS = {"double": 2, "triple": 3, "treble": 3}
 ANDS = {"and", "n", "&", "an", "nd", "adn", "nad"}
-VAGUE = {"few", "lot", "bit", "little", "while", "bunch", "number", "handful", "baker", "gross"}
+VAGUE = {"few", "lot", "bit", "little", "while", "bunch", "number", "handful", "baker", "gross", "score", "myriad"}
 PADDING = {"extra", "additional", "further", "good", "mere", "full"}
 POINTS = ("point", "dot", "decimal")
 HESITATION = r"(?:,? (?:uh+|uh?m+|erm?)\b,?){1,3} "
 """What a transcript keeps of a pause, with the space after it."""
 
 KINDS: dict[str, dict[str, int]] = {
-    "link": dict.fromkeys((*ANDS, "of", "over", *POINTS, "treble", ","), 0),
+    "link": dict.fromkeys((*ANDS, "of", "over", "upon", *POINTS, "treble", ","), 0),
     "article": {"a": 1, "an": 1},
     "small": CARDINALS | {"nought": 0, "naught": 0, "nil": 0, "fourty": 40, "ninty": 90},
     "oh": {"oh": 0, "o": 0},
@@ -84,6 +84,8 @@ def mistyped(word: str) -> str:
         return ""
     if word.endswith(("illion", "illions")):
         return "million"
+    if word.startswith(("hund", "hunn", "thous", "myriad")):  # "hundo", "hunnid"
+        return "hundred"
     if (stem := re.sub("^and|and$|ish$", "", word)) in (*CARDINALS, *POWERS, "half"):
         return stem
     near = process.extract(word, MISTYPABLE, scorer=OSA.distance, score_cutoff=1)

@@ -39,7 +39,7 @@ FROM_THE_END = re.compile(r"[ -](?:to|from)[ -](?:the )?(?:last|end|bottom)\b", 
 BAKERS = re.compile(r"\b(?:an? )?baker['’]?s \Z", re.I)
 THOUSANDS = re.compile(r" ?k\b", re.I)
 LETTERS = re.compile("[A-Za-z]{3}")
-ZEROS = re.compile(r"00+\b(?![:./-]\d)")
+ZEROS = re.compile(r"00+(?:th)?\b(?![:./-]\d)")
 GLUE = re.compile(
     rf"(?:{HESITATION}(?=and))?(?P<link>(?:[ -]*(?:and|point|an?|oh|double|triple)\b)+)?"
     rf"(?:(?P<pause>{HESITATION})|[ \t]+|-)",
@@ -105,7 +105,9 @@ def _is_one_phrase(phrases: Phrases, one: Number, other: Number, slip: str) -> b
     if one.end == other.start and LETTERS.search(phrases.text, one.start, other.end) and not (slip or one.weak):
         return "words" in (one.form, other.form)  # "twenty1"
     glue = GLUE.fullmatch(phrases.text, one.end, other.start) if other.start - one.end < 20 else None
-    is_place = one.form == "ordinal" or (other.form == "ordinal" and other.scale == 1)  # Not "one two hundredth".
+    is_place = one.form == "ordinal" or (
+        other.form == "ordinal" and other.scale == 1 and other.value > 0
+    )  # Not "one two hundredth".
     if not glue or is_place or other.weak:
         return False
     if one.weak:

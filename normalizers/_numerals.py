@@ -37,12 +37,14 @@ MAX_DIGITS = 60
 VULGAR = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
 PLAIN = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--")
 EXPONENT = re.compile(
-    r"[eE]([-+−]?\d{1,3})(?!\w)| ?[x×*·] ?10(?:(?:\^|\*\*)[({]?([-+−]?\d{1,3})(?!\d)[)}]?|(⁻?[⁰¹²³⁴-⁹]{1,3}))"
+    r"\.?[eE]([-+−]?\d{1,3})(?!\w)| ?[x×*·] ?10(?:(?:\^|\*\*)[({]?([-+−]?\d{1,3})(?!\d)[)}]?|(⁻?[⁰¹²³⁴-⁹]{1,3}))"
     r"| times (?:10|ten) to the (?:power (?:of )?)?((?:minus |negative |[-−])?\d{1,3})(?:st|nd|rd|th)?\b"
 )
 RADIX = re.compile(r"(?<!\w)0(?:x[0-9a-fA-F]{1,16}|b[01]{1,60})\b")
-POWER_OF_TEN = re.compile(r"(?<!\^)10(?:(?:\^|\*\*)\(?([-+−]?\d{1,3})(?![\d^])\)?|(⁻?[⁰¹²³⁴-⁹]{1,3}))")
-POWER = re.compile(r"(?<![\^\w])(\d{1,4})(?:\^|\*\*)(\d{1,2})(?![\w^]|\.\d)")
+POWER_OF_TEN = re.compile(r"(?<!\^)10(?:(?:\^|\*\*)\(?([-+−]?\d{1,3})(?![\d^]|\.\d)\)?|(⁻?[⁰¹²³⁴-⁹]{1,3}))")
+POWER = re.compile(
+    r"(?<![\^\w])(\d{1,4}(?:\.\d{1,6})?)(?:\^|\*\*)(?P<exponent>-?\d{1,2}(?P<part>\.\d{1,6})?)(?![\w^]|\.\d)"
+)
 INNER_K = re.compile(r"k(\d)\b")
 FRACTION = re.compile(
     r"(?<![/\d])(?:(\d{1,4})(?:[ \u00a0]{1,4}|-)(?=\d\d?[/⁄]\d\d?\b))?(\d{1,4})(?:[/⁄]|(?<!\d\d) / (?=\d\d?\b))"
@@ -101,7 +103,9 @@ def read_numeral(text: str, start: int, decimal: str) -> tuple[int, Number | Non
         exponent = int(re.sub("[a-z]+ ", "-", power[power.lastindex or 0]).translate(PLAIN))
         value, end = (value if power.re is EXPONENT else 1) * Fraction(10) ** exponent, power.end()
     elif power := POWER.match(text, start):
-        value, end, pieces = value ** int(power[2]), power.end(), (power.span(1), power.span(2))
+        unclear, pieces = bool(power["part"]) or not value, (power.span(1), power.span("exponent"))
+        value = value if unclear else value ** int(power["exponent"])
+        return power.end(), Number(start, power.end(), value, power.span(), unclear=unclear, pieces=pieces)
     elif hundreds := INNER_K.match(text, end):  # "2k5"
         value, end = 1000 * value + 100 * int(hundreds[1]), hundreds.end()
     elif fraction := FRACTION.match(text, start):

@@ -60,7 +60,8 @@ CURRENCY = re.compile(r"(?:(?:\b[A-Z]{1,2})?(?<!\d)[$€£₹]|\b(?:USD|EUR|GBP|
 LETTER = re.compile(r"( {0,3})(MM|mm|[kKmMbBGT])(?![\w/^²³'’&]|[-.]\w)")
 GAP = re.compile(
     r"(?:[ -](?:more|extra|additional|full|whole|good|business|working|calendar|US"
-    r"|odd|or so|level|heap(?:ed|ing)|statute)\b|-?ish\b|\+(?= [a-z]))?"
+    r"|odd|or so|level|heap(?:ed|ing)|statute)\b| [A-Z][A-Za-z]+(?: [A-Z][a-z]+)?(?= (?:dollar|peso|rupee|franc|cent)s?\b)|"
+    r"-?ish\b|\+(?= [a-z]))?"
     rf"(?:{HESITATION}|-| \((?=[a-z]{{2,}}\))|[ \u00a0]{{0,4}})"
 )
 # Any other word may describe a length of time: "2 solid hours", "3 consecutive weeks".
@@ -85,6 +86,8 @@ TAKEN_OFF = re.compile(r" (?:less|minus|short of|shy of) ")
 STANDS_APART = re.compile(r"(?:\bbetween|\d[\w ]{0,10},) \Z", re.I)
 CLAUSE_END = re.compile(r"[ \t]*(?:$|[.,;!?\n)]|(?:please|pls|thanks)\b)", re.I)
 TEXT_END = re.compile(r"[.!?]?(?: please)?[.!?]?$")
+COIN_AND_END = re.compile(rf"(?: [a-z]+(?<!s))?{TEXT_END.pattern}")
+"""The word may name a lesser coin: "5 yuan 3 jiao"."""
 OFTEN = re.compile(r"(?: times?|x)? (?:an?|per|each|every) (hour|day|week|month|year)\b", re.I | re.A)
 EVERY = re.compile(r"\b(?:every|each) \Z", re.I)
 IMPLIED = re.compile(
@@ -198,7 +201,7 @@ def _unit_after(text: str, position: int, number: Number) -> tuple[int, tuple[Un
         if word and word[1] not in WORDS and not mistyped(word[1]):
             end, units = read_unit(text, word.end())
     is_prefix = start > position and mark.isalpha() and PREFIX.match(text, end)  # "3 t-shirts"
-    if end - start == 1 and (is_prefix or (number.form != "digits" and mark not in "%pCF")):
+    if end - start == 1 and (is_prefix or (number.form != "digits" and mark not in "%pCFcf")):
         return position, ()
     return (end + (text[start - 1] == "("), units) if units else (position, ())
 
@@ -210,8 +213,11 @@ def _closes_quote(text: str, position: int) -> bool:
 
 def _paired(text: str, previous: Quantity, quantity: Quantity) -> list[Quantity]:
     """Return two neighbours as two quantities, as the parts of one, or as one that is unclear."""
-    if previous.units and quantity.units and TAKEN_OFF.fullmatch(text, previous.end, quantity.number.core[0]):
+    is_taken_off = previous.units and TAKEN_OFF.fullmatch(text, previous.end, quantity.number.core[0])
+    if is_taken_off and quantity.units:
         is_doubtful = previous.units != quantity.units and dimension(previous.units[0]) == dimension(quantity.units[0])
+    elif is_taken_off and quantity.number.form == "share":
+        is_doubtful = True
     else:
         quantity = _continued(text, previous, quantity)
         is_doubtful = quantity.number.unclear if quantity.continues else _is_left_over(text, previous, quantity)
@@ -234,7 +240,8 @@ def _is_left_over(text: str, previous: Quantity, quantity: Quantity) -> bool:
         return gap == " " and LETTERS[previous.letter] > LETTERS[quantity.letter]
     is_named = previous.units and previous.units[0][0][0] in LESSER and previous.end - previous.number.end > 4
     is_bare = not (quantity.units or quantity.number.weak or quantity.number.form == "ordinal")
-    if not (is_named and is_bare and 0 < quantity.value < 100 and TEXT_END.match(text, quantity.end)):
+    ending = COIN_AND_END if is_named and dimension(previous.units[0]) == "money" else TEXT_END
+    if not (is_named and is_bare and 0 < quantity.value < 100 and ending.match(text, quantity.end)):
         return False
     is_apart = STANDS_APART.search(text, max(0, previous.start - 14), previous.start)
     return gap in (" ", " point ") or (gap == " and " and dimension(previous.units[0]) == "time" and not is_apart)

@@ -30,7 +30,7 @@ TABLE = {
     "gallon gal, quart qt, pint, cup, fluid_ounce floz fl_oz fluid_oz ounce oz, tablespoon tbsp tbs, "
     "teaspoon tsp, imperial_gallon uk_gallon, imperial_pint uk_pint",
     "length time*-1": "mile_per_hour mph, kilometer_per_hour kph kmh kmph, meter_per_second mps, knot kt kn",
-    "temperature": "degC celsius celcius centigrade c ℃, degF fahrenheit farenheit f ℉, kelvin K",
+    "temperature": "degC celsius celcius centigrade c ℃, degF fahrenheit farenheit f ℉, kelvin K, degR rankine",
     "angle": "degree deg °, radian rad, arcminute arcmin, arcsecond arcsec",
     "time*-1": "hertz hz, kilohertz khz, megahertz mhz, gigahertz ghz",
     "energy": "joule j, kilojoule kj, megajoule MJ, kilocalorie kcal, watt_hour wh, kilowatt_hour kwh, "
@@ -52,7 +52,7 @@ TABLE = {
     "bit, kilobit kbit, megabit mbit, gigabit gbit",
     "data time*-1": "kilobit_per_second kbps, megabit_per_second mbps, gigabit_per_second gbps",
     "money": "dollar usd buck euro eur pound gbp quid sterling cad aud nzd chf franc rupee inr peso yuan cny rmb "
-    "rouble ruble krona kronor krone kroner zloty dirham riyal lira naira shekel baht ringgit reais $ € £, "
+    "rouble ruble krona kronor krone kroner zloty dirham riyal lira naira shekel baht ringgit reais rand $ € £, "
     "cent eurocent pence penny pennies ¢ p paise paisa centavo centime kopeck kopek öre øre grosz groszy kobo rappen c, "
     "yen jpy",
     "ratio": "percent per_cent pct % ％ percentage_point, basis_point bps bp",
@@ -86,7 +86,8 @@ _PINT_LOCK = Lock()
 
 ATOM = re.compile(
     r"(?:(?P<before>sq(?:uare|\.)?|cubic|cu\.?)(?:[ -]|(?<=\.)))?"
-    r"(?:(?:[°º] ?|deg(?:rees?|s|\.)? ?)(?P<scale>cel[sc]ius|centigrade|fah?renheit|kelvin|[cfk])\b"
+    r"(?:(?:[°º]|deg(?:rees?|s|\.)?) ?(?:(?P<aside>\()|on the )?"
+    r"(?P<scale>cel[sc]ius|centigrade|fah?renheit|kelvin|[cfk])\b(?(aside)\)|(?: scale\b)?)"
     r"|(?P<split>(?:kilo|milli|centi|mega|giga)[ -](?:gram|met(?:er|re)|lit(?:er|re)|byte)s?\b"
     r"|t(?:able|ea)[ -]spoons?\b|euro[ -]cents?\b|[mk]\.p\.h\b\.?)"
     r"|(?P<name>(?:fl\.? oz|fluid (?:oz|ounces?)|troy ounces?|light[ -]years?|nautical miles?"

@@ -47,7 +47,7 @@ UNREAD_TIME = re.compile(rf" (?:before|after) [a-z]|,? {_AT}{_HOURLESS}| [a-z]+-
 """A time of day that no clock gives, after its day."""
 UNREAD_TIME_BEFORE = re.compile(rf"\b{_AT}{_HOURLESS},? (?:on )?(?:the )?\Z")
 UNREAD_DAY = re.compile(
-    r"(?:day|date|night|week|weekend|part|third|half|halfway|midway|close|turn)s? (?:of|in|into|through) (?:the )?\Z"
+    r"(?:day|date|night|week|weekend|part|third|half|way|close|turn)s?(?: \d+)? (?:of|in|into|through) (?:the )?\Z"
 )
 """What picks a day of a period in words that were not read: "the hottest day of", "halfway through"."""
 LIMIT = re.compile(r"\b(?:until|till?|by|before|after|end(?:s|ing)?|back|return\w*|out)(?: at| on)?(?: the)? \Z")

@@ -72,18 +72,20 @@ TAKES_MINIMUM = re.compile("price|value|check|temp")
 LETTER_IS_UNIT = {"M": re.compile(r"concentration|molar"), "K": re.compile(r"temp|kelvin"), "T": re.compile(r"magnet")}
 LETTER_IS_UNIT |= {"G": re.compile(r"magnet|gauss|accelerat|force|network|generation|band")}
 SUFFIX = re.compile(r"(?!(?:x|ish|by|to|and|or)(?![a-z]))[A-Za-z]{1,8}\b|#(?!\w)")
+# A word that may make another unit of the one after it: "2 dry quarts", "5 Roman miles".
+QUALIFIER = re.compile(
+    r" (?!(?:an|and|at|by|each|every|for|from|in|is|of|on|or|per|the|this|next|last|to|my|with|[ap]m)\b)"
+    r"[A-Za-z]{2,12}(?<!s) "
+)
 # A plural or an abbreviation is what its number counts: "5 leagues", "5 cwt". Those left out change no measure.
 COUNTED = re.compile(
-    r" (?!(?:thanks|thx|pl[sz]|tmrw?|rn|hm+|units|points|plus|tops|yes|cheers|guys|folks|works|fits"
+    rf"(?:{QUALIFIER.pattern}| )(?!(?:thanks|thx|pl[sz]|tmrw?|rn|hm+|units|points|plus|tops|yes|cheers|guys|folks|works|fits"
     r"|does|suffices|perhaps|always|was|this|his|its|sounds|seems|looks|feels"
     r"|\w+(?:ss|wards|stairs|doors|days|ings))\b)"
     r"([a-z]{2,14}(?=[sz]\b)|[b-df-hj-np-tv-xz]{2,4}\b)[sz]?"
 )
-COINS = re.compile(r" (Gs|bob|dime|nickel|benjamin|c-note|fiver|tenner|figure|(?:five|ten|[a-z]{3,5}tie)(?=s))s?\b")
-# A word that may make another unit of the one after them: "2 dry quarts", "5 Roman miles".
-QUALIFIER = re.compile(
-    r" (?!(?:an|and|at|by|each|every|for|from|in|is|of|on|or|per|the|this|next|last|to|[ap]m)\b)[a-z]{2,12}(?<!s) ",
-    re.I,
+COINS = re.compile(
+    r" (Gs|large|bob|shilling|dime|nickel|benjamin|c-note|fiver|tenner|figure|(?:five|ten|[a-z]{3,5}tie)(?=s))s?\b"
 )
 OTHER_SCALE = re.compile(r"\b(?:gas mark|mach) \Z", re.I)
 MIL = re.compile(r"(?:mill?s?|thou)\Z")
@@ -98,7 +100,7 @@ IS_PLACE = re.compile(r"seat|\brow\b|gate|room|apartment|floor|\bid\b")
 IS_SHARE = re.compile(r"\b(?:probability|chance|ratio|fraction|proportion|share|percent|percentage)\b")
 IS_WEIGHT = re.compile(r"weigh|mass")
 STEP_AFTER = re.compile(r" (?:warmer|cooler|colder|hotter|higher|lower|up|down)\b", re.I)
-OF_TOTAL = re.compile(r" (?:out of|in)(?: every| an?)? (?!(?:19|20)\d\d\b(?<!2000))")
+OF_TOTAL = re.compile(r" (?:out of|in|per)(?: every| an?)? (?!(?:19|20)\d\d\b(?<!2000))")
 TOTAL_OF = re.compile(rf"(?:\d|\b(?:{'|'.join(CARDINALS)})){OF_TOTAL.pattern}\Z", re.I)
 # What makes a number negative from behind, and the parameters for which it does.
 NEGATIVE_AFTER = [

@@ -197,7 +197,10 @@ class Timeline:
         first = datetime.combine(days[0], time() if clock is None else clock, zone)
         last = datetime.combine(days[1], until, zone)
         if when.shift:
-            first, last = when.shift.after(first), when.shift.after(last)
+            first, last = (
+                when.shift.after(first),
+                when.shift.after(last) + timedelta(bool(when.weekend and when.shift.hops)),
+            )
         if when.edge == "end" and clock is None:
             first = last
         return Reading(first, last, clock is not None)

@@ -185,6 +185,8 @@ def _write(shape: Shape, line: Timeline, place: Place, role: str) -> str | None:
     is_period = not role and "D" in layout and reading.last - reading.first > timedelta(2)
     if is_period and cues.UNREAD_DAY.search(line.before(place, 24)) or not _suffices(when, reading, layout, dated):
         return None
+    if not role and reading.last.year - reading.first.year > 8 and when.stretch:
+        return None  # A decade has two ends, and is no one year.
     if has_time(layout) and not reading.timed and _has_unread_time(line, place):
         return None
     moment = reading.last if role == "end" else reading.first
