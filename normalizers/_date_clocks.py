@@ -9,7 +9,7 @@ from elm.normalizers._date_atoms import UNCLEAR, Atom, Match, Rules, after, alon
 from elm.normalizers._date_words import CARDINAL, HOUR, MERIDIEM, OH, STEP, TWO_DIGITS, WEEKDAY, either, number
 
 BACKWARD = ("to", "till", "til", "before", "of")
-NAMED_HOURS = {"noon": 12, "midday": 12, "mid-day": 12, "mid day": 12, "midnight": 0, "mid night": 0}
+NAMED_HOURS = {"noon": 12, "noontime": 12, "midday": 12, "mid-day": 12, "mid day": 12, "midnight": 0, "mid night": 0}
 PORTIONS = {"half": 30, "quarter": 15, "qtr": 15, "three quarters": 45}
 DAY_WORD = rf"{WEEKDAY}|today|tomorrow|tonight|{words.ORDINAL}|{words.MONTH} \d\d?|\d\d? {words.MONTH}"
 OTHER_PARTS = dict.fromkeys(("am", "first thing", "first thing in the morning", "breakfast time"), "morning")
@@ -87,7 +87,7 @@ def _cued_clock(match: Match, locale: str) -> Atom | None:
         return None
     if match[0][0] == "0" and match[0].endswith(("hrs", "hours")) or alone(match) and match[0][-1] in "ap":
         return found
-    if after(match, ANNOUNCED + "|for|by|around|about|from|to" * spoken + "|(?:alarm|reminder) for"):
+    if after(match, ANNOUNCED + "|for|by|around|about|from|to|it'?s" * spoken + "|(?:alarm|reminder) for"):
         is_dated = re.match("19|20|nineteen|twenty", match[0]) and not after(match, "at|@|(?:alarm|reminder) for")
         return None if is_dated and "." not in match[0] else found
     is_year = r"(?:19|20)\d\d" if after(match, f"{WEEKDAY}|today|tomorrow") else r"(?:1[5-9]|2[01])\d\d"

@@ -21,10 +21,10 @@ FOREIGN = (
     r"(?:ene|j[aä]n|gen|f[eé][bv]|m[aäÄ]r|maa|a[bpv]r|ma[iyg]|mei"
     r"|ju[nil]|giu|lug|ago|ao[uû]|aug|se[pt]|o[ckut]t|nov|d[eéi][cz])"
 )
-EDGES: dict[str, Edge] = {"early": "early", "late": "late", "rest": "rest", "remainder": "rest"}
+EDGES: dict[str, Edge] = {"early": "early", "late": "late", "rest": "rest", "remainder": "rest", "later": "rest"}
 EDGES |= dict.fromkeys(("start", "beginning", "first day", "1st day"), "start")
 EDGES |= dict.fromkeys(("end", "last day", "final day"), "end")
-EDGES |= dict.fromkeys(("mid", "middle", "midpoint"), "middle")
+EDGES |= dict.fromkeys(("mid", "middle", "midpoint"), "middle") | {"earlier": "so far"}
 EDGES |= dict.fromkeys(("first half", "1st half"), "first half")
 EDGES |= dict.fromkeys(("second half", "2nd half", "last half", "latter half"), "second half")
 FROM_LAST = {"last": -1, "final": -1, "penultimate": -2, "next to last": -2}
@@ -74,9 +74,8 @@ def _named(match: Match, locale: str) -> Atom | None:
         return None
     doubtful = day in (*words.FIRSTS[:2], "one") or day in CARDINALS and match["m"] in ORDINARY
     weak = doubtful and " of " not in match[0] and not uncounted(match)
-    return _calendar(
-        match, words.year(year.strip()) if year else None, words.MONTH_NUMBERS[match["m"]], number(day), weak=weak
-    )
+    month = words.MONTH_NUMBERS[match["m"]]
+    return _calendar(match, words.year(year.strip()) if year else None, month, number(day), weak=weak)
 
 
 def _written(match: Match, locale: str) -> Atom | None:
@@ -215,12 +214,10 @@ _BEYOND = (
     rf"|just (?:gone|passed|past)|(?:last|next|gone){_ENDS}))?"
 )
 _PERIOD = rf"(?:{MONTH}|q[1-4]|\d{{4}}|\d*0'?s|{YEAR}|(?:the|{STEP}) (?:month|quarter|year))\b"
+_SECONDS = r"(?::\d\d(?:\.\d{1,9})?)?"
 _YEAR_ENDS = rf"(?![ -](?:{CARDINAL}|oh|{MERIDIEM}|o'? ?clock)\b)"
 DIGIT_RULES: Rules = (
-    (
-        r"\d{4}-\d\d-\d\d(?:t\d\d:\d\d| \d\d:\d\d(?=:\d\d[.z+]))(?::\d\d(?:\.\d{1,9})?)?(?:z|[+-]\d\d:?\d\d)?",
-        _timestamp,
-    ),
+    (rf"\d{{4}}-\d\d-\d\d(?:t\d\d:\d\d| \d\d:\d\d(?=:\d\d[.z+])){_SECONDS}(?:z|[+-]\d\d:?\d\d)?", _timestamp),
     (r"\d{4}-w\d\d-\d", _iso_week_day),
     (r"\d{8}t\d{4}(?:\d\d)?z?|\d{4}-\d\d-\d\dt\d\d", _timestamp),
     (r"(?P<y>\d{4})(?P<gap>[-/._])(?P<m>\d\d?)(?P=gap)(?P<d>\d\d?)(?!\.\d)", _year_first),
@@ -271,5 +268,6 @@ WORD_RULES: Rules = (
     (r"(?P<unit>week|fortnight|month|quarter|year) (?P<way>commencing|beginning|starting|ending|ended)", _bounded),
     (r"(?P<kind>[qh])(?P<n>[1-4])(?:[-/'](?P<y>\d{4}|\d\d))?", _quarter),
     (rf"(?P<edge>early|mid|late)(?=(?: in)?[ -](?:{_PERIOD}|{STEP} week\b))", _edge),
+    (r"(?P<edge>earlier|later)(?= this (?:week|month|quarter|year)\b)", _edge),
     (rf"'\d\d|{YEAR}", _lone_year),
 )

@@ -34,7 +34,8 @@ def _before(pattern: str) -> re.Pattern[str]:
 # What the phrase must be, and the words that then make it mean something else.
 BEFORE = (
     ("any", _before(rf"{COUNT} (?:\w+ )?(?:{UNIT}|{WEEKDAY}s?|{PART}|bit|while){RELATED.pattern}")),
-    ("day", _before(rf"(?:few|several) {UNIT} from ")),
+    ("day", _before(rf"(?:few|several) {UNIT} from |{NUMBER} (?:weekend|{WEEKDAY})s from ")),
+    ("now", _before(rf"{COUNT} (?:\w+ )?\w+ from ")),
     (
         "weekday",
         _before(rf"(?:{ORDINAL}|next|holy|whit|advent|remembrance|super(?: bowl)?|small business|bank holiday) "),
@@ -94,6 +95,7 @@ def whole_extent(folded: str, start: int, end: int, when: When, limits: tuple[in
     kinds = {
         "any": not when.length,
         "day": when.names_day,
+        "now": said == "now" and not folded.startswith((" to ", " until ", " till ", " on"), end),
         "weekday": bool(re.match(WEEKDAY, said)) and not when.day,
         "the weekday": folded.endswith("the ", 0, start) and bool(re.fullmatch(rf"{WEEKDAY}|weekend", said)),
         "period": when.names_day and not (when.day or when.holiday or when.unit == "day" or when.weekday is not None),

@@ -16,7 +16,7 @@ DIRECTIONS |= dict.fromkeys(("ago", "back", "earlier", "sooner", "before", "prio
 DIRECTIONS |= dict.fromkeys(("earlier than", "sooner than", "ahead of", "in advance of", "shy of", "short of"), -1)
 DIRECTIONS |= {"from": 1, "past": 1, "on from": 1}
 FROM_NOW = ("ago", "back", "from now", "from today", "hence")
-OPENING = re.compile(rf"(?:(?P<step>{STEP}|first|final) )?")
+OPENING = re.compile(rf"(?:(?P<step>{STEP}|following|first|final) )?")
 # Reading quantities costs more than matching a pattern, so it waits for something like a unit.
 HAS_UNIT = re.compile(
     r"[ -]?[smhdw](?![a-z])|(?: of an?| an?|[ -][a-z]{2,14})?[ -]?"

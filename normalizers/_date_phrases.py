@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import time
+from itertools import starmap
 
 from elm.normalizers import _date_words as words
 from elm.normalizers._calendar import When
@@ -12,13 +13,16 @@ from elm.normalizers._date_joins import GLUE, YEAR_GLUE, facts, join
 from elm.normalizers._date_scan import find_atoms
 from elm.normalizers._date_spelling import respell
 
-RANGE = re.compile(r" ?(?:-{1,2}|~|->) ?|,? (?:up )?(?:to|until|till?|'til|through|thru)(?: the)? ")
+RANGE = re.compile(
+    r" ?(?:-{1,2}|~|->) ?|,? (?:up )?(?:to|until|till?|'til|through|thru)(?: the)? |(?<=[-:]\d\d)/|(?<=\dz)/"
+)
 LIST = re.compile(r",? (?:and|or|&)(?: the)? |, ?")
 HOUR_CUE = (
     r"at|@|by|around|until|till?|before|after|from|since|between|make (?:it|that)|try|say|about|meant?|no,?"
     r"|(?:alarms?|reminder|meeting|call|appointment|schedule|scheduled|set|it|one) for"
     r"|(?:move|push|change|reschedule|shift|switch) .{0,25}to"
 )
+DAY_CUE = r"^|on|the|\d\d?(?: to| and| until| till)?"
 MOVED = r"(?:move|push|change|reschedule|shift|switch) .{0,25}from"
 HEADCOUNT = r"(?:table|party|room|seats?|tickets?|reservation|booking|dinner|lunch|enough|serves?) for"
 
@@ -51,19 +55,12 @@ def find_dates(text: str, locale: str = "en_US") -> list[DatePhrase]:
             groups.pop()
             phrase = DatePhrase(last.start, atom.end, both, last.parts + phrase.parts)
             weak = weak and doubtful and not _is_sure(both)
-        if (
-            atom.when.clock is not None
-            and (named := words.ZONE.match(folded, atom.end))
-            and (zone := words.zone(named))
-        ):
+        named = words.ZONE.match(folded, atom.end) if atom.when.clock else None
+        if named and (zone := words.zone(named)):
             phrase = replace(phrase, end=named.end(), when=replace(phrase.when, zone=zone))
         groups.append((phrase, weak))
-    return [
-        DatePhrase(
-            *respelled.original(p.start, p.end), p.when, tuple(respelled.original(*x) for x in p.parts), p.closes
-        )
-        for p in _whole(folded, _link(folded, groups))
-    ]
+    phrases, original = _whole(folded, _link(folded, groups)), respelled.original
+    return [DatePhrase(*original(p.start, p.end), p.when, tuple(starmap(original, p.parts)), p.closes) for p in phrases]
 
 
 def _is_sure(when: When) -> bool:
@@ -84,10 +81,8 @@ def _whole(folded: str, phrases: list[DatePhrase]) -> list[DatePhrase]:
         while found and _runs_on(folded[found[-1].end : start], found[-1].when, phrase.when, unclear):
             start, unclear = found.pop().start, True
         if unclear:
-            phrase = DatePhrase(
-                start, end, replace(phrase.when, unclear=True), ((start, end),), phrase.closes and bool(found)
-            )
-        found.append(phrase)
+            phrase = DatePhrase(start, end, replace(phrase.when, unclear=True), ((start, end),), phrase.closes)
+        found.append(phrase if found else replace(phrase, closes=False))
     return found
 
 
@@ -123,7 +118,7 @@ def _read_numbers(folded: str, atoms: list[Atom]) -> list[Atom]:
                 dated = dated or any(a.when.has_day and _gap(GLUE, folded, after, a) for a in atoms[i + 2 : i + 3])
                 if dated or follows(folded, atom.start, "from|at|hours|work|make it"):
                     atoms[i] = _hour(folded, atom)
-        elif after.when.unit == "month" and after.start == atom.end + 1 and follows(folded, atom.start, "^|on|the"):
+        elif after.when.unit == "month" and after.start == atom.end + 1 and follows(folded, atom.start, DAY_CUE):
             atoms[i] = replace(atom, when=When(day=atom.number), weak=False)
         elif after.when.part and _gap(GLUE, folded, atom, after):
             atoms[i] = _hour(folded, atom)
@@ -132,8 +127,9 @@ def _read_numbers(folded: str, atoms: list[Atom]) -> list[Atom]:
             continue
         before = atoms[i - 1] if i else Atom(0, 0, When())
         linked = _gap(RANGE, folded, before, atom) or _gap(LIST, folded, before, atom)
-        in_year = i + 1 < len(atoms) and atoms[i + 1].when.year and _gap(YEAR_GLUE, folded, atom, atoms[i + 1])
-        timed = i + 1 < len(atoms) and _gap(GLUE, folded, atom, atoms[i + 1]) and _is_time(atoms[i + 1].when)
+        after = atoms[i + 1] if i + 1 < len(atoms) else Atom(0, 0, When())
+        in_year = after.when.year and not after.when.month and _gap(YEAR_GLUE, folded, atom, after)
+        timed = _gap(GLUE, folded, atom, after) and _is_time(after.when)
         if _is_day_number(folded, before, atom, timed):
             atoms[i] = replace(atom, when=When(day=atom.number), weak=False)
             continue
@@ -164,9 +160,8 @@ def _day_beside(when: When, day: int, way: int) -> When:
 
 def _takes_hour(atom: Atom) -> bool:
     """Whether a number right after an atom is an hour, as in "sat 9", but not in "the first one"."""
-    return (
-        bool(atom.when.part) or atom.when.has_day and not (atom.when.months or atom.weak and atom.when.weekday is None)
-    )
+    is_day = atom.when.has_day and not (atom.when.months or atom.weak and atom.when.weekday is None)
+    return is_day or bool(atom.when.part)
 
 
 def _is_time(when: When) -> bool:
@@ -181,11 +176,8 @@ def _is_day_number(folded: str, before: Atom, atom: Atom, timed: bool) -> bool:
     if before.when.weekday is not None and gap in (" ", ", ", " the "):
         ranged = RANGE.match(folded, atom.end)
         return gap == " the " or not ranged and (timed or number > 12)
-    return (
-        folded[atom.start].isdigit()
-        and follows(folded, atom.start, "on the")
-        and not folded.startswith(" of ", atom.end)
-    )
+    is_cued = folded[atom.start].isdigit() and follows(folded, atom.start, "on the")
+    return is_cued and not folded.startswith(" of ", atom.end)
 
 
 def _stands_alone(folded: str, atom: Atom) -> bool:

@@ -21,7 +21,8 @@ OPENERS |= {word.removesuffix("s") for word in OPENERS}
 OPENERS -= {"and", "of", "over", "upon", "n", "dot"}
 OPENERS |= {"day", "fortnight", "q", "h", "oh", "o", "p", "noonish"} | {f"{hour}ish" for hour in words.ONES}
 ISH = re.compile(r"[ -]?ish\b")
-TOKEN = re.compile(rf"(?<![0-9a-z_$€£#])(?:(?<!\d[.:/])\d|(?<!\S)\.(?=\d)|[{VULGAR}]|[a-z]+|(?<= )'(?=\d\d\b(?!')))")
+DIGIT = rf"(?<!\d[.:/])\d|(?<=/)\d(?=\d{{3}}-\d\d-)|(?<!\S)\.(?=\d)|[{VULGAR}]"
+TOKEN = re.compile(rf"(?<![0-9a-z_$€£#])(?:{DIGIT}|[a-z]+|(?<= )'(?=\d\d\b(?!')))")
 
 
 @cache
@@ -47,9 +48,8 @@ def find_atoms(folded: str, locale: str) -> Iterator[Atom]:
 
 
 def _longest(folded: str, start: int, locale: str) -> Atom | None:
-    matches = [
-        (match, build) for rule, build in _rules(folded[start].isdigit()) if (match := rule.match(folded, start))
-    ]
+    rules = _rules(folded[start].isdigit())
+    matches = [(match, build) for rule, build in rules if (match := rule.match(folded, start))]
     length = read_length(folded, start)
     for match, build in sorted(matches, key=lambda pair: -pair[0].end()):
         if length and length.end > match.end():

@@ -10,7 +10,7 @@ from elm.normalizers._numerals import Number
 
 DIGIT = r"[1-9]|one|two|three|four|five|six|seven|eight|nine"
 MINUS = re.compile(
-    r"(?:(?<![\w)\]%°-])[-−–][$€£]?|(?<!\d )\b(?i:minus|negative|neg)(?: {1,4}|-)[$€£]?"
+    r"(?:(?<![\w)\]%°-])[-−–][$€£]?|(?<!\d )(?<!plus or )\b(?i:minus|negative|neg)(?: {1,4}|-)[$€£]?"
     r"|(?:(?<=\b(?:to|is|at|of) )|(?<== ))[-−] "  # Elsewhere, a dash that stands apart is a bullet or a pause.
     # In "5x^2 - 7x" the second coefficient is -7, while "10 - 7" has no negative number.
     r"|(?:(?<=[\d\s][xyzt])|(?<=^[xyzt])|(?<=[xyzt]\^\d)|(?<=[xyzt]\*\*\d)|(?<=[xyzt][²³])) ?[-−] ?)\Z"
@@ -21,7 +21,7 @@ UNREAD_BEFORE = re.compile(
 )
 UNREAD_AFTER = re.compile(
     r"[ -](?:something|(?<=-)some|and (?:a bit|something|change|umpteen))\b(?= *(?:[.,!?]|$|\w+s\b))"
-    r"|(?<=[a-z])[ -](?:ty\b|teen\b(?! [a-z]))|'?s of (?:thousands|millions)\b| ?‰| per mille\b"
+    r"|(?<=[a-z])[ -](?:ty\b|teen\b(?! [a-z]))|'?s of (?:thousands|millions)\b| ?‰| per mille\b|[百千万萬亿億]"
     r"|(?:kk|k\d\d+)\b|(?:(?<=[a-z]) (?:score|gross|eights)|(?<=ty) (?:to|for|fore|won|ate|tree))(?= *(?:[.!?]|$))"
     r"|(?<=[a-z]) score(?= and | years)",
     re.I,

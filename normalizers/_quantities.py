@@ -81,7 +81,7 @@ NOT_INCHES = re.compile(r" in (?!(?:and|by|x|or|to|tall|long|wide|high|deep|in|o
 FROM_ZERO = re.compile(
     r" (?:(?P<way>below|under|sub|above)[ -](?:zero|0(?![.,]?\d)|(?P<freezing>freezing))\b|below(?=[.,!?]|$))", re.I
 )
-UNREAD_REST = re.compile(r" and (?:a bit\b|(?:change|some(?:thing)?)(?= *(?:[.,!?]|$)))| of frost\b")
+UNREAD_REST = re.compile(r" and (?:a (?:bit|dime|nickel)\b|(?:change|some(?:thing)?)(?= *(?:[.,!?]|$)))| of frost\b")
 TAKEN_OFF = re.compile(r" (?:less|minus|short of|shy of) ")
 STANDS_APART = re.compile(r"(?:\bbetween|\d[\w ]{0,10},) \Z", re.I)
 CLAUSE_END = re.compile(r"[ \t]*(?:$|[.,;!?\n)]|(?:please|pls|thanks)\b)", re.I)

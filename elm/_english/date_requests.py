@@ -43,7 +43,10 @@ _HOURLESS = (
     r"|(?!any|some|what|which|the )[a-z]+ ?time)\b"
 )
 _AT = r"(?:at|around|by|towards?|before|after) (?:(?!in |for |with |and )[a-z]+[ -]){0,3}"
-UNREAD_TIME = re.compile(rf" (?:before|after) [a-z]|,? {_AT}{_HOURLESS}| [a-z]+-{_HOURLESS}| [a-z]{{3,}}time\b", re.I)
+UNREAD_TIME = re.compile(
+    rf"(?: \w+ (?:min|hour)\w*)? (?:before|after) [a-z]|,? {_AT}{_HOURLESS}| [a-z]+-{_HOURLESS}| [a-z]{{3,}}time\b",
+    re.I,
+)
 """A time of day that no clock gives, after its day."""
 UNREAD_TIME_BEFORE = re.compile(rf"\b{_AT}{_HOURLESS},? (?:on )?(?:the )?\Z")
 UNREAD_DAY = re.compile(

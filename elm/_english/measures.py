@@ -82,7 +82,8 @@ COUNTED = re.compile(
     rf"(?:{QUALIFIER.pattern}| )(?!(?:thanks|thx|pl[sz]|tmrw?|rn|hm+|units|points|plus|tops|yes|cheers|guys|folks|works|fits"
     r"|does|suffices|perhaps|always|was|this|his|its|sounds|seems|looks|feels"
     r"|\w+(?:ss|wards|stairs|doors|days|ings))\b)"
-    r"([a-z]{2,14}(?=[sz]\b)|[b-df-hj-np-tv-xz]{2,4}\b)[sz]?"
+    r"([a-z]{2,14}(?=[sz]\b)|[a-z]{2,6}(?:byte|met(?:er|re)|lit(?:er|re)|gram|watt|volt|second)\b|"
+    r"[b-df-hj-np-tv-xz]{2,4}\b)[sz]?"
 )
 COINS = re.compile(
     r" (Gs|large|bob|shilling|dime|nickel|benjamin|c-note|fiver|tenner|figure|(?:five|ten|[a-z]{3,5}tie)(?=s))s?\b"

@@ -223,6 +223,8 @@ def _settled(param: Param, quantity: Quantity, around: str) -> Quantity:
     is_firm = not (quantity.borrowed or quantity.letter or number.weak) and quantity.end - number.end > 2
     if is_firm and said and measures in DISTINCT - said - {"money"} and said <= DISTINCT | BIGGER:
         raise _Unclear(f"is no {measures}")
+    if is_firm and measures == SPEED and said == {"length*-1 time"}:
+        raise _Unclear("is a pace, and no speed")
     rivals = [unit for unit in units if unit[0][0] in SETTINGS and dimension(unit) == measures]
     if len(rivals) < 2 or wanted.unit in rivals:
         return quantity

@@ -11,7 +11,7 @@ from elm._conversation.model import Conversation, Span, per_conversation
 from elm._conversation.searched import searched
 from elm._english import date_requests as cues
 from elm._values.dates.shape import Role, spelled_layouts
-from elm.normalizers._calendar import Lean, When, days_of
+from elm.normalizers._calendar import Lean, Length, When, days_of
 from elm.normalizers._date_phrases import DatePhrase, find_dates
 
 NEIGHBOURS = 8
@@ -197,13 +197,17 @@ class Timeline:
         first = datetime.combine(days[0], time() if clock is None else clock, zone)
         last = datetime.combine(days[1], until, zone)
         if when.shift:
-            first, last = (
-                when.shift.after(first),
-                when.shift.after(last) + timedelta(bool(when.weekend and when.shift.hops)),
-            )
+            first, last = when.shift.after(first), self._shifted_end(place, when.shift, last)
         if when.edge == "end" and clock is None:
             first = last
         return Reading(first, last, clock is not None)
+
+    def _shifted_end(self, place: Place, shift: Length, last: datetime) -> datetime:
+        """The weekend after a day lasts two days, and "the week before" it lasts up to it."""
+        when = self.when(place)
+        if shift.days < -1 and not shift.hops and (when.day or when.holiday) and self.before(place, 4) == "the ":
+            return last - timedelta(1)
+        return shift.after(last) + timedelta(bool(when.weekend and shift.hops))
 
     def _opener(self, place: Place, role: Role) -> Place | None:
         """Return the phrase that an end must come after: "Dec 29, back Jan 3"."""
@@ -233,6 +237,8 @@ class Timeline:
         base = self.read(others[0], "", hint, depth - 1) if others else None
         if base is None and (others or not (when.length or when.shift and not ahead)):
             return None
+        if base and not base.timed and when.shift and when.shift.seconds % 86400:
+            return None  # "2 hours before sunset" does not count from midnight.
         moment = base.first if base else self.now
         if move := when.length or when.shift:
             moment = move.after(moment)
