@@ -22,7 +22,7 @@ HALF_OF_DAY = re.compile(
     r"|afternoon|evening|night|tonight|dinner|supper|lunch|drinks|table|movie|party|concert|bed|bedtime|asleep)\b"
 )
 LUNCH_WORDS = ("lunch", "table")
-ANCHORED = ("before", "after", "prior to", "preceding", " of", "than", "past")
+ANCHORED = ("before", "after", "prior to", "prior", "preceding", " of", "than", "past")
 """A shift that ends in one of these counts from something, and never from now."""
 OFFSET = re.compile(rf"\b(?:{'|'.join(ANCHORED)}|plus|minus)\b(?! at\b| an? )|\+", re.I)
 CHANGE = re.compile(
@@ -38,13 +38,13 @@ FILLER = re.compile(
 )
 """What a span may hold besides its phrases."""
 _HOURLESS = (
-    r"(?:sun(?:rise|set|down|up)|dusk|dawn|dark|daybreak|twilight|nightfall|light|close|closing|opening|kick-?off|hours?"
-    r"|breakfast|brunch|lunch|dinner|supper|noon|night|morning|afternoon|evening|o'? ?clock|half|quarter"
-    r"|(?!any|some|what|which|the )[a-z]+ ?time)\b"
+    r"(?:sun(?:rise|set|down|up)|dusk|dawn|dark|daybreak|twilight|nightfall|first light|close|closing|opening|kick-?off"
+    r"|breakfast|brunch|lunch|dinner|supper|noon|night|morning|afternoon|evening|o'? ?clock|(?:half|quarter) (?:past|to)"
+    r"|(?:rush|happy|wee) hours?|(?:tea|bed|home|nap) time|(?!any|some)[a-z]+time)\b"
 )
 _AT = r"(?:at|around|by|towards?|before|after) (?:(?!in |for |with |and )[a-z]+[ -]){0,3}"
 UNREAD_TIME = re.compile(
-    rf"(?: \w+ (?:min|hour)\w*)? (?:before|after) [a-z]|,? {_AT}{_HOURLESS}| [a-z]+-{_HOURLESS}| [a-z]{{3,}}time\b",
+    rf"(?: \w+ (?:min|hour)\w*)? (?:before|after) [a-z]|,? {_AT}{_HOURLESS}| [a-z]+-{_HOURLESS}| (?:tea|bed)time",
     re.I,
 )
 """A time of day that no clock gives, after its day."""

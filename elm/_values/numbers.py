@@ -178,15 +178,15 @@ def _unread_rest(param: Param, quantity: Quantity, said: str) -> str:
     if measures.startswith("length") and cues.MIL.search(said, quantity.start, end):
         return "could be millions or thousandths"
     qualifier = cues.QUALIFIER.match(said, end) if measures and quantity.number.form != "ordinal" else None
-    later = read_unit(said, qualifier.end())[1] if qualifier else ()
-    if qualifier and wanted.unit not in later and measures in map(dimension, later):
+    stop, later = read_unit(said, qualifier.end()) if qualifier else (0, ())
+    if qualifier and stop - qualifier.end() > 2 and wanted.unit not in later and measures in map(dimension, later):
         return f"is in a unit that {qualifier[0].strip()!r} may change"
     # A frequency counts anything: "50 cycles per second".
     is_measured = measures not in ("", "money", "temperature", "time*-1") and quantity.number.form != "ordinal"
     unit = (cues.COINS if wanted.has_cents else cues.COUNTED).match(said, end)
     if not (unit and (is_measured or wanted.has_cents) and PHRASE_END.match(said, unit.end())):
         return ""
-    word, own = unit[0].strip(), wanted.unit[0][0] if wanted.unit else ""
+    word, own = unit[0].split()[-1], wanted.unit[0][0] if wanted.unit else ""
     is_own = word.startswith(own[:6]) or re.match(".*".join(unit[1]), own)  # "kilogrammes", "mtrs"
     return "" if (own and is_own) or re.search(rf"\b{word[:5]}", known) else f"is in {word!r}, which is no known unit"
 
@@ -251,7 +251,7 @@ def _parts(conversation: Conversation, span: Span, text: str) -> list[Quantity]:
     """Return a span's quantities as the whole turn gives them, so that "5" in "5%" keeps its meaning."""
     parts = touched(conversation, span)
     if len(parts) == 1 and (span.start, span.end) in parts[0].number.pieces:
-        return [piece._replace(units=parts[0].units, borrowed=True) for piece in find_quantities(text)]
+        return [_placed(piece, span, parts[0].units) for piece in find_quantities(text)]
     if not parts and text.lower() in cues.BARE_UNITS:  # "a free hour"
         return find_quantities("a " + text)
     is_cut = any(part.number.core[0] < span.start or part.number.core[1] > span.end for part in parts)
@@ -263,6 +263,12 @@ def _parts(conversation: Conversation, span: Span, text: str) -> list[Quantity]:
     if len(parts) == 1 and text.startswith(("-", "−")) and parts[0].value > 0 and parts[0].start <= span.start + 2:
         return [parts[0]._replace(value=-parts[0].value)]
     return parts
+
+
+def _placed(piece: Quantity, span: Span, units: tuple[Unit, ...]) -> Quantity:
+    """Give a piece that was read on its own its place in the turn, and the unit of the whole."""
+    number = piece.number._replace(start=span.start, end=span.end, core=(span.start, span.end))
+    return piece._replace(start=span.start, end=span.end, number=number, units=units, borrowed=True)
 
 
 def _measured(wanted: Measure, quantity: Quantity, is_step: bool) -> tuple[Fraction, str] | None:
