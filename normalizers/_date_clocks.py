@@ -15,7 +15,7 @@ DAY_WORD = rf"{WEEKDAY}|today|tomorrow|tonight|{words.ORDINAL}|{words.MONTH} \d\
 OTHER_PARTS = dict.fromkeys(("am", "first thing", "first thing in the morning", "breakfast time"), "morning")
 OTHER_PARTS |= {"lunch": "lunchtime", "lunch time": "lunchtime", "pm": "afternoon"}
 OTHER_PARTS |= dict.fromkeys(("dinner time", "dinnertime", "eve"), "evening")
-OTHER_PARTS |= dict.fromkeys(("morn", "small hours", "early hours"), "morning") | {"arvo": "afternoon"}
+OTHER_PARTS |= dict.fromkeys(("morn", "forenoon", "small hours", "early hours"), "morning") | {"arvo": "afternoon"}
 ANNOUNCED = r"at|@|until|till?"
 
 
@@ -128,6 +128,7 @@ def _this_time(match: Match, locale: str) -> Atom:
 
 
 _MARK = rf"(?:[ -]?ish)?(?: o'? ?clock)? ?{MERIDIEM}"
+_WAY = "after|following|before|prior to|preceding"
 _NAMED = either(NAMED_HOURS)
 _SPOKEN = rf"(?P<h>{OH}|{CARDINAL}|\d\d?)[ -](?P<m>{TWO_DIGITS})"
 DIGIT_RULES: Rules = (
@@ -140,7 +141,7 @@ DIGIT_RULES: Rules = (
     (r"(?P<h>\d\d?) ?(?P<mark>h) ?(?P<m>[0-5]\d)", _hours_and_minutes),
     (r"(?:(?<=at )|(?<=@ ))(?P<h>\d\d?) (?P<m>[0-5]\d)", _cued_clock),
     (r"(?P<h>\d\d?)[. ](?P<m>[0-5]\d)(?= in the (?:morning|afternoon|evening))", _clock),
-    (r"(?P<h>\d\d?)\.(?P<m>[0-5]\d)", _cued_clock),
+    (r"(?P<h>\d\d?)\.(?P<m>[0-5]\d)(?P<mark> ?hrs)?", _cued_clock),
     (r"(?P<h>\d\d?)(?P<m>[0-5]\d)(?P<mark> ?(?:hrs|hours|h))?", _cued_clock),
     (r"(?P<h>\d\d?)(?P<mark>h|a|p)", _cued_clock),
     (r"\d\d?:\d(?:\d\d)?", _garbled),
@@ -159,15 +160,13 @@ COMMON_RULES: Rules = (
     (rf"{_SPOKEN}(?P<mark>{_MARK}|(?= in the (?:morning|afternoon|evening)| tonight| at night))", _clock),
     (rf"{_SPOKEN}", _cued_clock),
     (
-        rf"(?P<n>a|{HOUR}) (?P<unit>week|fortnight)s?(?: past(?= {WEEKDAY})|(?= (?:on|this) {WEEKDAY}| today| tomorrow))",
+        rf"(?P<n>a|{HOUR}) (?P<unit>week|fortnight)s?"
+        rf"(?: past(?= {WEEKDAY})|(?= (?:on|this|next) {WEEKDAY}| today| tomorrow))",
         _a_week_on,
     ),
 )
 WORD_RULES: Rules = (
-    (
-        r"(?P<unit>day|night|week|month|year) (?P<way>after|following|before|prior to|preceding)|(?<=the )eve of",
-        _one_unit,
-    ),
+    (rf"(?P<unit>day|night|week|month|year) (?P<way>{_WAY})|(?<=the )eve of", _one_unit),
     (r"week|fortnight", _day_week),
     (rf"(?P<h>{OH}|{CARDINAL}) (?P<mark>hundred(?: hours)?)", _cued_clock),
     (rf"(?P<n>half) (?P<h>{HOUR})(?P<mark>{_MARK})?", _uncounted_clock),

@@ -22,9 +22,10 @@ FOREIGN = (
     r"|ju[nil]|giu|lug|ago|ao[uû]|aug|se[pt]|o[ckut]t|nov|d[eéi][cz])"
 )
 EDGES: dict[str, Edge] = {"early": "early", "late": "late", "rest": "rest", "remainder": "rest", "later": "rest"}
+EDGES["earlier"] = "so far"
 EDGES |= dict.fromkeys(("start", "beginning", "first day", "1st day"), "start")
 EDGES |= dict.fromkeys(("end", "last day", "final day"), "end")
-EDGES |= dict.fromkeys(("mid", "middle", "midpoint"), "middle") | {"earlier": "so far"}
+EDGES |= dict.fromkeys(("mid", "middle", "midpoint"), "middle")
 EDGES |= dict.fromkeys(("first half", "1st half"), "first half")
 EDGES |= dict.fromkeys(("second half", "2nd half", "last half", "latter half"), "second half")
 FROM_LAST = {"last": -1, "final": -1, "penultimate": -2, "next to last": -2}
@@ -43,11 +44,8 @@ def _calendar(match: Match, year: int | None, month: int, day: int | None, *, we
 
 def _timestamp(match: Match, locale: str) -> Atom:
     moment = datetime.fromisoformat(match[0].upper())
-    return atom(match, When(moment.year, moment.month, moment.day, clock=moment.time(), zone=moment.tzinfo))
-
-
-def _iso_week_day(match: Match, locale: str) -> Atom:
-    return atom(match, When(*date.fromisoformat(match[0].upper()).timetuple()[:3]))
+    clock = None if "w" in match[0] else moment.time()
+    return atom(match, When(moment.year, moment.month, moment.day, clock=clock, zone=moment.tzinfo))
 
 
 def _year_first(match: Match, locale: str) -> Atom:
@@ -218,8 +216,7 @@ _SECONDS = r"(?::\d\d(?:\.\d{1,9})?)?"
 _YEAR_ENDS = rf"(?![ -](?:{CARDINAL}|oh|{MERIDIEM}|o'? ?clock)\b)"
 DIGIT_RULES: Rules = (
     (rf"\d{{4}}-\d\d-\d\d(?:t\d\d:\d\d| \d\d:\d\d(?=:\d\d[.z+])){_SECONDS}(?:z|[+-]\d\d:?\d\d)?", _timestamp),
-    (r"\d{4}-w\d\d-\d", _iso_week_day),
-    (r"\d{8}t\d{4}(?:\d\d)?z?|\d{4}-\d\d-\d\dt\d\d", _timestamp),
+    (r"\d{8}t\d{4}(?:\d\d)?z?|\d{4}-\d\d-\d\dt\d\d|\d{4}-w\d\d-\d", _timestamp),
     (r"(?P<y>\d{4})(?P<gap>[-/._])(?P<m>\d\d?)(?P=gap)(?P<d>\d\d?)(?!\.\d)", _year_first),
     (r"(?P<y>(?:19|20)\d\d)(?P<m>0[1-9]|1[0-2])(?P<d>[0-3]\d)", _year_first),
     (r"(?P<y>\d{4})[年년] ?(?P<m>\d\d?)[月월] ?(?P<d>\d\d?)(?:[日号일]|\b)", _year_first),

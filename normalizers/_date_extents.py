@@ -15,14 +15,15 @@ SPELLED = either([*CARDINALS, *ORDINALS, "hundred", "thousand", "oh"])
 NUMBER = rf"(?:\d+(?:st|nd|rd|th)?|{SPELLED})"
 UNIT = r"(?:minute|min|hour|day|weekday|night|week|weekend|fortnight|month|quarter|year)s?"
 PLACE = rf"(?:{ORDINAL}|\d+(?:st|nd|rd|th)|last|final)"
-PART = either(words.PARTS)
 SEASON = r"(?:spring|summer|autumn|fall|winter)"
 LAST = r"(?=[.,!?](?!\d)|$)"
 GAP = r"(?:,? |[-/.](?! ))"
 BRIDGE = rf"(?:{GAP}(?:{NUMBER}|of|the|at|on|in|past|{UNIT}|{MERIDIEM}))"
 """What may stand between a mistyped word and the rest of its phrase."""
-RELATION = r"(?:(?:on or )?(?:before|after)|prior to|preceding|following|ahead of|in advance of|into|than|(?:near|clos)est(?: to)?)"
-RELATED = re.compile(rf" (?:\w+ly |just |right |that (?:comes|is|falls) |\w+er )?{RELATION} (?:the )?")
+RELATION = (
+    r"(?:on or )?(?:before|after)|prior to|preceding|following|(?:ahead|advance|side) of|(?:near|clos)est(?: to)?"
+)
+RELATED = re.compile(rf" (?:\w+ly |just |right |in |either |that (?:comes|is|falls) )?(?:{RELATION}) (?:the )?")
 """What places one piece of time by another."""
 COUNT = rf"(?:the|an?|few|several|some|couple(?: of)?|(?<!how )many|{NUMBER})"
 
@@ -33,18 +34,16 @@ def _before(pattern: str) -> re.Pattern[str]:
 
 # What the phrase must be, and the words that then make it mean something else.
 BEFORE = (
-    ("any", _before(rf"{COUNT} (?:\w+ )?(?:{UNIT}|{WEEKDAY}s?|{PART}|bit|while){RELATED.pattern}")),
+    ("any", _before(rf"{COUNT} (?:\w+ )?{UNIT}{RELATED.pattern}")),
+    ("untimed", _before(rf"{COUNT} (?:\w+ )?(?:{WEEKDAY}s?|{either(words.PARTS)}|while){RELATED.pattern}")),
     ("day", _before(rf"(?:few|several) {UNIT} from |{NUMBER} (?:weekend|{WEEKDAY})s from ")),
-    ("now", _before(rf"{COUNT} (?:\w+ )?\w+ from ")),
-    (
-        "weekday",
-        _before(rf"(?:{ORDINAL}|next|holy|whit|advent|remembrance|super(?: bowl)?|small business|bank holiday) "),
-    ),
+    ("now", _before(rf"(?:few|several|couple(?: of)?|{NUMBER}) \w+s from ")),
+    ("weekday", _before(rf"(?:{ORDINAL}|next|holy|whit|advent|remembrance|super(?: bowl)?|business|bank holiday) ")),
     ("stepped", _before(r"(?:next|last) |(?:second|2nd|third|3rd)[ -]")),
     ("last", _before(r"(?:next|second|2nd|third|3rd)[ -](?:to|from)[ -](?:the )?")),
     ("holiday", _before(rf"(?:orthodox|jewish|persian|islamic|uk|{PLACE} (?:day|night) of|end of) ")),
     ("quarter", _before(r"(?:fy ?\d*|fiscal(?: year)?(?: \d+)?) ")),
-    ("period", _before(rf"(?:{PLACE} (?:\w+ )?(?:{UNIT}|part|{WEEKDAY})|half) (?:of|in) (?:the )?")),
+    ("period", _before(rf"(?:{PLACE} (?:\w+ )?(?:{UNIT}|part|third|{WEEKDAY})|half) (?:of|in) (?:the )?")),
     ("period", _before(rf"(?:\d+(?:st|nd|rd|th)|{SEASON}) (?:of )?|\d+[-/.]")),
     ("lone day", _before(rf"{ORDINAL} of the ")),
     ("spelled", _before(rf"(?:{either(words.TENS)}|hundred|thousand|oh|point)(?: and)?[ -]")),
@@ -56,12 +55,8 @@ BEFORE = (
 AFTER = (
     ("the weekday", re.compile(r" (?:before|after|prior to|following)\b(?! \d| all\b)")),
     ("day", re.compile(r" (?:after next|before last)\b(?! \w)| of (?:every|each) (?:other )?month\b")),
-    (
-        "day",
-        re.compile(
-            rf"(?: (?:plus|minus|\+|but) {NUMBER}|,? but the (?:next|one after)|, 1[0-4]\d\d){LAST}|(?:,? \d+)? ?b\.?c\.?e?{LAST}"
-        ),
-    ),
+    ("day", re.compile(rf"(?: (?:plus|minus|\+|but) {NUMBER}|,? but the (?:next|one after)){LAST}")),
+    ("day", re.compile(rf"(?:, 1[0-4]\d\d|(?:,? \d+)? ?b\.?c\.?e?){LAST}")),
     ("any", re.compile(r" ?(?:[ap]\.m\b\.?|pm\b)| and a (?:half|quarter|bit)\b")),
     ("clock", re.compile(rf" ?(?:[ap]n|[oqs]m){LAST}")),
     ("holiday", re.compile(r"(?:'s)? (?:eve|week)\b|(?<=s day) in (?:the uk|britain|england)\b")),
@@ -95,6 +90,7 @@ def whole_extent(folded: str, start: int, end: int, when: When, limits: tuple[in
     kinds = {
         "any": not when.length,
         "day": when.names_day,
+        "untimed": when.names_day and when.clock is None,
         "now": said == "now" and not folded.startswith((" to ", " until ", " till ", " on"), end),
         "weekday": bool(re.match(WEEKDAY, said)) and not when.day,
         "the weekday": folded.endswith("the ", 0, start) and bool(re.fullmatch(rf"{WEEKDAY}|weekend", said)),

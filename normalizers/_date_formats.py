@@ -77,9 +77,7 @@ def _day_layout(match: re.Match[str], day_first: bool) -> str:
         names = {"month": "MMMM" if " " in letters else "MM", "mon": "MMM", "day": "D" if " " in letters else "DD"}
         return re.sub(_PIECE, lambda m: (names | {"year": "YYYY"}).get(m[0], m[0].upper()), letters.lower())
     if match["iso"]:
-        return re.sub(
-            r"\d{4}(\D?)\d\d(?:(\D?)\d\d)?", lambda m: f"YYYY{m[1]}MM" + f"{m[1]}DD" * (m[2] is not None), match["iso"]
-        )
+        return re.sub(r"\d\d", "DD", re.sub(r"\d{4}(\D?)\d\d", r"YYYY\1MM", match["iso"]))
     if match["local"]:
         first, gap, second, _, _ = re.split(r"(\D)", match["local"])
         order = "DM" if int(first) > 12 or int(second) <= 12 and (day_first or gap == ".") else "MD"
@@ -103,14 +101,12 @@ def _time_layout(match: re.Match[str]) -> str:
     if 0 < len(match["fraction"] or "") <= 7:  # No clock here is finer than a microsecond.
         layout += ".SSSSSS" if len(match["fraction"]) > 4 else ".SSS"
     if meridiem:
-        layout += " " * meridiem.startswith(" ") + ("a" if meridiem.strip() in ("am", "pm") else "A")
-        return layout
+        return layout + " " * meridiem.startswith(" ") + ("a" if meridiem.strip() in ("am", "pm") else "A")
     if zone == "z":
         return layout + "[Z]"
     # Without a date, what looks like an offset is the end of a range: "09:00-17:00".
-    return layout + ("ZZ" if zone[-1:].isdigit() and ":" not in zone else "Z") * bool(
-        zone and (match["gap"] or match["second"])
-    )
+    has_offset = bool(zone and (match["gap"] or match["second"]))
+    return layout + ("ZZ" if zone[-1:].isdigit() and ":" not in zone else "Z") * has_offset
 
 
 def has_day(layout: str) -> bool:

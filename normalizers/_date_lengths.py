@@ -25,7 +25,7 @@ HAS_UNIT = re.compile(
 MILITARY = re.compile(r"0\d{3}\b")
 WORKING = re.compile(rf"[ -]{WORKDAY}\b")
 WAY = re.compile(rf"(?:'?s?'? time\b)?(?: (?P<way>{either(DIRECTIONS)})\b)?(?![\w])")
-OF_PERIOD = re.compile(rf" (?:of|in) (?:{MONTH}|\d{{4}}|(?:the|{STEP}) (?:month|quarter|year))\b")
+OF_PERIOD = re.compile(rf" (?:of|in) (?:{MONTH}|\d{{4}}|(?:the|{STEP}) (?:week|month|quarter|year))\b")
 # What the words before a length make of it: the sign of the shift, and whether it counts from an earlier mention.
 LEADS = (
     ("(?:in|within|after)(?: about| around| exactly| like| another)?", 1, None),

@@ -66,9 +66,8 @@ def find_dates(text: str, locale: str = "en_US") -> list[DatePhrase]:
 def _is_sure(when: When) -> bool:
     """Whether two doubtful atoms vouch for each other: "May 2024", "mid May", "the first Monday of the month"."""
     period = when.month or when.year or when.unit
-    return bool(
-        when.month and when.year or period and (when.edge or when.nth or when.week or when.unit or when.stretch)
-    )
+    part = when.edge or when.nth or when.week or when.unit or when.stretch
+    return bool(when.month and when.year or period and part)
 
 
 def _whole(folded: str, phrases: list[DatePhrase]) -> list[DatePhrase]:
@@ -88,13 +87,14 @@ def _whole(folded: str, phrases: list[DatePhrase]) -> list[DatePhrase]:
 
 def _runs_on(gap: str, before: When, after: When, unclear: bool) -> bool:
     """Whether two phrases are pieces of one that was not understood, as in "the weekend nearest to Easter"."""
-    # "Friday before 5pm" is a day and a limit, and "after May 3 before May 9" is two limits.
-    is_placed = after.has_day and not (before.day or before.year or before.clock) or before.length and after.clock
-    if is_placed and RELATED.fullmatch(gap):
-        return True
+    # In "Friday before 5pm" and "next week after Tuesday", the second phrase is only a limit.
+    is_unplaced = facts(before).keys() <= {"weekday", "unit", "part"} and after.has_day and after.clock is None
+    if before.length:
+        return not after.length and bool(RELATED.fullmatch(gap) or gap == " into ")
     is_open = before.shift and before.refers and not (before.names_day or before.clock) and gap == " the "
-    is_unread = (before.unclear or unclear) and (not gap or RUNS_ON.fullmatch(gap))
-    return not before.length and (gap in (" of ", " of the ") or bool(is_open or is_unread))
+    is_near = not gap or RUNS_ON.fullmatch(gap) or after.is_instant and gap == " from "
+    is_unread = (before.unclear or unclear) and is_near or is_unplaced and RELATED.fullmatch(gap)
+    return gap in (" of ", " of the ") or bool(is_open or is_unread)
 
 
 def _gap(pattern: re.Pattern[str], folded: str, left: Atom | DatePhrase, right: Atom | DatePhrase) -> bool:

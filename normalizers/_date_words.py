@@ -12,6 +12,7 @@ from elm.normalizers._calendar import MONTHS, MONTHS_IN, WEEKDAYS, Length, When
 from elm.normalizers._holidays import FIXED_DAYS, MOVING
 from elm.normalizers._number_words import CARDINALS, ORDINALS
 from elm.normalizers._numbers import find_numbers
+from elm.normalizers._units import CLOCK
 
 # Unlike `str.lower`, this keeps every offset.
 FOLD = str.maketrans(string.ascii_uppercase + "–—‑’\u00a0\u202f\t", string.ascii_lowercase + "---'   ")
@@ -49,8 +50,7 @@ FIXED = {word: When(unit="day", step=step) for word, step in DAYS_AHEAD.items()}
     **dict.fromkeys(("next morning", "following morning"), When(shift=Length(days=1), refers=True, part="morning")),
     "previous day": When(shift=Length(days=-1), refers=True),
     "following week": When(shift=Length(days=7), refers=True),
-    "last night": When(unit="day", step=-1, part="night"),
-    "last evening": When(unit="day", step=-1, part="evening"),
+    **{f"last {part}": When(unit="day", step=-1, part=part) for part in ("evening", "night")},
     "night before last": When(unit="day", step=-2, part="night"),
     "overmorrow": When(unit="day", step=2),
     "weekend": When(unit="weekend"),
@@ -66,7 +66,7 @@ FIXED = {word: When(unit="day", step=step) for word, step in DAYS_AHEAD.items()}
     },
 }
 HOLIDAYS = {name: day for names, day in FIXED_DAYS.items() for name in names.split("|")}
-UNITS = {name: Length(seconds=n) for name, n in {"millisecond": 0.001, "second": 1, "minute": 60, "hour": 3600}.items()}
+UNITS = {name: Length(seconds=CLOCK[name] / 1000) for name in ("millisecond", "second", "minute", "hour")}
 UNITS |= {"day": Length(days=1), "night": Length(days=1), "week": Length(days=7), "fortnight": Length(days=14)}
 UNITS |= {name: Length(months=n) for name, n in (MONTHS_IN | {"ten_years": 120, "century": 1200}).items()}
 UNITS |= {"workday": Length(hops=1, weekdays=(0, 1, 2, 3, 4))}
@@ -78,12 +78,14 @@ FIXED |= {
 WORKDAY = r"(?:business |working |work ?|week)days?"
 UNIT = r"(?:[smhdw]|(?:sec|second|min|minute|mn|hr|hour|day|night|wk|week|fortnight|mo|month|yr|year|decade)s?)"
 # People write EST all year round, so a region's abbreviations all mean its wall clock.
-REGIONS = """America/New_York et est edt eastern, America/Chicago ct cst cdt central, America/Denver mt mst mdt mountain,
+REGIONS = """
+America/New_York et est edt eastern, America/Chicago ct cst cdt central, America/Denver mt mst mdt mountain,
 America/Los_Angeles pt pst pdt pacific, America/Anchorage akst akdt, America/Sao_Paulo brt, Pacific/Honolulu hst,
 Europe/London bst uk, Europe/Paris cet cest, Europe/Athens eet eest, Europe/Moscow msk, Africa/Johannesburg sast,
 Asia/Kolkata ist india, Asia/Shanghai beijing china, Asia/Singapore sgt, Asia/Tokyo jst japan, Asia/Seoul kst,
 Asia/Hong_Kong hkt, Pacific/Auckland nzst nzdt, Australia/Perth awst, Australia/Adelaide acst acdt,
-Australia/Sydney aest aedt"""
+Australia/Sydney aest aedt
+"""
 ZONES = {word: zone for zone, *words in map(str.split, REGIONS.split(",")) for word in words}
 
 CARDINAL = rf"(?:{either(TENS)}(?:[ -]{either(ONES[:9])})?|{either(ONES)})"

@@ -133,7 +133,9 @@ class Phrases:
         if following.word in PADDING and self.after(following).kind in ("part", "scale"):  # "an extra half hour"
             return None
         if following.word in SHORT_SCALES and self.counts_nothing(following.end):  # "a grand"
-            return self._number(article, Reading(following, following.value, int(following.value)), "words")
+            return self._number(
+                article, self._cardinal(following, Fraction(1)) or Reading(article, Fraction(1)), "words"
+            )
         if following.kind == "scale" or following.word in ("couple", "pair", "trio", "single", "fiver", "tenner"):
             number = self.number(following)
             return number._replace(start=article.start) if number else None

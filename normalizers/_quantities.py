@@ -60,8 +60,8 @@ CURRENCY = re.compile(r"(?:(?:\b[A-Z]{1,2})?(?<!\d)[$€£₹]|\b(?:USD|EUR|GBP|
 LETTER = re.compile(r"( {0,3})(MM|mm|[kKmMbBGT])(?![\w/^²³'’&]|[-.]\w)")
 GAP = re.compile(
     r"(?:[ -](?:more|extra|additional|full|whole|good|business|working|calendar|US"
-    r"|odd|or so|level|heap(?:ed|ing)|statute)\b| [A-Z][A-Za-z]+(?: [A-Z][a-z]+)?(?= (?:dollar|peso|rupee|franc|cent)s?\b)|"
-    r"-?ish\b|\+(?= [a-z]))?"
+    r"|odd|or so|level|heap(?:ed|ing)|statute)\b"
+    r"| [A-Z][A-Za-z]+(?: [A-Z][a-z]+)?(?= (?:dollar|peso|rupee|franc|cent)s?\b)|-?ish\b|\+(?= [a-z]))?"
     rf"(?:{HESITATION}|-| \((?=[a-z]{{2,}}\))|[ \u00a0]{{0,4}})"
 )
 # Any other word may describe a length of time: "2 solid hours", "3 consecutive weeks".
@@ -216,7 +216,9 @@ def _paired(text: str, previous: Quantity, quantity: Quantity) -> list[Quantity]
     is_taken_off = previous.units and TAKEN_OFF.fullmatch(text, previous.end, quantity.number.core[0])
     if is_taken_off and quantity.units:
         is_doubtful = previous.units != quantity.units and dimension(previous.units[0]) == dimension(quantity.units[0])
-    elif is_taken_off and quantity.number.form == "share":
+    elif is_taken_off and (
+        quantity.number.form == "share" or PHRASE_END.match(text, quantity.end) and " of" in is_taken_off[0]
+    ):
         is_doubtful = True
     else:
         quantity = _continued(text, previous, quantity)

@@ -24,13 +24,13 @@ TABLE = {
     "hour hr h stunde stunden hora heure, day d night sleeps dias días jours, week wk w, fortnight, month mo mth, "
     "quarter, year yr y yo, ten_years decade, century centuries",
     "mass": "gram gramme g gm gr, kilogram kilo kg kgs, milligram mg, microgram mcg µg μg, pound lb lbs, ounce oz, "
-    "stone st, metric_ton metric_tonne tonne ton, short_ton, long_ton, carat, troy_ounce",
+    "stone st, metric_ton metric_tonne tonne ton, short_ton, long_ton imperial_ton, carat, troy_ounce",
     "length*2": "acre, hectare ha, square_foot sqft, square_meter sqm",
     "length*3": "liter litre l ltr lt, milliliter millilitre ml cc, centiliter cl, deciliter dl, microliter µl μl, "
     "gallon gal, quart qt, pint, cup, fluid_ounce floz fl_oz fluid_oz ounce oz, tablespoon tbsp tbs, "
     "teaspoon tsp, imperial_gallon uk_gallon, imperial_pint uk_pint",
     "length time*-1": "mile_per_hour mph, kilometer_per_hour kph kmh kmph, meter_per_second mps, knot kt kn",
-    "temperature": "degC celsius celcius centigrade c ℃, degF fahrenheit farenheit f ℉, kelvin K, degR rankine",
+    "temperature": "degC celsius celcius centigrade c ℃, degF fahrenheit farenheit fahr f ℉, kelvin K, degR rankine",
     "angle": "degree deg °, radian rad, arcminute arcmin, arcsecond arcsec",
     "time*-1": "hertz hz, kilohertz khz, megahertz mhz, gigahertz ghz",
     "energy": "joule j, kilojoule kj, megajoule MJ, kilocalorie kcal, watt_hour wh, kilowatt_hour kwh, "
@@ -53,8 +53,8 @@ TABLE = {
     "data time*-1": "kilobit_per_second kbps, megabit_per_second mbps, gigabit_per_second gbps",
     "money": "dollar usd buck euro eur pound gbp quid sterling cad aud nzd chf franc rupee inr peso yuan cny rmb "
     "rouble ruble krona kronor krone kroner zloty dirham riyal lira naira shekel baht ringgit reais rand $ € £, "
-    "cent eurocent pence penny pennies ¢ p paise paisa centavo centime kopeck kopek öre øre grosz groszy kobo rappen c, "
-    "yen jpy",
+    "cent eurocent pence penny pennies ¢ p paise paisa centavo centime kopeck kopek öre øre grosz groszy kobo rappen "
+    "kurus c, yen jpy",
     "ratio": "percent per_cent pct % ％ percentage_point, basis_point bps bp",
 }
 ROWS = [(dimension, unit.split()) for dimension, units in TABLE.items() for unit in units.split(", ")]
@@ -87,11 +87,11 @@ _PINT_LOCK = Lock()
 ATOM = re.compile(
     r"(?:(?P<before>sq(?:uare|\.)?|cubic|cu\.?)(?:[ -]|(?<=\.)))?"
     r"(?:(?:[°º]|deg(?:rees?|s|\.)?) ?(?:(?P<aside>\()|on the )?"
-    r"(?P<scale>cel[sc]ius|centigrade|fah?renheit|kelvin|[cfk])\b(?(aside)\)|(?: scale\b)?)"
+    r"(?P<scale>cel[sc]ius|centigrade|fah?renheit|fahr|kelvin|[cfk])\b(?(aside)\)|(?: scale\b)?)"
     r"|(?P<split>(?:kilo|milli|centi|mega|giga)[ -](?:gram|met(?:er|re)|lit(?:er|re)|byte)s?\b"
     r"|t(?:able|ea)[ -]spoons?\b|euro[ -]cents?\b|[mk]\.p\.h\b\.?)"
     r"|(?P<name>(?:fl\.? oz|fluid (?:oz|ounces?)|troy ounces?|light[ -]years?|nautical miles?"
-    r"|(?:metric|short|long) tons?|metric tonnes?|(?:imperial|uk) (?:gallon|pint)s?|basis points?|per cent"
+    r"|(?:metric|short|long|imperial) tons?|metric tonnes?|(?:imperial|uk) (?:gallon|pint)s?|basis points?|per cent"
     r"|(?:kilo|mega)?watt[ -]hours?|astronomical units?|electron volts?|percentage points?|[a-zµμΩÀ-ÿ]{1,20})"
     r"(?![a-zÀ-ÿ_])|''|[°℃℉%％$€£¢'\"′″’”]))"
     r"(?P<after>(?:\^|\*\*)[23]|[²³]|(?<=[mst])[23](?!\w)| squared| cubed)?",

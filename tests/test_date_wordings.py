@@ -375,6 +375,47 @@ def test_a_length_moves_a_day_or_a_time_by_all_of_itself():
         check(f"at [{said} minutes {way} noon]", CLOCK, f"{noon + timedelta(minutes=sign * count):%H:%M}")
 
 
+def test_any_counted_day_of_a_month_is_read_from_either_end():
+    rng, places = random.Random(4), {"first": 0, "2nd": 1, "third": 2, "last": -1, "second to last": -2}
+    for _ in range(12):
+        first, place = date(rng.randint(2020, 2040), rng.randint(1, 12), 1), rng.choice(list(places))
+        noun, weekdays = rng.choice([("day", range(7)), ("working day", range(5)), ("Thursday", [3])])
+        days = [first + timedelta(n) for n in range(31)]
+        days = [day for day in days if day.month == first.month and day.weekday() in weekdays]
+        check(f"on [the {place} {noun} of {first:%B %Y}]", DAY, str(days[places[place]]))
+
+
+@pytest.mark.parametrize("link", ["closest to", "nearest", "shortly after", "just ahead of", "either side of"])
+@pytest.mark.parametrize("piece", ["Thursday", "weekend", "3 days"])
+def test_a_day_that_unread_words_place_by_another_gives_neither(piece, link):
+    check(f"on the [{piece} {link} June 10]", DAY, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    table("""
+is tomorrow warmer than [today] | 2026-03-04 00:00
+a slot next week after [May 5] | 2026-05-05 00:00
+how many days before [Christmas] | 2026-12-25 00:00
+[tomorrow] at Sunset Plaza | 2026-03-05 00:00
+I return in [May] | 2026-05-01 00:00
+the forecast from [now] | 2026-03-04 10:00
+"""),
+)
+def test_ordinary_neighbours_leave_a_phrase_its_value(text, expected):
+    assert read(text, LOCAL) == expected
+
+
+def test_a_day_that_no_calendar_gives_leaves_the_period():
+    assert read("the hottest day of [2025]", DAY) is None
+    assert read("the hottest day of [2025]", DAY, "end_date") == "2025-12-31"
+
+
+def test_a_period_named_by_its_last_day_is_that_day_where_one_is_wanted():
+    found = [read("the [quarter ending June 30]", DAY, name) for name in ("start", "end", "as_of")]
+    assert found == ["2026-04-01", "2026-06-30", "2026-06-30"]
+
+
 def test_a_time_that_no_clock_gives_leaves_the_day():
     assert read("[tomorrow] at sunset", DAY) == "2026-03-05"
     assert read("[tomorrow] at sunset", LOCAL) is None

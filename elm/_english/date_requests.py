@@ -38,19 +38,21 @@ FILLER = re.compile(
 )
 """What a span may hold besides its phrases."""
 _HOURLESS = (
-    r"(?:sun(?:rise|set|down|up)|dusk|dawn|dark|daybreak|twilight|nightfall|first light|close|closing|opening|kick-?off"
-    r"|breakfast|brunch|lunch|dinner|supper|noon|night|morning|afternoon|evening|o'? ?clock|(?:half|quarter) (?:past|to)"
-    r"|(?:rush|happy|wee) hours?|(?:tea|bed|home|nap) time|(?!any|some)[a-z]+time)\b"
+    r"(?-i:sun(?:rise|set|down|up)|dusk|dawn|daybreak|twilight|nightfall|first light|clos(?:e|ing)|opening|kick-?off"
+    r"|breakfast|brunch|lunch|dinner|supper|dark|night|morning|afternoon|evening|o'? ?clock|(?:rush|happy|wee) hours?"
+    r"|(?:half|quarter) (?:past|to)|(?:tea|bed|home|nap) time|(?!any|some)[a-z]+time)\b"
 )
+"""With a capital, these are names: "at Sunset Plaza"."""
 _AT = r"(?:at|around|by|towards?|before|after) (?:(?!in |for |with |and )[a-z]+[ -]){0,3}"
 UNREAD_TIME = re.compile(
     rf"(?: \w+ (?:min|hour)\w*)? (?:before|after) [a-z]|,? {_AT}{_HOURLESS}| [a-z]+-{_HOURLESS}| (?:tea|bed)time",
     re.I,
 )
 """A time of day that no clock gives, after its day."""
-UNREAD_TIME_BEFORE = re.compile(rf"\b{_AT}{_HOURLESS},? (?:on )?(?:the )?\Z")
+UNREAD_TIME_BEFORE = re.compile(rf"\b(?:{_AT}{_HOURLESS}|last thing),? (?:on )?(?:the )?\Z")
 UNREAD_DAY = re.compile(
-    r"(?:day|date|night|week|weekend|part|third|half|way|close|turn)s?(?: \d+)? (?:of|in|into|through) (?:the )?\Z"
+    r"\b(?:day|date|night|week|weekend|part|third|half|halfway|midway|close|turn)s?(?: \d+)?"
+    r" (?:of|in|into|through) (?:the )?\Z"
 )
 """What picks a day of a period in words that were not read: "the hottest day of", "halfway through"."""
 LIMIT = re.compile(r"\b(?:until|till?|by|before|after|end(?:s|ing)?|back|return\w*|out)(?: at| on)?(?: the)? \Z")

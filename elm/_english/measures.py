@@ -79,7 +79,8 @@ QUALIFIER = re.compile(
 )
 # A plural or an abbreviation is what its number counts: "5 leagues", "5 cwt". Those left out change no measure.
 COUNTED = re.compile(
-    rf"(?:{QUALIFIER.pattern}| )(?!(?:thanks|thx|pl[sz]|tmrw?|rn|hm+|units|points|plus|tops|yes|cheers|guys|folks|works|fits"
+    rf"(?:{QUALIFIER.pattern}| )"
+    r"(?!(?:thanks|thx|pl[sz]|tmrw?|rn|hm+|units|points|plus|tops|yes|cheers|guys|folks|works|fits"
     r"|does|suffices|perhaps|always|was|this|his|its|sounds|seems|looks|feels"
     r"|\w+(?:ss|wards|stairs|doors|days|ings))\b)"
     r"([a-z]{2,14}(?=[sz]\b)|[a-z]{2,6}(?:byte|met(?:er|re)|lit(?:er|re)|gram|watt|volt|second)\b|"

@@ -25,8 +25,9 @@ LONGEST_RACE = 50
 """A 10k is ten kilometres, but a car with 120k has done thousands."""
 PERCENT: Unit = (("percent", 1),)
 BASIS_POINT: Unit = (("basis_point", 1),)
+YEAR: Unit = (("year", 1),)
 # What a number is counted in where the schema names no unit.
-PLAIN_UNITS: dict[Unit, Unit] = {(("ten_years", 1),): (("year", 1),), (("century", 1),): (("year", 1),)}
+PLAIN_UNITS: dict[Unit, Unit] = {(("ten_years", 1),): YEAR, (("century", 1),): YEAR}
 CELSIUS: Unit = (("degC", 1),)
 # Sizes and frequencies often go by their prefix alone: "1.2G", "512m".
 PREFIXED = {"data": "byte", "time*-1": "hertz"}
@@ -164,7 +165,7 @@ def _unread_rest(param: Param, quantity: Quantity, said: str) -> str:
     measures, known = dimension(wanted.unit), f"{wanted.words} {param.tool_description}".lower()
     if measures == SPEED and (quantity.period or (quantity.units and cues.RECURS.match(said, end))):
         return "" if any(dimension(unit) == SPEED for unit in quantity.units) else "is part of a speed"
-    if cues.IS_YEAR.match(wanted.words) and cues.DECADE.match(said, quantity.number.end):
+    if (cues.IS_YEAR.match(wanted.words) or wanted.unit == YEAR) and cues.DECADE.match(said, quantity.number.end):
         return "" if cues.IS_START.search(wanted.words) else "is ten years"
     if measures == "temperature" and cues.DECADE.match(said, quantity.number.end):
         return "is ten degrees"
@@ -251,7 +252,7 @@ def _parts(conversation: Conversation, span: Span, text: str) -> list[Quantity]:
     """Return a span's quantities as the whole turn gives them, so that "5" in "5%" keeps its meaning."""
     parts = touched(conversation, span)
     if len(parts) == 1 and (span.start, span.end) in parts[0].number.pieces:
-        return [_placed(piece, span, parts[0].units) for piece in find_quantities(text)]
+        return [piece._replace(units=parts[0].units, borrowed=True) for piece in find_quantities(text)]
     if not parts and text.lower() in cues.BARE_UNITS:  # "a free hour"
         return find_quantities("a " + text)
     is_cut = any(part.number.core[0] < span.start or part.number.core[1] > span.end for part in parts)
@@ -263,12 +264,6 @@ def _parts(conversation: Conversation, span: Span, text: str) -> list[Quantity]:
     if len(parts) == 1 and text.startswith(("-", "−")) and parts[0].value > 0 and parts[0].start <= span.start + 2:
         return [parts[0]._replace(value=-parts[0].value)]
     return parts
-
-
-def _placed(piece: Quantity, span: Span, units: tuple[Unit, ...]) -> Quantity:
-    """Give a piece that was read on its own its place in the turn, and the unit of the whole."""
-    number = piece.number._replace(start=span.start, end=span.end, core=(span.start, span.end))
-    return piece._replace(start=span.start, end=span.end, number=number, units=units, borrowed=True)
 
 
 def _measured(wanted: Measure, quantity: Quantity, is_step: bool) -> tuple[Fraction, str] | None:

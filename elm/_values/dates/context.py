@@ -287,16 +287,14 @@ class Timeline:
             late = found.timed and found.first.hour >= 18 or self.when(other).part == "night"
             follows = other.turn == place.turn and other.index < place.index and not self.is_change(place)
             if late and follows and clock is not None and clock.hour < 12:
-                return day + timedelta(self.when(other).clock is not None or clock.hour < 5 or self._slept(place))
+                # An evening time may come between "last night" and this morning one.
+                has_slept = self.when(other).clock or self.when(Place(place.turn, place.index - 1)).clock
+                return day + timedelta(bool(has_slept) or clock.hour < 5)
             return day
         now = self.now.astimezone(self.when(place).zone or self.now.tzinfo)
         if clock is None:
             return now.date()
         return now.date() - timedelta(clock > now.time()) if past else now.date() + timedelta(clock < now.time())
-
-    def _slept(self, place: Place) -> bool:
-        """Whether an evening time comes between "last night" and this morning one."""
-        return place.index > 0 and self.when(Place(place.turn, place.index - 1)).clock is not None
 
     def _borrowed_time(self, place: Place, role: Role, depth: int) -> time | None:
         """Return a time that stands apart from its day: "on Friday, say 3pm", or "make it Friday" after "at 3pm"."""

@@ -9,7 +9,7 @@ from elm._conversation.model import Conversation, Span
 from elm._english import date_requests as cues
 from elm._tools.model import Param
 from elm._values.dates.context import END_OF_DAY, Place, Reading, Timeline, timeline
-from elm._values.dates.shape import DATE, LOCAL, Shape, choose_layout, shape_of
+from elm._values.dates.shape import DATE, LOCAL, Role, Shape, choose_layout, shape_of
 from elm._values.value import Value
 from elm.normalizers._calendar import When
 from elm.normalizers._date_formats import has_day, has_time, write_moment
@@ -120,7 +120,8 @@ def _convert(shape: Shape, line: Timeline, places: list[Place], span: Span) -> s
     if len(places) == 1 and line.when(places[0]) in shape.offered:
         return shape.offered[line.when(places[0])]
     if shape.joiner:
-        first, last = (_write(shape, line, _choose(line, places, role), role) for role in ("start", "end"))
+        first = _write(shape, line, _choose(line, places, "start"), "start")
+        last = _write(shape, line, _choose(line, places, "end"), "end")
         return first and last and first + shape.joiner + last
     place = _choose(line, places, shape.role)
     if not shape.stated and (TIMESTAMP.fullmatch(said) or not _is_absolute(shape, line, place)):
@@ -174,7 +175,7 @@ def _is_absolute(shape: Shape, line: Timeline, place: Place) -> bool:
     return bool(when.day and month and (when.year or line.stated_year(place)))
 
 
-def _write(shape: Shape, line: Timeline, place: Place, role: str) -> str | None:
+def _write(shape: Shape, line: Timeline, place: Place, role: Role) -> str | None:
     when = line.when(place)
     reading = line.read(place, role, shape.lean)
     if reading is None or when.length and role != "end":

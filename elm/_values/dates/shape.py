@@ -18,16 +18,8 @@ Role = Literal["start", "end", ""]
 
 DATE, TIME, LOCAL = "YYYY-MM-DD", "HH:mm", "YYYY-MM-DD[T]HH:mm:ss"
 FORMATS = {"date": DATE, "date-time": LOCAL + "Z", "datetime": LOCAL + "Z", "time": "HH:mm:ssZ"}
-USUAL: tuple[str, ...] = (
-    DATE,
-    TIME,
-    "HH:mm:ss",
-    LOCAL,
-    LOCAL + "Z",
-    LOCAL + "[Z]",
-    f"{DATE}[T]{TIME}",
-    f"{DATE} {TIME}",
-)
+USUAL: tuple[str, ...] = (DATE, TIME, "HH:mm:ss", LOCAL, LOCAL + "Z", LOCAL + "[Z]")
+USUAL += (f"{DATE}[T]{TIME}", f"{DATE} {TIME}")
 USUAL += (f"{DATE} HH:mm:ss", "MM/DD/YYYY", "DD.MM.YYYY", "DD-MM-YYYY", "YYYY/MM/DD", "YYYY-MM", "h:mm A", "YYYYMMDD")
 """Tried in turn against a schema's `pattern`."""
 SAMPLE = datetime(2024, 11, 10, 10, 30, tzinfo=UTC)
@@ -130,11 +122,7 @@ def spelled_layouts(text: str) -> tuple[str, ...]:
 def _shown(param: Param, day_first: bool) -> tuple[str, ...]:
     """Return the layouts of a parameter's examples and default, else the first that its pattern accepts."""
     examples = param.schema.get("examples")
-    given = [
-        *(examples if isinstance(examples, list) else ()),
-        param.schema.get("example"),
-        param.schema.get("default"),
-    ]
+    given = [*(examples if isinstance(examples, list) else ()), *map(param.schema.get, ("example", "default"))]
     text = "; ".join(value for value in (*given, param.description) if isinstance(value, str))
     layouts = tuple(find_layouts(text, day_first=day_first))
     if re.search(r"24[ -]?h", text, re.I) and not re.search(r"12[ -]?h", text, re.I):  # "19:00 for 7 PM"
