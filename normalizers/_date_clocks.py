@@ -5,24 +5,23 @@ from datetime import time
 
 from elm.normalizers import _date_words as words
 from elm.normalizers._calendar import Length, When
-from elm.normalizers._date_atoms import UNCLEAR, Atom, Match, Rules, after, alone, atom, uncounted
+from elm.normalizers._date_atoms import UNCLEAR, Atom, Match, Rules, after, alone, atom, before, uncounted
 from elm.normalizers._date_words import CARDINAL, HOUR, MERIDIEM, OH, STEP, TWO_DIGITS, WEEKDAY, either, number
 
 BACKWARD = ("to", "till", "til", "before", "of")
-NAMED_HOURS = {"noon": 12, "midday": 12, "mid-day": 12, "mid day": 12, "midnight": 0, "mid night": 0}
+NAMED_HOURS = {"noon": 12, "noontime": 12, "midday": 12, "mid-day": 12, "mid day": 12, "midnight": 0, "mid night": 0}
 PORTIONS = {"half": 30, "quarter": 15, "qtr": 15, "three quarters": 45}
 DAY_WORD = rf"{WEEKDAY}|today|tomorrow|tonight|{words.ORDINAL}|{words.MONTH} \d\d?|\d\d? {words.MONTH}"
 OTHER_PARTS = dict.fromkeys(("am", "first thing", "first thing in the morning", "breakfast time"), "morning")
 OTHER_PARTS |= {"lunch": "lunchtime", "lunch time": "lunchtime", "pm": "afternoon"}
 OTHER_PARTS |= dict.fromkeys(("dinner time", "dinnertime", "eve"), "evening")
-OTHER_PARTS |= dict.fromkeys(("morn", "small hours", "early hours"), "morning") | {"arvo": "afternoon"}
+OTHER_PARTS |= dict.fromkeys(("morn", "forenoon", "small hours", "early hours"), "morning") | {"arvo": "afternoon"}
 ANNOUNCED = r"at|@|until|till?"
 
 
 def _one_unit(match: Match, locale: str) -> Atom:
-    unit = words.UNITS[match["unit"]]
-    part = "night" if match["unit"] == "night" else None
-    return atom(match, When(shift=unit if match["way"] in ("after", "following") else -unit, refers=True, part=part))
+    shift = words.UNITS[match["unit"] or "day"] * (1 if match["way"] in ("after", "following") else -1)
+    return atom(match, When(shift=shift, refers=True, part="night" if match["unit"] == "night" else None))
 
 
 def _a_week_on(match: Match, locale: str) -> Atom | None:
@@ -76,7 +75,7 @@ def _around_hour(match: Match, locale: str) -> Atom | None:
         sure = cued or timed or said[0].isalpha() or alone(match) or after(match, rf"for|{WEEKDAY}|today|tomorrow")
     else:
         backwards = minutes > hour and re.match(r" ?a\.?m| in the morning", following)
-        sure = cued or bool(backwards) or said.isalpha() and match["h"].isalpha() or way == "after"
+        sure = cued or bool(backwards) or said.isalpha() and match["h"].isalpha() or way in ("after", "of")
     return _clock(match, locale) if sure and (way != "of" or cued or timed) else None
 
 
@@ -86,21 +85,17 @@ def _cued_clock(match: Match, locale: str) -> Atom | None:
     found = _clock(match, locale)
     if found.when.unclear or not uncounted(match):
         return None
-    if after(match, ANNOUNCED + "|for|by|around|about|from|to" * spoken + "|(?:alarm|reminder) for"):
+    if match[0][0] == "0" and match[0].endswith(("hrs", "hours")) or alone(match) and match[0][-1] in "ap":
+        return found
+    if after(match, ANNOUNCED + "|for|by|around|about|from|to|it'?s" * spoken + "|(?:alarm|reminder) for"):
         is_dated = re.match("19|20|nineteen|twenty", match[0]) and not after(match, "at|@|(?:alarm|reminder) for")
         return None if is_dated and "." not in match[0] else found
     is_year = r"(?:19|20)\d\d" if after(match, f"{WEEKDAY}|today|tomorrow") else r"(?:1[5-9]|2[01])\d\d"
     if re.fullmatch(is_year + r"|\d+ ?(?:[hap]|hrs|hours)|(?:nineteen|twenty)\b.*", match[0]):
         return None
-    if not (
-        spoken
-        or alone(match)
-        and match[0][0] == "0"
-        or after(match, DAY_WORD)
-        and match.string[match.start() - 1] == " "
-    ):
-        return None
-    return atom(match, found.when, weak=not alone(match))
+    is_beside_day = after(match, DAY_WORD) and match.string[match.start() - 1] == " "
+    is_likely = spoken or is_beside_day or alone(match) and match[0][0] == "0"
+    return atom(match, found.when, weak=not alone(match)) if is_likely else None
 
 
 def _hours_and_minutes(match: Match, locale: str) -> Atom | None:
@@ -122,11 +117,7 @@ def _garbled(match: Match, locale: str) -> Atom | None:
 
 def _part(match: Match, locale: str) -> Atom | None:
     said, cued = match["part"].replace(".", ""), after(match, "in the|at")
-    is_of_day = (
-        said != "lunch"
-        and after(match, f"{WEEKDAY}|today|tomorrow")
-        and not re.match(" i\\b", match.string[match.end() :][:3])
-    )
+    is_of_day = said != "lunch" and after(match, f"{WEEKDAY}|today|tomorrow") and not before(match, r" i\b")
     if said in ("am", "pm", "lunch", "eve") and not (cued or is_of_day):
         return None
     return atom(match, When(part=OTHER_PARTS.get(said, said)), weak=not cued)
@@ -137,6 +128,7 @@ def _this_time(match: Match, locale: str) -> Atom:
 
 
 _MARK = rf"(?:[ -]?ish)?(?: o'? ?clock)? ?{MERIDIEM}"
+_WAY = "after|following|before|prior to|preceding"
 _NAMED = either(NAMED_HOURS)
 _SPOKEN = rf"(?P<h>{OH}|{CARDINAL}|\d\d?)[ -](?P<m>{TWO_DIGITS})"
 DIGIT_RULES: Rules = (
@@ -149,7 +141,7 @@ DIGIT_RULES: Rules = (
     (r"(?P<h>\d\d?) ?(?P<mark>h) ?(?P<m>[0-5]\d)", _hours_and_minutes),
     (r"(?:(?<=at )|(?<=@ ))(?P<h>\d\d?) (?P<m>[0-5]\d)", _cued_clock),
     (r"(?P<h>\d\d?)[. ](?P<m>[0-5]\d)(?= in the (?:morning|afternoon|evening))", _clock),
-    (r"(?P<h>\d\d?)\.(?P<m>[0-5]\d)", _cued_clock),
+    (r"(?P<h>\d\d?)\.(?P<m>[0-5]\d)(?P<mark> ?hrs)?", _cued_clock),
     (r"(?P<h>\d\d?)(?P<m>[0-5]\d)(?P<mark> ?(?:hrs|hours|h))?", _cued_clock),
     (r"(?P<h>\d\d?)(?P<mark>h|a|p)", _cued_clock),
     (r"\d\d?:\d(?:\d\d)?", _garbled),
@@ -168,15 +160,16 @@ COMMON_RULES: Rules = (
     (rf"{_SPOKEN}(?P<mark>{_MARK}|(?= in the (?:morning|afternoon|evening)| tonight| at night))", _clock),
     (rf"{_SPOKEN}", _cued_clock),
     (
-        rf"(?P<n>a|{HOUR}) (?P<unit>week|fortnight)s?(?: past(?= {WEEKDAY})|(?= on {WEEKDAY}| today| tomorrow))",
+        rf"(?P<n>a|{HOUR}) (?P<unit>week|fortnight)s?"
+        rf"(?: past(?= {WEEKDAY})|(?= (?:on|this|next) {WEEKDAY}| today| tomorrow))",
         _a_week_on,
     ),
 )
 WORD_RULES: Rules = (
-    (r"(?P<unit>day|night|week|month|year) (?P<way>after|following|before|prior to)", _one_unit),
+    (rf"(?P<unit>day|night|week|month|year) (?P<way>{_WAY})|(?<=the )eve of", _one_unit),
     (r"week|fortnight", _day_week),
     (rf"(?P<h>{OH}|{CARDINAL}) (?P<mark>hundred(?: hours)?)", _cued_clock),
     (rf"(?P<n>half) (?P<h>{HOUR})(?P<mark>{_MARK})?", _uncounted_clock),
-    (rf"(?:(?:early|late) )?(?P<part>{either(words.PARTS)}|{either(OTHER_PARTS)}|[ap]\.m\b\.?)", _part),
+    (rf"(?:(?:early|late|mid)[ -]?)?(?P<part>{either(words.PARTS)}|{either(OTHER_PARTS)}|[ap]\.m\b\.?)", _part),
     (rf"this time(?= (?:tomorrow|yesterday|on {WEEKDAY}|{STEP} \w))", _this_time),
 )

@@ -133,8 +133,10 @@ class Phrases:
         if following.word in PADDING and self.after(following).kind in ("part", "scale"):  # "an extra half hour"
             return None
         if following.word in SHORT_SCALES and self.counts_nothing(following.end):  # "a grand"
-            return self._number(article, Reading(following, following.value, int(following.value)), "words")
-        if following.kind == "scale" or following.word in ("couple", "pair", "single", "fiver", "tenner"):
+            return self._number(
+                article, self._cardinal(following, Fraction(1)) or Reading(article, Fraction(1)), "words"
+            )
+        if following.kind == "scale" or following.word in ("couple", "pair", "trio", "single", "fiver", "tenner"):
             number = self.number(following)
             return number._replace(start=article.start) if number else None
         return Number(article.start, article.end, Fraction(1), (article.start, article.end), "words", weak=True)
@@ -305,7 +307,7 @@ class Phrases:
         count, term = first.value, self.after(first)
         if first.kind == "small" and count >= 20 and term.kind == "small" and 0 < term.value < 10:
             count, term = count + term.value, self.after(term)
-        if term.word == "over" and first.kind != "article":
+        if term.word in ("over", "upon") and first.kind != "article":
             below = self._cardinal(self.after(term))
             is_ratio = (
                 below

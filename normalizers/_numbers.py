@@ -10,7 +10,7 @@ from elm.normalizers._numerals import Number
 
 DIGIT = r"[1-9]|one|two|three|four|five|six|seven|eight|nine"
 MINUS = re.compile(
-    r"(?:(?<![\w)\]%°-])[-−–][$€£]?|(?<!\d )\b(?i:minus|negative|neg)(?: {1,4}|-)[$€£]?"
+    r"(?:(?<![\w)\]%°-])[-−–][$€£]?|(?<!\d )(?<!plus or )\b(?i:minus|negative|neg)(?: {1,4}|-)[$€£]?"
     r"|(?:(?<=\b(?:to|is|at|of) )|(?<== ))[-−] "  # Elsewhere, a dash that stands apart is a bullet or a pause.
     # In "5x^2 - 7x" the second coefficient is -7, while "10 - 7" has no negative number.
     r"|(?:(?<=[\d\s][xyzt])|(?<=^[xyzt])|(?<=[xyzt]\^\d)|(?<=[xyzt]\*\*\d)|(?<=[xyzt][²³])) ?[-−] ?)\Z"
@@ -21,7 +21,7 @@ UNREAD_BEFORE = re.compile(
 )
 UNREAD_AFTER = re.compile(
     r"[ -](?:something|(?<=-)some|and (?:a bit|something|change|umpteen))\b(?= *(?:[.,!?]|$|\w+s\b))"
-    r"|(?<=[a-z])[ -](?:ty\b|teen\b(?! [a-z]))|'?s of (?:thousands|millions)\b| ?‰| per mille\b"
+    r"|(?<=[a-z])[ -](?:ty\b|teen\b(?! [a-z]))|'?s of (?:thousands|millions)\b| ?‰| per mille\b|[百千万萬亿億]"
     r"|(?:kk|k\d\d+)\b|(?:(?<=[a-z]) (?:score|gross|eights)|(?<=ty) (?:to|for|fore|won|ate|tree))(?= *(?:[.!?]|$))"
     r"|(?<=[a-z]) score(?= and | years)",
     re.I,
@@ -39,7 +39,7 @@ FROM_THE_END = re.compile(r"[ -](?:to|from)[ -](?:the )?(?:last|end|bottom)\b", 
 BAKERS = re.compile(r"\b(?:an? )?baker['’]?s \Z", re.I)
 THOUSANDS = re.compile(r" ?k\b", re.I)
 LETTERS = re.compile("[A-Za-z]{3}")
-ZEROS = re.compile(r"00+\b(?![:./-]\d)")
+ZEROS = re.compile(r"00+(?:th)?\b(?![:./-]\d)")
 GLUE = re.compile(
     rf"(?:{HESITATION}(?=and))?(?P<link>(?:[ -]*(?:and|point|an?|oh|double|triple)\b)+)?"
     rf"(?:(?P<pause>{HESITATION})|[ \t]+|-)",
@@ -56,7 +56,10 @@ def find_numbers(text: str, *, decimal: str = ".") -> Iterator[Number]:
             first = found.pop()[0]
             core = first.core[0], number.end
             number, slip = Number(first.start, number.end, Fraction(0), core, "words", unclear=True), ""
-        if found and _is_linked(phrases, first := found[-1][0], number):
+        if found and _is_share_of(phrases, first := found[-1][0], number):
+            core, value = (found.pop()[0].core[0], number.end), first.value * number.value
+            number = Number(first.start, number.end, value, core, "words", pieces=(first[:2], number[:2]))
+        elif found and _is_linked(phrases, first := found[-1][0], number):
             core, pieces = (first.core[0], number.end), (*(first.pieces or [first[:2]]), number[:2])
             number = Number(found.pop()[0].start, number.end, Fraction(0), core, unclear=True, pieces=pieces)
         found.append((number, slip))
@@ -80,6 +83,15 @@ def _fragments(phrases: Phrases) -> Iterator[tuple[Number, str]]:
             yield Number(*token.span(), Fraction(0), token.span(), "words", unclear=True), slip
 
 
+def _is_share_of(phrases: Phrases, one: Number, other: Number) -> bool:
+    """Tell "half of 90" from "the first half of 2027" and "a third of 12 guests"."""
+    is_plain = other.form != "ordinal" and not (
+        other.weak or other.unclear or other.value == 1 or 1900 < other.value < 2100
+    )
+    is_joined = one.form == "share" and phrases.text[one.end : other.start] == " of "
+    return is_joined and is_plain and phrases.counts_nothing(other.end)
+
+
 def _is_linked(phrases: Phrases, one: Number, other: Number) -> bool:
     link = UNREAD_LINK.match(phrases.text, one.end)
     if not link or link.end() != other.start or (other.form == "ordinal" and "the" not in link[0]):
@@ -93,7 +105,9 @@ def _is_one_phrase(phrases: Phrases, one: Number, other: Number, slip: str) -> b
     if one.end == other.start and LETTERS.search(phrases.text, one.start, other.end) and not (slip or one.weak):
         return "words" in (one.form, other.form)  # "twenty1"
     glue = GLUE.fullmatch(phrases.text, one.end, other.start) if other.start - one.end < 20 else None
-    is_place = one.form == "ordinal" or (other.form == "ordinal" and other.scale == 1)  # Not "one two hundredth".
+    is_place = one.form == "ordinal" or (
+        other.form == "ordinal" and other.scale == 1 and other.value > 0
+    )  # Not "one two hundredth".
     if not glue or is_place or other.weak:
         return False
     if one.weak:

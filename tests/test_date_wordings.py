@@ -115,7 +115,6 @@ call Marcy on [Friday] | 2026-03-06
 [nxet Friday] | -
 [twnety second of May] | -
 [a few days before Christmas] | -
-[the last three days of March] | -
 [the 45th of March 2027] | -
 [the fifth Monday of April] | -
 [the second Sunday] | -
@@ -233,6 +232,7 @@ def test_locales(text, locale, expected):
 [the rest of the month] | 2026-03-04 00:00 | 2026-03-31 23:59
 for [3-10 July], 2 adults | 2026-07-03 00:00 | 2026-07-10 23:59
 [week 23] | 2026-06-01 00:00 | 2026-06-07 23:59
+[the last three days of March] | 2026-03-29 00:00 | 2026-03-31 23:59
 [the last week of September] | 2026-09-24 00:00 | 2026-09-30 23:59
 [the first weekend in May] | 2026-05-02 00:00 | 2026-05-03 23:59
 [the week after next] | 2026-03-16 00:00 | 2026-03-22 23:59
@@ -373,6 +373,47 @@ def test_a_length_moves_a_day_or_a_time_by_all_of_itself():
         day = rng.choice([f"{said} days {way} June 10", f"June 10 {operator} {said} days"])
         check(f"on [{day}]", DAY, f"{noon + timedelta(sign * count):%Y-%m-%d}")
         check(f"at [{said} minutes {way} noon]", CLOCK, f"{noon + timedelta(minutes=sign * count):%H:%M}")
+
+
+def test_any_counted_day_of_a_month_is_read_from_either_end():
+    rng, places = random.Random(4), {"first": 0, "2nd": 1, "third": 2, "last": -1, "second to last": -2}
+    for _ in range(12):
+        first, place = date(rng.randint(2020, 2040), rng.randint(1, 12), 1), rng.choice(list(places))
+        noun, weekdays = rng.choice([("day", range(7)), ("working day", range(5)), ("Thursday", [3])])
+        days = [first + timedelta(n) for n in range(31)]
+        days = [day for day in days if day.month == first.month and day.weekday() in weekdays]
+        check(f"on [the {place} {noun} of {first:%B %Y}]", DAY, str(days[places[place]]))
+
+
+@pytest.mark.parametrize("link", ["closest to", "nearest", "shortly after", "just ahead of", "either side of"])
+@pytest.mark.parametrize("piece", ["Thursday", "weekend", "3 days"])
+def test_a_day_that_unread_words_place_by_another_gives_neither(piece, link):
+    check(f"on the [{piece} {link} June 10]", DAY, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    table("""
+is tomorrow warmer than [today] | 2026-03-04 00:00
+a slot next week after [May 5] | 2026-05-05 00:00
+how many days before [Christmas] | 2026-12-25 00:00
+[tomorrow] at Sunset Plaza | 2026-03-05 00:00
+I return in [May] | 2026-05-01 00:00
+the forecast from [now] | 2026-03-04 10:00
+"""),
+)
+def test_ordinary_neighbours_leave_a_phrase_its_value(text, expected):
+    assert read(text, LOCAL) == expected
+
+
+def test_a_day_that_no_calendar_gives_leaves_the_period():
+    assert read("the hottest day of [2025]", DAY) is None
+    assert read("the hottest day of [2025]", DAY, "end_date") == "2025-12-31"
+
+
+def test_a_period_named_by_its_last_day_is_that_day_where_one_is_wanted():
+    found = [read("the [quarter ending June 30]", DAY, name) for name in ("start", "end", "as_of")]
+    assert found == ["2026-04-01", "2026-06-30", "2026-06-30"]
 
 
 def test_a_time_that_no_clock_gives_leaves_the_day():

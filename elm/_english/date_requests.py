@@ -22,9 +22,9 @@ HALF_OF_DAY = re.compile(
     r"|afternoon|evening|night|tonight|dinner|supper|lunch|drinks|table|movie|party|concert|bed|bedtime|asleep)\b"
 )
 LUNCH_WORDS = ("lunch", "table")
-OFFSET = re.compile(r"\b(?:before|after|prior to|ahead of|shy of|short of|past|plus|minus)\b(?! at\b)|\+", re.I)
-ANCHORED = ("before", "after", "prior to", "ahead of", "shy of", "short of", "past")
+ANCHORED = ("before", "after", "prior to", "prior", "preceding", " of", "than", "past")
 """A shift that ends in one of these counts from something, and never from now."""
+OFFSET = re.compile(rf"\b(?:{'|'.join(ANCHORED)}|plus|minus)\b(?! at\b| an? )|\+", re.I)
 CHANGE = re.compile(
     r"\b(?:move|change|reschedule|push|shift|switch|postpone|instead|actually|make (?:it|that)|meant?)\b"
 )
@@ -37,10 +37,22 @@ FILLER = re.compile(
     re.I,
 )
 """What a span may hold besides its phrases."""
+_HOURLESS = (
+    r"(?-i:sun(?:rise|set|down|up)|dusk|dawn|daybreak|twilight|nightfall|first light|clos(?:e|ing)|opening|kick-?off"
+    r"|breakfast|brunch|lunch|dinner|supper|dark|night|morning|afternoon|evening|o'? ?clock|(?:rush|happy|wee) hours?"
+    r"|(?:half|quarter) (?:past|to)|(?:tea|bed|home|nap) time|(?!any|some)[a-z]+time)\b"
+)
+"""With a capital, these are names: "at Sunset Plaza"."""
+_AT = r"(?:at|around|by|towards?|before|after) (?:(?!in |for |with |and )[a-z]+[ -]){0,3}"
 UNREAD_TIME = re.compile(
-    r" (?:before|after) [a-z]|,? (?:at|around|by) (?!any|some|what|which)(?:sun(?:rise|set|down|up)|dusk|dawn|daybreak"
-    r"|twilight|nightfall|close|closing|opening|kick-?off|(?:half|quarter) (?:past|to)|[a-z]+ ?time)\b",
+    rf"(?: \w+ (?:min|hour)\w*)? (?:before|after) [a-z]|,? {_AT}{_HOURLESS}| [a-z]+-{_HOURLESS}| (?:tea|bed)time",
     re.I,
 )
-"""A time of day that no clock gives."""
+"""A time of day that no clock gives, after its day."""
+UNREAD_TIME_BEFORE = re.compile(rf"\b(?:{_AT}{_HOURLESS}|last thing),? (?:on )?(?:the )?\Z")
+UNREAD_DAY = re.compile(
+    r"\b(?:day|date|night|week|weekend|part|third|half|halfway|midway|close|turn)s?(?: \d+)?"
+    r" (?:of|in|into|through) (?:the )?\Z"
+)
+"""What picks a day of a period in words that were not read: "the hottest day of", "halfway through"."""
 LIMIT = re.compile(r"\b(?:until|till?|by|before|after|end(?:s|ing)?|back|return\w*|out)(?: at| on)?(?: the)? \Z")

@@ -17,7 +17,7 @@ from elm._values.implied import Rule, find_implied, rules_for
 from elm._values.scan import decimal_mark, quantities, touched
 from elm._values.units import Measure, measure
 from elm._values.value import Value
-from elm.normalizers import LETTERS, Quantity, Unit, convert_unit, dimension, find_quantities, fold
+from elm.normalizers import LETTERS, Quantity, Unit, convert_unit, dimension, find_quantities, fold, read_unit
 from elm.normalizers._number_words import PHRASE_END
 
 MAX_LENGTH = 200
@@ -25,8 +25,9 @@ LONGEST_RACE = 50
 """A 10k is ten kilometres, but a car with 120k has done thousands."""
 PERCENT: Unit = (("percent", 1),)
 BASIS_POINT: Unit = (("basis_point", 1),)
+YEAR: Unit = (("year", 1),)
 # What a number is counted in where the schema names no unit.
-PLAIN_UNITS: dict[Unit, Unit] = {(("ten_years", 1),): (("year", 1),), (("century", 1),): (("year", 1),)}
+PLAIN_UNITS: dict[Unit, Unit] = {(("ten_years", 1),): YEAR, (("century", 1),): YEAR}
 CELSIUS: Unit = (("degC", 1),)
 # Sizes and frequencies often go by their prefix alone: "1.2G", "512m".
 PREFIXED = {"data": "byte", "time*-1": "hertz"}
@@ -164,7 +165,7 @@ def _unread_rest(param: Param, quantity: Quantity, said: str) -> str:
     measures, known = dimension(wanted.unit), f"{wanted.words} {param.tool_description}".lower()
     if measures == SPEED and (quantity.period or (quantity.units and cues.RECURS.match(said, end))):
         return "" if any(dimension(unit) == SPEED for unit in quantity.units) else "is part of a speed"
-    if cues.IS_YEAR.match(wanted.words) and cues.DECADE.match(said, quantity.number.end):
+    if (cues.IS_YEAR.match(wanted.words) or wanted.unit == YEAR) and cues.DECADE.match(said, quantity.number.end):
         return "" if cues.IS_START.search(wanted.words) else "is ten years"
     if measures == "temperature" and cues.DECADE.match(said, quantity.number.end):
         return "is ten degrees"
@@ -177,12 +178,16 @@ def _unread_rest(param: Param, quantity: Quantity, said: str) -> str:
         return "is on another scale"
     if measures.startswith("length") and cues.MIL.search(said, quantity.start, end):
         return "could be millions or thousandths"
+    qualifier = cues.QUALIFIER.match(said, end) if measures and quantity.number.form != "ordinal" else None
+    stop, later = read_unit(said, qualifier.end()) if qualifier else (0, ())
+    if qualifier and stop - qualifier.end() > 2 and wanted.unit not in later and measures in map(dimension, later):
+        return f"is in a unit that {qualifier[0].strip()!r} may change"
     # A frequency counts anything: "50 cycles per second".
     is_measured = measures not in ("", "money", "temperature", "time*-1") and quantity.number.form != "ordinal"
     unit = (cues.COINS if wanted.has_cents else cues.COUNTED).match(said, end)
     if not (unit and (is_measured or wanted.has_cents) and PHRASE_END.match(said, unit.end())):
         return ""
-    word, own = unit[0].strip(), wanted.unit[0][0] if wanted.unit else ""
+    word, own = unit[0].split()[-1], wanted.unit[0][0] if wanted.unit else ""
     is_own = word.startswith(own[:6]) or re.match(".*".join(unit[1]), own)  # "kilogrammes", "mtrs"
     return "" if (own and is_own) or re.search(rf"\b{word[:5]}", known) else f"is in {word!r}, which is no known unit"
 
@@ -219,6 +224,8 @@ def _settled(param: Param, quantity: Quantity, around: str) -> Quantity:
     is_firm = not (quantity.borrowed or quantity.letter or number.weak) and quantity.end - number.end > 2
     if is_firm and said and measures in DISTINCT - said - {"money"} and said <= DISTINCT | BIGGER:
         raise _Unclear(f"is no {measures}")
+    if is_firm and measures == SPEED and said == {"length*-1 time"}:
+        raise _Unclear("is a pace, and no speed")
     rivals = [unit for unit in units if unit[0][0] in SETTINGS and dimension(unit) == measures]
     if len(rivals) < 2 or wanted.unit in rivals:
         return quantity

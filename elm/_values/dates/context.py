@@ -11,7 +11,7 @@ from elm._conversation.model import Conversation, Span, per_conversation
 from elm._conversation.searched import searched
 from elm._english import date_requests as cues
 from elm._values.dates.shape import Role, spelled_layouts
-from elm.normalizers._calendar import Lean, When, days_of
+from elm.normalizers._calendar import Lean, Length, When, days_of
 from elm.normalizers._date_phrases import DatePhrase, find_dates
 
 NEIGHBOURS = 8
@@ -95,13 +95,8 @@ class Timeline:
         for place in self._spoken():
             when = self.when(place)
             said = self.turns[place.turn].text[max(0, self.phrase(place).start - 40) : self.phrase(place).start + 5]
-            if (
-                when.year
-                and when.month
-                and when.day
-                and not when.unclear
-                and (cues.TODAY_IS.search(said[:-5]) or said[-5:].lower() == "today")
-            ):
+            is_today = cues.TODAY_IS.search(said[:-5]) or said[-5:].lower() == "today"
+            if when.year and when.month and when.day and not when.unclear and is_today:
                 clock = when.clock or self.clock.time()
                 return datetime.combine(date(when.year, when.month, when.day), clock, when.zone or self.clock.tzinfo)
         return None
@@ -191,6 +186,8 @@ class Timeline:
             return Reading(first, last, True)
         if when.has_day:
             days = self._own_days(place, start, hint, clock)
+            if when.stretch and when.stretch.on(days[0]) < days[0] and when.day and not role:
+                days = days[1], days[1]  # As one day, "the year ending May 31" is the day that it names.
             clock = clock or self._borrowed_time(place, role, depth) or (self.now.time() if when.current else None)
         else:
             days = (self._borrowed_day(place, start, clock, hint, depth),) * 2
@@ -200,10 +197,17 @@ class Timeline:
         first = datetime.combine(days[0], time() if clock is None else clock, zone)
         last = datetime.combine(days[1], until, zone)
         if when.shift:
-            first, last = when.shift.after(first), when.shift.after(last)
+            first, last = when.shift.after(first), self._shifted_end(place, when.shift, last)
         if when.edge == "end" and clock is None:
             first = last
         return Reading(first, last, clock is not None)
+
+    def _shifted_end(self, place: Place, shift: Length, last: datetime) -> datetime:
+        """The weekend after a day lasts two days, and "the week before" it lasts up to it."""
+        when = self.when(place)
+        if shift.days < -1 and not shift.hops and (when.day or when.holiday) and self.before(place, 4) == "the ":
+            return last - timedelta(1)
+        return shift.after(last) + timedelta(bool(when.weekend and shift.hops))
 
     def _opener(self, place: Place, role: Role) -> Place | None:
         """Return the phrase that an end must come after: "Dec 29, back Jan 3"."""
@@ -221,12 +225,7 @@ class Timeline:
         when = self.when(place)
         phrase = self.phrase(place)
         is_offset = cues.OFFSET.search(self.turns[place.turn].text, phrase.start, phrase.end)
-        if (
-            is_offset
-            and when.shift
-            and when.shift.seconds
-            and (own := self._time_of_day(place, None, depth)) is not None
-        ):
+        if is_offset and when.shift and when.shift.seconds and (own := self._time_of_day(place, None, depth)):
             day = self._borrowed_day(place, None, own, hint, depth)  # "2 hours before 5pm"
             moment = when.shift.after(datetime.combine(day, own, when.zone or self.now.tzinfo))
             return Reading(moment, moment, True)
@@ -238,6 +237,8 @@ class Timeline:
         base = self.read(others[0], "", hint, depth - 1) if others else None
         if base is None and (others or not (when.length or when.shift and not ahead)):
             return None
+        if base and not base.timed and when.shift and when.shift.seconds % 86400:
+            return None  # "2 hours before sunset" does not count from midnight.
         moment = base.first if base else self.now
         if move := when.length or when.shift:
             moment = move.after(moment)
@@ -255,10 +256,8 @@ class Timeline:
         elif open_ended and (when.month or when.holiday):
             when = replace(when, year=self.stated_year(place))
         elif open_ended and when.day and (dated := self._dated(place)):
-            first = days_of(
-                replace(self.when(dated), year=self.when(dated).year or self.stated_year(dated)), today, lean
-            )[0]
-            today, lean = first.replace(day=1), "future"
+            month = replace(self.when(dated), year=self.when(dated).year or self.stated_year(dated))
+            today, lean = days_of(month, today, lean)[0].replace(day=1), "future"
         elif open_ended and when.weekday == today.weekday() and not when.day and lean != "past":
             today += timedelta(clock is None or clock <= self.now.time())  # On a Friday, "on Friday" is the next one.
         first, last = days_of(when, today, lean)
@@ -288,16 +287,14 @@ class Timeline:
             late = found.timed and found.first.hour >= 18 or self.when(other).part == "night"
             follows = other.turn == place.turn and other.index < place.index and not self.is_change(place)
             if late and follows and clock is not None and clock.hour < 12:
-                return day + timedelta(self.when(other).clock is not None or clock.hour < 5 or self._slept(place))
+                # An evening time may come between "last night" and this morning one.
+                has_slept = self.when(other).clock or self.when(Place(place.turn, place.index - 1)).clock
+                return day + timedelta(bool(has_slept) or clock.hour < 5)
             return day
         now = self.now.astimezone(self.when(place).zone or self.now.tzinfo)
         if clock is None:
             return now.date()
         return now.date() - timedelta(clock > now.time()) if past else now.date() + timedelta(clock < now.time())
-
-    def _slept(self, place: Place) -> bool:
-        """Whether an evening time comes between "last night" and this morning one."""
-        return place.index > 0 and self.when(Place(place.turn, place.index - 1)).clock is not None
 
     def _borrowed_time(self, place: Place, role: Role, depth: int) -> time | None:
         """Return a time that stands apart from its day: "on Friday, say 3pm", or "make it Friday" after "at 3pm"."""
@@ -309,11 +306,8 @@ class Timeline:
                 continue
             if when.has_day and not self.is_change(place) and (here or not self._is_echo(place)):
                 continue
-            if (
-                not here
-                and self._answered(other.turn, place.turn)
-                and not (self.is_change(place) or self._is_echo(place))
-            ):
+            is_new = not (here or self.is_change(place) or self._is_echo(place))
+            if is_new and self._answered(other.turn, place.turn):
                 break
             partner = self.partner(other)
             if partner and (role == "end") != self.phrase(other).closes and self.when(partner).clock is not None:

@@ -9,7 +9,7 @@ from elm._conversation.model import Conversation, Span
 from elm._english import date_requests as cues
 from elm._tools.model import Param
 from elm._values.dates.context import END_OF_DAY, Place, Reading, Timeline, timeline
-from elm._values.dates.shape import DATE, LOCAL, Shape, choose_layout, shape_of
+from elm._values.dates.shape import DATE, LOCAL, Role, Shape, choose_layout, shape_of
 from elm._values.value import Value
 from elm.normalizers._calendar import When
 from elm.normalizers._date_formats import has_day, has_time, write_moment
@@ -81,7 +81,8 @@ def unread_temporal(param: Param, conversation: Conversation, span: Span) -> tup
 
 
 def _has_unread_time(line: Timeline, place: Place) -> bool:
-    return bool(cues.UNREAD_TIME.match(line.turns[place.turn].text, line.phrase(place).end))
+    following = cues.UNREAD_TIME.match(line.turns[place.turn].text, line.phrase(place).end)
+    return bool(following or cues.UNREAD_TIME_BEFORE.search(line.before(place, 48)))
 
 
 def _is_covered(line: Timeline, places: list[Place], span: Span) -> bool:
@@ -119,7 +120,8 @@ def _convert(shape: Shape, line: Timeline, places: list[Place], span: Span) -> s
     if len(places) == 1 and line.when(places[0]) in shape.offered:
         return shape.offered[line.when(places[0])]
     if shape.joiner:
-        first, last = (_write(shape, line, _choose(line, places, role), role) for role in ("start", "end"))
+        first = _write(shape, line, _choose(line, places, "start"), "start")
+        last = _write(shape, line, _choose(line, places, "end"), "end")
         return first and last and first + shape.joiner + last
     place = _choose(line, places, shape.role)
     if not shape.stated and (TIMESTAMP.fullmatch(said) or not _is_absolute(shape, line, place)):
@@ -173,20 +175,20 @@ def _is_absolute(shape: Shape, line: Timeline, place: Place) -> bool:
     return bool(when.day and month and (when.year or line.stated_year(place)))
 
 
-def _write(shape: Shape, line: Timeline, place: Place, role: str) -> str | None:
+def _write(shape: Shape, line: Timeline, place: Place, role: Role) -> str | None:
     when = line.when(place)
-    reading = line.read(place, "end" if role == "end" else shape.role, shape.lean)
+    reading = line.read(place, role, shape.lean)
     if reading is None or when.length and role != "end":
         return None
     partner = line.partner(place)
     dated = when.has_day or bool(when.refers or when.length or partner and line.when(partner).has_day)
     layout = choose_layout(shape, day=dated or _mentions_day(line, place), clock=reading.timed)
-    if (
-        not _suffices(when, reading, layout, dated)
-        or has_time(layout)
-        and not reading.timed
-        and _has_unread_time(line, place)
-    ):
+    is_period = not role and "D" in layout and reading.last - reading.first > timedelta(2)
+    if is_period and cues.UNREAD_DAY.search(line.before(place, 24)) or not _suffices(when, reading, layout, dated):
+        return None
+    if not role and reading.last.year - reading.first.year > 8 and when.stretch:
+        return None  # A decade has two ends, and is no one year.
+    if has_time(layout) and not reading.timed and _has_unread_time(line, place):
         return None
     moment = reading.last if role == "end" else reading.first
     if role == "end" and shape.exclusive and moment.time() == END_OF_DAY and has_time(layout):
