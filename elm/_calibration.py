@@ -87,7 +87,7 @@ def trained_on(judge: Judge) -> frozenset[str]:
 
 
 def unseen_rows(path: Path, judge: Judge) -> tuple[list[tuple[int, Row]], int, int]:
-    """Return the rows that are evidence, with their lines; how many were trained on; and how many repeat an earlier one."""
+    """Return the rows that are evidence, with their lines; how many were trained on; and how many are repeats."""
     kept: list[tuple[int, Row]] = []
     trained, seen, total, excluded = trained_on(judge), set(), 0, 0
     for number, row in read_rows(path):

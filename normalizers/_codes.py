@@ -132,7 +132,7 @@ def _currencies() -> dict[str, Entry]:
 
     english = Locale("en").currencies
     entries = {Entry(c.alpha_3, c.alpha_3, english.get(c.alpha_3, c.name)): [c.name] for c in pycountry.currencies}
-    # "baht" and "zloty" need no country, as only one has them.
+    # "baht" and "forint" need no country, as only one has them.
     nouns = [fold(entry.name).rpartition(" ")[2] for entry in entries]
     for names, noun in zip(entries.values(), nouns, strict=True):
         names += [noun] if nouns.count(noun) == 1 and noun.isalpha() else []

@@ -236,7 +236,7 @@ def _settled(param: Param, quantity: Quantity, around: str) -> Quantity:
 
 
 def labelled(param: Param, text: str) -> Any:
-    """Return the code that the description gives to these words: 2 for "ironing" given "2 for ironing service"."""
+    """Return the code that the description gives to these words: 2 for "express" given "2 for express delivery"."""
     known = labels(param)
     if not known:
         return None
