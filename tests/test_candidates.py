@@ -43,12 +43,6 @@ def test_a_full_name_is_offered_in_parts(name, given, family):
     assert offered("name_part", f"look up {name} for me", name="string") == []
 
 
-def test_a_town_is_also_offered_without_the_region_that_code_adds():
-    city = string("In the form 'City, State', such as 'Austin, TX'.")
-    assert offered("mention", "rain in Portland", city=city) == ["Portland, OR"]
-    assert offered("as_said", "rain in Portland", city=city) == ["Portland"]
-
-
 def test_an_id_is_offered_from_a_link():
     text = "open https://boards.example.com/v2/cards/48213?view=full&ref=ab-77"
     assert offered("linked_id", text, card_id="string") == ["48213", "ab-77"]

@@ -32,7 +32,7 @@ tool timer: Start a timer.
 > ~timer: a timer for <minutes|{number} minutes> tomorrow
 > !timer: did the <minutes|{number} minute> timer ring?
 """
-RESULT = """result timer {{}} -> {{"left": "{number} minutes", "label": "eggs"}}
+RESULT = """result timer {{}} -> {{"left": "{number} minutes", "label": "egg {number}"}}
 ? how long to go => {number} minutes
 ? who set it =>
 """
@@ -61,7 +61,7 @@ def toy(tmp_path_factory):
     save_file({name: torch.randn(size) / 4 for name, size in BERT.items()}, home / "model.safetensors")
     shutil.copy(SHIPPED / "tokenizer.json", home)
     (home / "apps.txt").write_text("".join(APP.format(number=number) for number in range(5, 30)))
-    (home / "quotes.txt").write_text("".join(RESULT.format(number=number) for number in range(5, 30)))
+    (home / "quotes.txt").write_text("".join(RESULT.format(number=number) for number in range(5, 200, 7)))
     train_anew(Data(home), home / "model", base=str(home), start=None, minutes=0.01, report=print)
     return home / "model"
 

@@ -12,7 +12,7 @@ from elm._english.requests import INTRODUCTION, SIGN_OFF
 from elm._english.schemas import CATEGORY, NAME_PARTS, OWNERS
 from elm._english.words import SENTENCE_END, STOP_WORDS, spelling_key, stem, stems
 from elm._errors import MAX_ITEMS
-from elm._tools.params import fits, name_words, wants_id
+from elm._tools.params import name_words, wants_id
 from elm._tools.prose import listed
 from elm._values import convert, is_free_text, is_region, mentions, spans
 
@@ -44,10 +44,6 @@ def stated_values(need: Need) -> Iterator[Candidate]:
             yield replace(candidate, value=spelled[spelling_key(candidate.value)], conversion="format")
         else:
             yield candidate
-        # Code has guessed the region of a bare town's name, so the user's own words stay on offer.
-        said = need.conversation.text(candidate.span) if candidate.span and candidate.conversion == "place" else ","
-        if "," not in said and said != candidate.value and fits(param, said):
-            yield Candidate(said, "verbatim", candidate.span, rule="as_said")
 
 
 def phrases(need: Need) -> Iterator[Candidate]:

@@ -32,7 +32,6 @@ FORMAT_1: dict[str, Any] = {
                 "value_is_label": -1,
                 "breaks": -1,
                 "kind_match": 4,
-                "rule_as_said": -4,
             },
         },
         "answer": {"lacking": -1.5},
