@@ -204,3 +204,15 @@ def test_the_members_of_a_union_are_not_mixed(wrap):
     tool = function("pack", ["parcel"], parcel=wrap({"oneOf": [member("box", "lid"), member("tube", "cap")]}))
     (call,) = Selector([tool], judge=Eager(), threshold=0).decide("pack it").calls
     assert call.arguments["parcel"] in ({"kind": "box", "lid": "small"}, [{"kind": "box", "lid": "small"}])
+
+
+def test_members_that_only_share_a_constant_may_be_combined():
+    tool = function("act", version={"const": 1})
+    tool["parameters"]["anyOf"] = [{"properties": {name: {"enum": ["x", "y"]}}} for name in ("a", "b")]
+    (call,) = Selector([tool], judge=Eager(), threshold=0).decide("go").calls
+    assert call.arguments == {"version": 1, "a": "x", "b": "x"}
+
+
+def test_an_operation_whose_members_are_objects_is_an_ordinary_enum():
+    tool = function("act", ["action"], action={"enum": [{"a": 1}, {"b": 2}]})
+    assert Selector([tool], threshold=0).decide("act", require=True).tools.keys() == {"act"}

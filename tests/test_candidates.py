@@ -34,6 +34,7 @@ def string(description="", **keywords):
     ("name", "given", "family"),
     [
         ("Ines Varga", "Ines", "Varga"),
+        ("Mr Bo Lind Jr.", "Bo", "Lind"),
         ("Mary Ann Okafor's", "Mary Ann", "Okafor"),
     ],
 )
@@ -49,10 +50,22 @@ def test_an_id_is_offered_from_a_link():
     assert offered("linked_id", text, url="string") == []
 
 
-@pytest.mark.parametrize("schema", [string(default="self"), string(enum=["other", "self"], default="self")])
-def test_a_required_parameter_that_is_not_stated_takes_its_default(schema):
-    decision = Selector([function("act", ["owner"], owner=schema)], judge=Spy()).decide("go")
-    assert pairs(decision.calls) == [("act", {"owner": "self"})]
+@pytest.mark.parametrize(("name", "members"), [("act", {}), ("get_rota", {"enum": ["other", "self"]})])
+def test_a_required_parameter_that_is_not_stated_takes_its_default(name, members):
+    decision = Selector([function(name, ["owner"], owner=string(default="self", **members))], judge=Spy()).decide("go")
+    assert pairs(decision.calls) == [(name, {"owner": "self"})]
+
+
+@pytest.mark.parametrize(
+    ("name", "schema", "text"),
+    [
+        ("heat", {"type": "integer", "maximum": 30, "default": 20}, "set the level to 95"),
+        ("deploy", string(enum=["production", "staging"], default="production"), "deploy with level sandbox"),
+        ("delete_logs", {"type": "integer", "default": 0}, "delete the old logs"),
+    ],
+)
+def test_a_default_neither_replaces_what_was_said_nor_serves_to_destroy(name, schema, text):
+    assert Selector([function(name, ["level"], level=schema)], judge=Spy()).decide(text).outcome == "missing"
 
 
 def test_a_judge_is_offered_what_the_selector_reports():

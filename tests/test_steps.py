@@ -261,3 +261,13 @@ def test_a_step_that_is_no_set_of_probabilities_is_an_error(odds):
     judge.step = lambda *_: odds
     with pytest.raises(elm.JudgeError):
         Selector([WATER, FIND], judge=judge).decide("water the fern")
+
+
+def test_an_action_is_withheld_after_a_failure_of_the_same_tool():
+    tool = function("files", ["action", "name"], action={"enum": ["backup", "delete"]}, name="string")
+    text, calls = (
+        "backup a.txt, then delete a.txt",
+        [("files", {"action": a, "name": "a.txt"}) for a in ("backup", "delete")],
+    )
+    messages = [user(text), *exchange(*calls[0], {"error": "disk full"})]
+    assert selector({text: calls}, [tool]).decide(messages).outcome == "unsure"

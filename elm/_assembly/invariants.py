@@ -58,12 +58,16 @@ def has_unread(conversation: Conversation, calls: Sequence[PartialCall], unread:
 def drops_a_breach(conversation: Conversation, calls: Sequence[PartialCall]) -> bool:
     """Whether an action drops or replaces a spare value of the request, which only fails to fit a parameter."""
     values, picks = spans_of(calls), [pick for call in calls if call.effect != "reads" for pick in call.picks]
-    declined = (pick for pick in picks if pick.param.is_numeric and not pick.candidate)
+    declined = (pick for pick in picks if pick.param.is_numeric and _is_unsaid(pick))
     broken = (c.span for pick in declined for c, _ in pick.weighed if c and c.problem)
     if any(span and span.turn == conversation.latest and not any(map(span.overlaps, values)) for span in broken):
         return True
     # A word that may be a synonym may be replaced, but not dropped.
-    return any(stray.is_certain or not pick.candidate for pick in picks for stray in _strays(conversation, calls, pick))
+    return any(stray.is_certain or _is_unsaid(pick) for pick in picks for stray in _strays(conversation, calls, pick))
+
+
+def _is_unsaid(pick: Pick) -> bool:
+    return pick.candidate is None or pick.candidate.conversion == "default"
 
 
 def without_strays(calls: Sequence[PartialCall], conversation: Conversation) -> list[PartialCall]:

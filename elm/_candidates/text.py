@@ -10,7 +10,7 @@ from elm._candidates.model import Candidate, Need
 from elm._conversation.model import Conversation, Span, per_conversation
 from elm._english.requests import INTRODUCTION, SIGN_OFF
 from elm._english.schemas import CATEGORY, NAME_PARTS, OWNERS
-from elm._english.words import SENTENCE_END, STOP_WORDS, spelling_key, stem, stems
+from elm._english.words import FULL_NAME, SENTENCE_END, STOP_WORDS, spelling_key, stem, stems
 from elm._errors import MAX_ITEMS
 from elm._tools.params import name_words, wants_id
 from elm._tools.prose import listed
@@ -25,8 +25,6 @@ TERM = re.compile(r"[\w$#@]+(?:[.'’+]\w+)*[+#%]*")
 PATH = re.compile(r"(?<![\w/.:-])([A-Za-z][\w-]+)/([A-Za-z][\w-]*(?:\.\w+)*)(?![\w/])")
 LINK = re.compile(r"https?://[^\s/]{1,100}(/[^\s\"'<>)]{1,500})")
 LINKED_ID = re.compile(r"(?<=[/=])(?=[\w-]*\d)[\w-]{3,}(?![\w%-])")
-FULL_NAME = re.compile(r"(?:[A-Z][a-z]{0,3}\. )?(\S+(?: [A-Z]\S*)*?) ((?:[a-z]{2,3} ){0,2}\S+?)(?:['’]s)?")
-"""Given names, and a family name with its particles. A title goes with neither."""
 LAST_WORD = re.compile(r"(?<=\w)[ -]([a-z]+)$")
 
 

@@ -10,6 +10,11 @@ T = TypeVar("T")
 WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*|\d+")  # Accents may be separate characters.
 CAMEL = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 NOT_SPELLING = re.compile(r"[\s_]|(?<=[^\W\d])-(?=\w)")
+FULL_NAME = re.compile(
+    r"(?:(?:Mrs?|Ms|Mx|Miss|Dr|Prof|Sir)\.? )?+(\S+(?: [A-Z]\S*)*?) ((?:[a-z]{2,3} ){0,2}[^\s,]+?)"
+    r"(?:,? (?:Jr|Sr|III?)\.?)?(?:['’]s)?"
+)
+"""Given names, and a family name with its particles. A title goes with neither."""
 SENTENCE_END = re.compile(r"(?<=[.?!;])[\"')]?\s+(?=[^a-z])|(?<=[?!;])\s+|\n+")
 QUOTED = re.compile(r"(?<!\w)(?:'[^\n]{1,300}?'|\"[^\"]{1,600}\"|`[^`]{1,300}`|“[^”]{1,600}”|‘[^\n]{1,300}?’)(?!\w)")
 FOREIGN_WORDS = frozenset(

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from elm._assembly.calls import Planned
 from elm._assembly.search import Plan, assemble
-from elm._conversation.attempts import as_request, attempts, failed_turns, open_failure
+from elm._conversation.attempts import Attempt, as_request, attempts, failed_turns, open_failure
 from elm._conversation.model import Conversation
 from elm._judges.base import Judge, look_ups, normalised
 from elm._tools.model import Tool
 
 ERROR_CHARACTERS = 300
 """A longer error suggests nothing."""
+MOST_LOOK_UPS = 3
 
 
 def detour(
@@ -22,7 +23,7 @@ def detour(
     blocked: Sequence[Planned],
 ) -> Plan | None:
     """Return a look-up, a prerequisite or a retry, if the judge finds that one is next."""
-    made, failure = attempts(conversation), open_failure(conversation)
+    failure = open_failure(conversation)
     if len(tools) < 2 or (failure and len(failure.error) > ERROR_CHARACTERS):
         return None
     waiting = [planned.sketch for planned in remaining]
@@ -30,12 +31,18 @@ def detour(
     probability, tool = max(zip(odds, (*tools, None), strict=True), key=lambda pair: pair[0])
     if retry := next((planned for planned in blocked if planned.tool is tool), None):
         return Plan((retry,), probability, {})
-    if tool is None or any(planned.tool is tool for planned in remaining):
-        # The judge sees no result's schema. Before the user is asked, try a tool that declares the value.
-        declaring = [other for other in tools if other.returns]
-        if failure or not (found := [own for call in waiting[:1] for own in look_ups(conversation, declaring, call)]):
-            return None
-        tool = found[0]
+    if tool is not None and all(planned.tool is not tool for planned in remaining):
+        plan = _filled(judge, conversation, tool, failure)
+        return plan and replace(plan, probability=probability * plan.probability)
+    # The judge sees no result's schema. Before the user is asked, try the tools that declare the value.
+    declaring = [other for other in tools if other.returns and not failure]
+    found = look_ups(conversation, declaring, waiting[0])[:MOST_LOOK_UPS] if waiting else []
+    return next(filter(None, (_filled(judge, conversation, other, None) for other in found)), None)
+
+
+def _filled(judge: Judge, conversation: Conversation, tool: Tool, failure: Attempt | None) -> Plan | None:
+    """Return a call to a tool that nobody asked for, if code allows it and it has all its values."""
+    made = attempts(conversation)
     is_reading = tool.effect == "reads"
     if not is_reading and (not failure or tool.destructive or any(a.call.name == tool.name for a in made)):
         return None
@@ -48,4 +55,4 @@ def detour(
     is_dictated = any(value.place and value.place.turn in errors for value in values if not value.from_schema)
     if is_dictated or planned.missing or any(planned.is_made_by(attempt.call) for attempt in made):
         return None
-    return replace(plan, probability=probability * plan.probability, unasked=not is_reading)
+    return replace(plan, unasked=not is_reading)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from elm._assembly.calls import NOT_GIVEN, Planned, planned_call
 from elm._assembly.invariants import has_unread, has_unsaid_twin
 from elm._assembly.search import Plan, assemble
-from elm._conversation.attempts import Attempt, attempts, failed_turns, open_failure
+from elm._conversation.attempts import attempts, failed_turns, open_failure
 from elm._conversation.model import Conversation
 from elm._errors import MAX_CALLS
 from elm._judges.base import Judge
@@ -14,7 +14,7 @@ from elm._judges.questions import PartialCall, Pick
 from elm._planning.codes import translated
 from elm._planning.detours import detour
 from elm._planning.order import feeds, in_order
-from elm._planning.progress import progress
+from elm._planning.progress import failed_calls, progress
 from elm._records.model import is_id_like
 from elm._tools.model import Tool
 from elm._tools.params import wants_id
@@ -37,7 +37,7 @@ def next_step(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...],
         plan = replace(plan, calls=tuple(translated(conversation, tools, planned)[0] for planned in plan.calls))
         plan = _refilled(judge, conversation, plan)
     due = _due(judge, conversation, tools, plan)
-    return replace(due, is_withheld=due.is_withheld or _follows_a_failure(due, plan, attempts(conversation)))
+    return replace(due, is_withheld=due.is_withheld or _follows_a_failure(due, plan, conversation))
 
 
 def _checked(judge: Judge, conversation: Conversation, plan: Plan) -> Plan:
@@ -141,9 +141,12 @@ def _ready(waiting: Sequence[tuple[Planned, list[Planned]]], *, may_add: bool) -
     return ready
 
 
-def _follows_a_failure(due: Plan, plan: Plan, made: Sequence[Attempt]) -> bool:
+def _follows_a_failure(due: Plan, plan: Plan, conversation: Conversation) -> bool:
     """Whether another action of the request has failed for good, so that these may no longer be wanted."""
-    last = {attempt.call.name: attempt for attempt in made}
-    # A prerequisite is a step towards the call that failed, and has its own, higher threshold.
-    others = {p.tool.name for p in plan.calls if p.sketch.effect != "reads"} - {p.tool.name for p in due.calls}
-    return not due.unasked and any(name in last and last[name].error for name in others)
+    if due.unasked:  # A prerequisite is a step towards the call that failed, and has a threshold of its own.
+        return False
+    retried = [(planned.tool, planned.call.arguments) for planned in due.calls]
+    failed = (planned for planned in failed_calls(plan.calls, conversation) if planned.sketch.effect != "reads")
+    lost = {planned.sketch.action for planned in failed if (planned.tool, planned.call.arguments) not in retried}
+    # The same action on another thing does not rest on it.
+    return any(lost - {planned.sketch.action} for planned in due.calls if planned.sketch.effect != "reads")

@@ -26,6 +26,12 @@ def progress(calls: Sequence[Planned], conversation: Conversation) -> tuple[list
     return remaining, blocked
 
 
+def failed_calls(calls: Sequence[Planned], conversation: Conversation) -> list[Planned]:
+    """Return the calls that have been tried, and have only failed."""
+    tried = zip(calls, _tries(calls, attempts(conversation)), strict=True)
+    return [planned for planned, tries in tried if tries and all(attempt.error for attempt in tries)]
+
+
 def _tries(calls: Sequence[Planned], made: Sequence[Attempt]) -> list[list[Attempt]]:
     """Return the attempts at each call. One with other values than ELM would choose now counts for the nearest."""
     tries: list[list[Attempt]] = [[] for _ in calls]

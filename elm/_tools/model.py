@@ -10,6 +10,8 @@ from elm._english.words import stems
 from elm._tools.validation import validator
 
 Kind = Literal["string", "integer", "number", "boolean", "array", "tuple", "object", "map", "any"]
+Form = Mapping[str | int, tuple[Any, ...]]
+"""An object's fields, each with the values that it allows where it lists any."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +35,8 @@ class Param:
     schema: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """Plain JSON Schema without references: the place to read `default`, `format`, bounds and `examples`."""
     tool_description: str = field(default="", repr=False)
-    forms: tuple[Mapping[str | int, tuple[Any, ...]], ...] = field(default=(), repr=False)
-    """For a union of objects: each member's fields, with the values that it allows them where it lists any."""
+    forms: tuple[Form, ...] = field(default=(), repr=False)
+    """The members of a union of objects that may not be mixed."""
 
     @property
     def name(self) -> str:
@@ -103,7 +105,8 @@ class Tool:
     def operation(self) -> Param | None:
         """The enum that picks what the tool does, if it has one."""
         params = (*(param for param, _ in self.bound.values()), *self.slots)
-        return next((p for p in params if p.enum and p.name.lower() in OPERATIONS and not self._is_listed(p)), None)
+        named = (p for p in params if p.enum and p.name.lower() in OPERATIONS and not self._is_listed(p))
+        return next((p for p in named if not any(isinstance(member, dict | list) for member in p.enum)), None)
 
     @cached_property
     def served(self) -> dict[Param, tuple[Any, ...]]:

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from urllib.parse import unquote
 
 from elm._errors import MAX_DEPTH, MAX_NODES, MAX_TOGETHER, LimitError, SchemaError
-from elm._tools.model import Kind, Param
+from elm._tools.model import Form, Kind, Param
 from elm._tools.prose import closed_set
 from elm._tools.validation import compiled
 
@@ -319,16 +319,19 @@ def _object(base: Param, members: list[Schema]) -> Param:
         )
         for name in order
     )
-    forms = tuple(map(_form, members)) if len(members) > 1 and all(map(_is_exclusive, members)) else ()
-    return replace(base, kind="object" if fields else "map", fields=fields, forms=forms)
+    return replace(base, kind="object" if fields else "map", fields=fields, forms=_forms(members))
 
 
-def _is_exclusive(member: Schema) -> bool:
-    """Whether a union's member is tagged or closed. Others may be meant to be combined."""
-    parts = member.get("properties", {}).values()
-    return bool(parts) and (member.get("additionalProperties") is False or any("const" in part for part in parts))
+def _forms(members: list[Schema]) -> tuple[Form, ...]:
+    """Members that are neither tagged nor closed may be meant to be combined."""
+    if len(members) < 2 or not all("properties" in member for member in members):
+        return ()
+    forms = tuple(map(_form, members))
+    tags = ([form.get(name, ()) for form in forms] for name in forms[0])
+    is_tagged = any(all(len(own) == 1 for own in tag) and any(own != tag[0] for own in tag) for tag in tags)
+    return forms if is_tagged or all(member.get("additionalProperties") is False for member in members) else ()
 
 
-def _form(member: Schema) -> dict[str | int, tuple[Any, ...]]:
+def _form(member: Schema) -> Form:
     parts = dict.fromkeys(member.get("required", ()), {}) | member["properties"]
     return {name: (part["const"],) if "const" in part else tuple(part.get("enum", ())) for name, part in parts.items()}
