@@ -87,6 +87,9 @@ def test_order_and_threads_change_nothing():
     [
         ("cancel_order", "please do NOT cancel it", True),
         ("cancel_order", "don't cancel the first one, cancel the second", False),
+        ("cancel_order", "I don't want order A12 cancelled", True),
+        ("archive_note", "I don't want the old ones archived yet.", True),
+        ("cancel_order", "cancel A12, I don't want it shipped", False),
         ("cancel_order", "don't forget to cancel it", False),
         ("post_message", 'tell them "don\'t post the results"', False),
         ("cancel_order", "About order A12: please don't cancel it", True),

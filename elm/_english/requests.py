@@ -32,10 +32,10 @@ CUES = {
     "exception": r"\b(?:except|but|apart from|other than|besides|only)\b",
 }
 PATTERNS = {name: re.compile(pattern, re.IGNORECASE) for name, pattern in CUES.items()}
-# "I never get it right" forbids nothing; "I don't want you to" does.
+# "I never get it right" forbids nothing; "I don't want you to" and "I don't want it moved" do.
 FORBIDDEN = re.compile(
     rf"(?i)(?:(?<!\bi )(?<!\bwe )(?<!\bhe )(?<!\bshe )(?<!\bthey ){PROHIBITION} (?:(?:ever|just|actually|go and) )?"
-    rf"|{PROHIBITION} want you to )(\w+)"
+    rf"|{PROHIBITION} want (?:you to |(?:\S+ ){{1,5}}?(?=\w+ed(?: yet)?(?:[,.;!]|\s*$))))(\w+)"
 )
 PLEASANTRY = re.compile(
     r"(?i)(?:(?:thanks?(?: you)?|thx|cheers|ta|bye|goodbye|hi|hello|hey|there|great|perfect|cool|lovely"
