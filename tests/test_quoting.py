@@ -140,7 +140,7 @@ def tally(cases):
     return right, sum(not (quote or words) for quote, words in quotes), sum(bool(quote) for quote, _ in quotes) - right
 
 
-@pytest.mark.parametrize(("cases", "floor"), [(CASES, (26, 11, 4)), (HELD_OUT, (11, 6, 4))])
+@pytest.mark.parametrize(("cases", "floor"), [(CASES, (28, 12, 4)), (HELD_OUT, (16, 4, 4))])
 def test_the_shipped_ranking_is_not_below_its_floor(cases, floor):
     right, declined, wrong = tally(cases)
     assert right >= floor[0] and declined >= floor[1] and wrong <= floor[2]
