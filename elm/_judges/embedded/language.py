@@ -21,6 +21,8 @@ def is_foreign(
     words = list(WORD.finditer(text, 0, SEARCHED))
     around = [word for word in words if not any(map(Span(conversation.latest, *word.span()).overlaps, values))]
     is_framed = any(word[0].isascii() and not word[0].isdigit() for word in around)
+    if is_framed and around[0] is not words[0]:  # A value that opens the request may be its verb.
+        is_framed = any(word[0].lower() in STOP_WORDS or stem(word[0]) in own for word in around)
     strange = familiar = 0
     for word in around if is_framed else words:  # A value that swallows the request hides nothing.
         said = word[0].lower()
