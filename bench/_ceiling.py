@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from elm import Selector
+from elm import Judge, Selector
 from elm.bench._dataset import ANY_CALL, MEMORY, MULTI_TURN, REFUSALS, Item, load
 from elm.bench._entries import OneOf
 from elm.bench._faults import parameter, type_name
@@ -22,6 +22,8 @@ from elm.handlers.bfcl import NOW, TIMEZONE
 class _Tally:
     entries: int = 0
     reached: int = 0
+    kept: int = 0
+    """Entries that are still reached once the judge has narrowed the lists."""
     sizes: list[int] = field(default_factory=list)
     """Candidates for each leaf of each gold tool."""
 
@@ -29,10 +31,16 @@ class _Tally:
         sizes = {"mean": ratio(sum(self.sizes), len(self.sizes))}
         sizes |= {"median": percentile(self.sizes, 0.5), "p95": percentile(self.sizes, 0.95)}
         share = ratio(self.reached, self.entries)
-        return {"reached": self.reached, "total": self.entries, "ceiling": share, "candidates": sizes}
+        return {
+            "reached": self.reached,
+            "total": self.entries,
+            "ceiling": share,
+            "kept": self.kept,
+            "candidates": sizes,
+        }
 
 
-def ceiling(categories: Sequence[str], split: str = "all") -> Row:
+def ceiling(categories: Sequence[str], split: str, judge: Judge) -> Row:
     """Return the ceiling of each category that has gold values, with every miss."""
     usable = [name for name in categories if name not in (*REFUSALS, *ANY_CALL, *MULTI_TURN, *MEMORY)]
     if not usable:
@@ -41,10 +49,13 @@ def ceiling(categories: Sequence[str], split: str = "all") -> Row:
     misses: list[Row] = []
     kinds: Counter[tuple[str, str]] = Counter()
     for item in (item for name in usable for item in load(name, split)):
-        found, sizes = _examine(item)
+        selector = Selector(item.tools, judge=judge)
+        found, sizes = _examine(item, selector, narrowed=False)
+        is_kept = not (found or _examine(item, selector, narrowed=True)[0])
         for tally in (tallies[item.category], tallies["total"]):
             tally.entries += 1
             tally.reached += not found
+            tally.kept += is_kept
             tally.sizes += sizes
         kinds.update({(miss["type"], miss["kind"]) for miss in found})
         misses += found
@@ -57,12 +68,11 @@ def ceiling(categories: Sequence[str], split: str = "all") -> Row:
     }
 
 
-def _examine(item: Item) -> tuple[list[Row], list[int]]:
+def _examine(item: Item, selector: Selector, *, narrowed: bool) -> tuple[list[Row], list[int]]:
     expected, messages = expected_calls(item), item.entry["question"][0]
     tools = tools_named(item, (call.name for call in expected))
-    selector = Selector(list(tools.values()))
     proposed: dict[str, Candidates] = {
-        name: selector.candidates(messages, name, now=NOW, timezone=TIMEZONE) for name in tools
+        name: selector.candidates(messages, name, now=NOW, timezone=TIMEZONE, narrowed=narrowed) for name in tools
     }
     text = cache(lambda: standard(" ".join(str(message["content"]) for message in messages)))
     misses = []
@@ -93,14 +103,19 @@ def _spellings(value: Any) -> Iterator[str]:
 
 def ceiling_tables(result: Row) -> list[Table]:
     rows = [
-        [name, f"{f['reached']}/{f['total']}", percent(f["ceiling"])]
+        [name, f"{f['reached']}/{f['total']}", percent(f["ceiling"]), percent(ratio(f["kept"], f["total"]))]
         + ["-" if size is None else f"{size:.0f}" for size in f["candidates"].values()]
         for name, f in (result["categories"] | {"total": result["total"]}).items()
     ]
-    columns = ["category", "reached", "%", "mean", "median", "p95"]
+    columns = ["category", "reached", "%", "kept %", "mean", "median", "p95"]
     title = "Ceiling" if result["split"] == "all" else f"Ceiling, {result['split']} entries only"
     kinds = [list(kind.values()) for kind in result["kinds"]]
     return [
-        Table(title, columns, rows, "mean, median, p95: candidates for one parameter."),
+        Table(
+            title,
+            columns,
+            rows,
+            "kept: after the judge has narrowed the lists. mean, median, p95: candidates for one parameter.",
+        ),
         *[Table("Misses by kind", ["type", "the value is", "entries"], kinds, labels=2)] * bool(kinds),
     ]

@@ -1,17 +1,26 @@
 """Decides and scores a user's own labelled rows."""
 
-import json
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from elm import DEFAULT_THRESHOLD, Decision, ElmError, JudgeError, LimitError, RequestError, Selector
-from elm._rows import CLOCK, are_wanted, is_right, read_rows, request_options, same, ways, without_defaults
+from elm._rows import (
+    CLOCK,
+    are_wanted,
+    is_right,
+    once_per_app,
+    read_rows,
+    request_options,
+    same,
+    ways,
+    without_defaults,
+)
 from elm._tools.model import Tool
 from elm.bench._entries import Ask, Cause, Entry, Expected, Failure, Fault, OneOf, Same, Scored
 from elm.bench._faults import find_faults, parameter, right_rank, type_name
@@ -48,12 +57,7 @@ class _Labels(BaseModel):
 
 def evaluate_rows(path: Path, options: Mapping[str, Any], *, exact: bool = False) -> Scored:
     """Score every row with `Selector(tools, **options)`. A row that cannot be used is left out, and the rest go on."""
-
-    @lru_cache(maxsize=16)
-    def selector_for(definitions: str) -> Selector:
-        """Rows of one app share their tools, and so what a judge has worked out about them, as in that app."""
-        return Selector(json.loads(definitions), **options)
-
+    selector_for = once_per_app(partial(Selector, **options))
     entries, unusable, warnings = [], [], []
     for number, row in read_rows(path):
         if isinstance(row, RequestError):
@@ -62,7 +66,7 @@ def evaluate_rows(path: Path, options: Mapping[str, Any], *, exact: bool = False
         place = f"{path}, line {number}"
         try:
             labels = _labels(row)
-            selector = selector_for(json.dumps(labels.tools))
+            selector = selector_for(labels.tools)
             tools = _offered(selector, labels)
             entries.append(_decided(_entry(row, number), row, tools, selector, exact))
             warnings += [f"{place}: {doubt}" for doubt in _doubts(row, tools)]
@@ -153,7 +157,7 @@ def _decided(entry: Entry, row: Row, tools: dict[str, Tool], selector: Selector,
     if not is_right(row, decision, exact):
         alike = partial(same, exact=exact)
         failure = _failure(row, decision, tools, alike)
-        stages = find_stages(failure, lambda name: selector.candidates(row["messages"], name, **clock), alike)
+        stages = find_stages(failure, partial(selector.candidates, row["messages"], **clock), alike)
         rank = right_rank(is_right(row, Decision("call", 1, answer.calls), exact) for answer in decision.weighed)
         failure = replace(failure, stages=stages, decision=decision, right_rank=rank)
     reads = row["reads"] if row.get("reads") is not None else [n for n, t in tools.items() if t.effect == "reads"]

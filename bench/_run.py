@@ -8,8 +8,10 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from elm import Selector
+from elm._rows import once_per_app
 from elm.bench import _runner
 from elm.bench._dataset import MEMORY, MULTI_TURN, load, select
 from elm.bench._files import (
@@ -234,19 +236,23 @@ def _check_rows(job: _runner.Job, manifest: Manifest) -> None:
 def _explain(job: _runner.Job, category: str) -> None:
     """Check the score file, and record the stage of each fault now, while the code is the code that was run."""
     items = {item.id: item for item in load(category)}
+    entries = list(read_category(job.root, job.subject.name, category, items, []))
+    if not isinstance(job.subject, Elm):
+        return
+    selector_for = once_per_app(partial(Selector, judge=job.subject.options()["judge"]))
     stages: dict[str, Mapping[str, str]] = {}
-    for entry in read_category(job.root, job.subject.name, category, items, []):
-        if not (entry.failure and isinstance(job.subject, Elm)):
+    for entry in entries:
+        if not entry.failure:
             continue
         if category in MEMORY:
             stages[entry.id] = memory_stages(job.root, job.subject.name, items[entry.id], entry.failure)
         else:
-            candidates = partial(_candidates, items[entry.id].tools, entry.messages)
+            candidates = partial(_candidates, selector_for, items[entry.id].tools, entry.messages)
             stages[entry.id] = find_stages(entry.failure, candidates, exact if category in MULTI_TURN else same)
-    if isinstance(job.subject, Elm):
-        write_text(stages_file(job.root, category), json.dumps(stages) + "\n")
+    write_text(stages_file(job.root, category), json.dumps(stages) + "\n")
 
 
-def _candidates(tools: Sequence[Row], messages: Sequence[Row], name: str) -> Candidates:
-    selector = Selector([tool for tool in tools if tool["name"] == name])
-    return selector.candidates(messages, name, now=NOW, timezone=TIMEZONE)
+def _candidates(
+    selector_for: Callable[[Any], Selector], tools: Sequence[Row], messages: Sequence[Row], name: str, **options: Any
+) -> Candidates:
+    return selector_for(tools).candidates(messages, name, now=NOW, timezone=TIMEZONE, **options)

@@ -10,6 +10,8 @@ from elm.bench._entries import Failure, Fault, OneOf, Same, fits, may_omit
 from elm.bench._faults import same_but_for_spelling
 
 Candidates = Mapping[tuple[str, ...], Sequence[Any]]
+Lister = Callable[..., Candidates]
+"""`Selector.candidates` for one request: it takes a tool's name, and `narrowed`."""
 
 WHOLE_CALL_STAGES = {
     "false refusal": "refusal",
@@ -22,13 +24,13 @@ WHOLE_CALL_STAGES = {
 }
 
 
-def find_stages(failure: Failure, candidates: Callable[[str], Candidates], same: Same) -> dict[str, str]:
-    """Return the stage of each fault. `candidates` gives what code proposes for a tool."""
+def find_stages(failure: Failure, candidates: Lister, same: Same) -> dict[str, str]:
+    """Return the stage of each fault."""
     proposed = cache(candidates)
     return {fault.key: _stage(fault, failure, proposed, same) for fault in failure.faults}
 
 
-def _stage(fault: Fault, failure: Failure, candidates: Callable[[str], Candidates], same: Same) -> str:
+def _stage(fault: Fault, failure: Failure, candidates: Lister, same: Same) -> str:
     if not fault.parameter:
         return WHOLE_CALL_STAGES.get(fault.cause, "not chosen")
     position, name, wanted = fault.pair[1], fault.parameter, fault.expected
@@ -39,8 +41,9 @@ def _stage(fault: Fault, failure: Failure, candidates: Callable[[str], Candidate
     choices = [choice for choice in failure.got[position].choices if choice.path[:1] == (name,)]
     if fault.cause != "missing argument" and _is_format(fault.got, wanted, choices, same):
         return "wrong format"
-    on_offer = wanted.optional or reachable(wanted, (name,), candidates(fault.tool), same)
-    return "not chosen" if on_offer else "never proposed"
+    if wanted.optional or reachable(wanted, (name,), candidates(fault.tool, narrowed=True), same):
+        return "not chosen"
+    return "narrowed out" if reachable(wanted, (name,), candidates(fault.tool), same) else "never proposed"
 
 
 def _belongs_elsewhere(fault: Fault, failure: Failure, same: Same) -> bool:

@@ -29,6 +29,7 @@ MEANINGS = {
     "wrong type": "An argument is there, with a value of another type.",
     "crash": "An error, or output that could not be read.",
     "never proposed": "The right value was not among the candidates, so no judge could have chosen it.",
+    "narrowed out": "Code can propose the right value, and the judge left it off the list that it chose from.",
     "never said": "No accepted answer stands word for word in the earlier conversations, so no quote can pass.",
     "not kept": "The user said an accepted answer, and the store did not keep it.",
     "not chosen": "The right value was on offer, and the judge preferred another, or none.",

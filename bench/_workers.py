@@ -1,6 +1,5 @@
 """Makes the decisions of a run. Much of a decision is Python, so the embedded judge gets a process for each core."""
 
-import json
 import multiprocessing
 import os
 import signal
@@ -9,10 +8,11 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 from elm import Decision, Selector
+from elm._rows import once_per_app
 from elm.bench._files import Row
 from elm.bench._subjects import Elm
 from elm.handlers._bfcl_memory import memory_step, store_among
@@ -39,15 +39,13 @@ class Decider:
     def __init__(self, subject: Elm) -> None:
         options = subject.options()
         self._judge = options["judge"]
-        # Every step of a multi-turn entry offers the same tools.
-        self._selector = lru_cache(maxsize=16)(lambda tools: Selector(json.loads(tools), **options))
+        self._selector = once_per_app(partial(Selector, **options))
 
     def __call__(self, tools: list[Row], messages: list[Row]) -> Timed:
-        key = json.dumps(tools)
         start = time.perf_counter()
         if store := store_among(tools):
             return memory_step(store, messages, self._judge), time.perf_counter() - start
-        decision = self._selector(key).decide(messages, now=NOW, timezone=TIMEZONE)
+        decision = self._selector(tools).decide(messages, now=NOW, timezone=TIMEZONE)
         return decision, time.perf_counter() - start
 
 

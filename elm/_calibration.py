@@ -5,7 +5,6 @@ import json
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from elm._errors import ElmError, JudgeError, RequestError
 from elm._judges.base import Judge
 from elm._judges.embedded.judge import EmbeddedJudge
 from elm._policy import Policy
-from elm._rows import is_right, read_rows, request_options
+from elm._rows import is_right, once_per_app, read_rows, request_options
 from elm._selector import Selector
 
 UNLIKELY = 0.05
@@ -113,14 +112,14 @@ def unseen_rows(path: Path, judge: Judge) -> tuple[list[tuple[int, Row]], int, i
 def _trier(judge: Judge, policy: Policy) -> Callable[[Row], Trial]:
     """Return a function that decides a row under the policy's settings, but not its thresholds."""
 
-    @lru_cache(maxsize=16)
-    def selector(definitions: str) -> Selector:
-        tools = Selector(json.loads(definitions), judge=judge).tools
+    @once_per_app
+    def selector(definitions: Any) -> Selector:
+        tools = Selector(definitions, judge=judge).tools
         lifted = {tool.name: {**policy.tools.get(tool.name, {}), "threshold": 0} for tool in tools}
         return Selector(tools, judge=judge, policy=asdict(replace(policy, tools=lifted, calibrated={})))
 
     def tried(row: Row) -> Trial:
-        own = selector(json.dumps(row.get("tools")))
+        own = selector(row.get("tools"))
         decision = own.decide(row["messages"], **request_options(row))
         called = frozenset(call.name for call in decision.calls if decision.is_complete)
         try:

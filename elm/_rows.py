@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from decimal import Decimal
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from elm._decision import Call, Decision
 from elm._errors import RequestError
@@ -22,6 +23,14 @@ SIGN_OR_DECIMAL = re.compile(r"^-(?=[\d.])|(?<![\d.])\d+\.\d+(?!\.?\d)")
 SPREAD = re.compile(r"\s*(?:\[\s*[{\]]|\{[ \t]*\n)")
 """The start of a JSON array of rows, or of rows that are printed over several lines."""
 ROW_START = re.compile(r"[^\s,\]]")
+
+Made = TypeVar("Made")
+
+
+def once_per_app(make: Callable[[Any], Made]) -> Callable[[Any], Made]:
+    """Rows with equal tools share one selector, and so what a judge has worked out about the tools, as in an app."""
+    remembered = lru_cache(maxsize=16)(lambda definitions: make(json.loads(definitions)))
+    return lambda tools: remembered(json.dumps(tools))
 
 
 def read_text(path: Path) -> str:

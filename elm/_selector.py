@@ -128,19 +128,23 @@ class Selector:
         now: datetime | str | None = None,
         timezone: str | None = None,
         locale: str | None = None,
+        narrowed: bool = False,
     ) -> dict[tuple[str, ...], list[Any]]:
-        """Return the values that code proposes for each leaf of a tool's arguments, without asking the judge."""
+        """Return the values that code proposes for each leaf of a tool's arguments, or those that the judge keeps."""
         conversation = parse_conversation(messages, now=now, timezone=timezone, locale=locale, entities=self._entities)
         found = next((known for known in self._tools if known.name == tool), None)
         if found is None:
             raise RequestError(f"There is no tool named {tool!r}")
-        proposed = {
-            slot.path: propose(conversation, found, slot) if conversation.latest >= 0 else [] for slot in found.slots
-        }
-        return {
-            path: list({repr(c.value): c.value for c in own if not c.problem}.values())
-            for path, own in proposed.items()
-        }
+        if conversation.latest < 0:
+            return {slot.path: [] for slot in found.slots}
+        self.judge.shortlist(conversation, self._tools)  # As in a decision, a tool is read in the light of its rivals.
+        values = {}
+        for slot in found.slots:
+            # A judge may point at words that code would not have tried, so its list can hold more as well as fewer.
+            own = [*(() if narrowed else propose(conversation, found, slot))]
+            own += self.judge.candidates(conversation, found, slot)
+            values[slot.path] = list({repr(c.value): c.value for c in own if not c.problem}.values())
+        return values
 
     def _known(self, entities: Entities | None) -> Entities:
         """A request's own things replace the selector's of the same kind."""

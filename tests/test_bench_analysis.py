@@ -155,6 +155,14 @@ def test_the_stage_at_fault(stages, expected, got, stage):
     assert stages("Book Bern or Oslo at 5", [expected], [got]) == {stage}
 
 
+def test_a_value_that_the_judge_drops_is_told_from_one_that_code_lacks(stages):
+    class Narrow(Oracle):
+        def candidates(self, conversation, tool, param):
+            return [found for found in super().candidates(conversation, tool, param) if found.value == "Oslo"]
+
+    assert stages("Book Bern or Oslo", [{"city": "Bern"}], [{"city": "Oslo"}], Narrow) == {"narrowed out"}
+
+
 def test_another_reading_of_the_chosen_span_is_a_fault_of_format(stages):
     class TwoReadings(Oracle):
         def candidates(self, conversation, tool, param):
@@ -190,7 +198,9 @@ def test_the_ceiling_command_adds_up():
     result = ceiling("live_parallel,irrelevance", "--split", "dev")
     figures = result["categories"]["live_parallel"]
     assert (list(result["categories"]), figures["total"]) == (["live_parallel"], 6)
-    assert figures["reached"] == figures["total"] - len({miss["id"] for miss in result["misses"]})
+    assert (
+        0 < figures["kept"] <= figures["reached"] == figures["total"] - len({miss["id"] for miss in result["misses"]})
+    )
 
 
 def test_overlapping_spans_are_marked_without_losing_text(benchmark, tmp_path):

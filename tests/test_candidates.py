@@ -5,7 +5,7 @@ import re
 import pytest
 from oracle import exchange, function, pairs, user
 
-from elm import Judge, Selector, ToolQuestion
+from elm import EmbeddedJudge, Judge, Selector, ToolQuestion
 
 
 class Spy(Judge):
@@ -66,6 +66,21 @@ def test_a_required_parameter_that_is_not_stated_takes_its_default(name, members
 )
 def test_a_default_neither_replaces_what_was_said_nor_serves_to_destroy(name, schema, text):
     assert Selector([function(name, ["level"], level=schema)], judge=Spy()).decide(text).outcome == "missing"
+
+
+def test_the_shipped_judge_is_offered_what_the_selector_reports():
+    class Watched(EmbeddedJudge):
+        def candidates(self, conversation, tool, param):
+            offered[param.path] = super().candidates(conversation, tool, param)
+            return offered[param.path]
+
+    offered, text = {}, "file a note called the long and very winding road back to the old mill, under Walks, thanks"
+    tool = function("add_note", ["title", "folder"], "Add a note.", title="string", folder="string")
+    (call,) = Selector([tool], judge=Watched(), threshold=0).decide(text).calls
+    selector = Selector([tool])
+    every, kept = selector.candidates(text, "add_note"), selector.candidates(text, "add_note", narrowed=True)
+    assert {path: {c.value for c in own} for path, own in offered.items()} == {path: set(kept[path]) for path in kept}
+    assert all(value in kept[name,] and set(kept[name,]) < set(every[name,]) for name, value in call.arguments.items())
 
 
 def test_a_judge_is_offered_what_the_selector_reports():

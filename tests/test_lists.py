@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from oracle import decide, function, pairs
+from oracle import Oracle, decide, function, pairs
 
 from elm import LimitError, Selector
 
@@ -32,7 +32,7 @@ def ids(count, seed=0):
 
 
 def offered(tool, text):
-    return next(iter(Selector([tool]).candidates(text, tool["name"]).values()))
+    return next(iter(Selector([tool], judge=Oracle({})).candidates(text, tool["name"]).values()))
 
 
 @pytest.mark.parametrize("layout", FOR_IDS)

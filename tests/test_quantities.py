@@ -6,7 +6,7 @@ import string
 from fractions import Fraction
 
 import pytest
-from oracle import function
+from oracle import Oracle, function
 
 from elm import Judge, Selector, ToolQuestion
 from elm.normalizers._number_words import LOOKALIKES, WORDS
@@ -17,7 +17,7 @@ NUMBER, INTEGER = {"type": "number"}, {"type": "integer"}
 def offered(text, about="", /, **properties):
     """Return the values that code proposes for the first of some required parameters."""
     tool = function("set", properties, about, **properties)
-    return next(iter(Selector([tool]).candidates(text, "set").values()))
+    return next(iter(Selector([tool], judge=Oracle({})).candidates(text, "set").values()))
 
 
 def table(rows):
@@ -185,7 +185,7 @@ def mistype(rng, said):
 @pytest.mark.parametrize("seed", range(20))
 def test_a_value_comes_back_right_and_once_mistyped_right_or_not_at_all(seed):
     rng = random.Random(seed)
-    selector = Selector([function("set", ["amount"], amount="number")])
+    selector = Selector([function("set", ["amount"], amount="number")], judge=Oracle({}))
     for value, said in (saying for _ in range(5) for saying in sayings(rng)):
         frame, right = rng.choice(["set it to {}", "make that {}, thanks", "{} for lunch"]), [pytest.approx(value)]
         assert selector.candidates(frame.format(said), "set")["amount",] == right, said

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from date_reading import CLOCK, DAY, LOCAL, NOW
-from oracle import function
+from oracle import Oracle, function
 
 from elm import Selector
 
@@ -46,7 +46,7 @@ def _selector(param: str) -> Selector:
     schema = (
         {"type": "string", **TEXTS[param]} if param in TEXTS else "integer" if param in ("year", "cents") else "number"
     )
-    return Selector([function("set", [param], **{param: schema})])
+    return Selector([function("set", [param], **{param: schema})], judge=Oracle({}))
 
 
 def proposed(wording: Wording) -> list[Any]:

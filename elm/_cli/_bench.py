@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from elm._cli._options import Engine, make_generator, make_judge, with_engine
+from elm import EmbeddedJudge
+from elm._cli._options import Engine, ModelFolder, make_generator, make_judge, with_engine
 from elm._cli._reporting import (
     AsCsv,
     AsJson,
@@ -135,12 +136,15 @@ def compare(
 
 
 @app.command()
-def ceiling(categories: Categories = "core", split: Split = "all", as_json: AsJson = False) -> None:
-    """Measure how often every gold value is among the candidates. No judge is asked."""
+def ceiling(
+    categories: Categories = "core", split: Split = "all", model: ModelFolder = None, as_json: AsJson = False
+) -> None:
+    """Measure how often every gold value is among the candidates, and among those that the judge keeps."""
     from elm.bench import _ceiling
     from elm.bench._dataset import parse_categories
 
-    print_result(_ceiling.ceiling(parse_categories(categories), split), _ceiling.ceiling_tables, as_json)
+    result = _ceiling.ceiling(parse_categories(categories), split, EmbeddedJudge(model))
+    print_result(result, _ceiling.ceiling_tables, as_json)
 
 
 @app.command()
