@@ -129,8 +129,7 @@ def name_parts(need: Need) -> Iterator[Candidate]:
     conversation = need.conversation
     if not (part := next((n for n, own in enumerate(NAME_PARTS, 1) if own.search(name_words(need.param))), 0)):
         return
-    names = [mention.span for mention in mentions(conversation, conversation.latest) if mention.kind == "name"][-8:]
-    for span in dict.fromkeys([*(need.pointers.spans[:2] if need.pointers else ()), *names]):
+    for span in dict.fromkeys([*(need.pointers.spans[:2] if need.pointers else ()), *_last_names(conversation)]):
         if match := span.end - span.start < 60 and FULL_NAME.fullmatch(conversation.text(span)):
             yield from need.read(Span(span.turn, *(span.start + at for at in match.span(part))), "name_part")
 
@@ -146,8 +145,12 @@ def linked_ids(need: Need) -> Iterator[Candidate]:
 def regions(need: Need) -> Iterator[Candidate]:
     """Yield a named city's state or country, where one is required."""
     if need.tool.is_required(need.param) and is_region(need.param):
-        names = [m.span for m in mentions(need.conversation, need.conversation.latest) if m.kind == "name"][-8:]
-        yield from (found for span in names for found in need.read(span, "region") if found.conversion == "region")
+        for span in _last_names(need.conversation):
+            yield from (found for found in need.read(span, "region") if found.conversion == "region")
+
+
+def _last_names(conversation: Conversation) -> list[Span]:
+    return [mention.span for mention in mentions(conversation, conversation.latest) if mention.kind == "name"][-8:]
 
 
 def free_texts(need: Need) -> Iterator[Candidate]:

@@ -14,7 +14,7 @@ from elm._judges.questions import PartialCall, Pick
 from elm._planning.codes import translated
 from elm._planning.detours import detour
 from elm._planning.order import feeds, in_order
-from elm._planning.progress import failed_calls, progress
+from elm._planning.progress import Progress, progress
 from elm._records.model import is_id_like
 from elm._tools.model import Tool
 from elm._tools.params import wants_id
@@ -36,8 +36,9 @@ def next_step(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...],
     if request is not conversation:
         plan = replace(plan, calls=tuple(translated(conversation, tools, planned)[0] for planned in plan.calls))
         plan = _refilled(judge, conversation, plan)
-    due = _due(judge, conversation, tools, plan)
-    return replace(due, is_withheld=due.is_withheld or _follows_a_failure(due, plan, conversation))
+    so_far = progress(in_order(plan.calls, conversation), conversation)
+    due = _due(judge, conversation, tools, plan, so_far)
+    return replace(due, is_withheld=due.is_withheld or _follows_a_failure(due, so_far.failed))
 
 
 def _checked(judge: Judge, conversation: Conversation, plan: Plan) -> Plan:
@@ -52,9 +53,11 @@ def _checked(judge: Judge, conversation: Conversation, plan: Plan) -> Plan:
 
 def _refilled(judge: Judge, conversation: Conversation, plan: Plan) -> Plan:
     """Choose the values again with the results in view. Only a call that lacked a value may become several."""
-    waiting, _ = progress(plan.calls, conversation)
+    waiting = progress(plan.calls, conversation).remaining
     failed = {attempt.call.name for attempt in attempts(conversation) if attempt.error}
     unsettled = {planned.tool for planned in plan.calls if planned in waiting or planned.tool.name in failed}
+    if not unsettled:
+        return plan
     calls, probability = list[Planned](), 1.0
     for tool in dict.fromkeys(planned.tool for planned in plan.calls):
         before = [planned for planned in plan.calls if planned.tool is tool]
@@ -107,16 +110,16 @@ def _is_final(pick: Pick, new: Planned) -> bool:
     return not (is_name and (wants_id(pick.param) or (is_looked_up and not is_free_text(pick.param))))
 
 
-def _due(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], plan: Plan) -> Plan:
+def _due(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...], plan: Plan, so_far: Progress) -> Plan:
     """Return the calls to make now; or the first incomplete one, if nothing can be done without it."""
     may_add = len(attempts(conversation)) < MAX_ATTEMPTS
-    remaining, blocked = progress(in_order(plan.calls, conversation), conversation)
+    remaining = so_far.remaining
     waiting = [translated(conversation, tools, planned) for planned in remaining]
     ready = _ready(waiting, may_add=may_add)
     # A value that was given and does not fit is for the user to mend.
     is_open = not ready and all(reason == NOT_GIVEN for planned in remaining for reason in planned.reasons.values())
     is_asked = may_add and (is_open or open_failure(conversation))
-    if is_asked and (step := detour(judge, conversation, tools, remaining, blocked)):
+    if is_asked and (step := detour(judge, conversation, tools, remaining, so_far.blocked)):
         probability = step.probability * plan.probability
         return replace(plan, calls=step.calls, probability=probability, unasked=step.unasked, waiting=tuple(remaining))
     due = ready or [planned for planned, _ in waiting[:1]]
@@ -141,12 +144,12 @@ def _ready(waiting: Sequence[tuple[Planned, list[Planned]]], *, may_add: bool) -
     return ready
 
 
-def _follows_a_failure(due: Plan, plan: Plan, conversation: Conversation) -> bool:
+def _follows_a_failure(due: Plan, failed: Sequence[Planned]) -> bool:
     """Whether another action of the request has failed for good, so that these may no longer be wanted."""
     if due.unasked:  # A prerequisite is a step towards the call that failed, and has a threshold of its own.
         return False
     retried = [(planned.tool, planned.call.arguments) for planned in due.calls]
-    failed = (planned for planned in failed_calls(plan.calls, conversation) if planned.sketch.effect != "reads")
-    lost = {planned.sketch.action for planned in failed if (planned.tool, planned.call.arguments) not in retried}
+    actions = (planned for planned in failed if planned.sketch.effect != "reads")
+    lost = {planned.sketch.action for planned in actions if (planned.tool, planned.call.arguments) not in retried}
     # The same action on another thing does not rest on it.
     return any(lost - {planned.sketch.action} for planned in due.calls if planned.sketch.effect != "reads")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
@@ -12,24 +13,30 @@ from elm._conversation.model import Conversation
 MAX_RETRIES = 2
 
 
-def progress(calls: Sequence[Planned], conversation: Conversation) -> tuple[list[Planned], list[Planned]]:
-    """Return the calls that are still to be made; and those that failed, but which a later call may have unblocked."""
+class Progress(NamedTuple):
+    remaining: list[Planned]
+    """Still to be made."""
+    blocked: list[Planned]
+    """Failed, but a later call may have unblocked them."""
+    failed: list[Planned]
+    """Tried, and have only failed."""
+
+
+def progress(calls: Sequence[Planned], conversation: Conversation) -> Progress:
     made = attempts(conversation)
-    remaining, blocked = [], []
+    remaining, blocked, failed = [], [], []
     for planned, tries in zip(calls, _tries(calls, made), strict=True):
-        if len(tries) > MAX_RETRIES or not all(attempt.error for attempt in tries):
+        if not all(attempt.error for attempt in tries):
+            continue
+        if tries:
+            failed.append(planned)
+        if len(tries) > MAX_RETRIES:
             continue
         if not tries or _has_news(planned, tries, conversation):
             remaining.append(planned)
         elif any(a.turn > tries[-1].turn and not a.error and a.call.name != planned.tool.name for a in made):
             blocked.append(planned)
-    return remaining, blocked
-
-
-def failed_calls(calls: Sequence[Planned], conversation: Conversation) -> list[Planned]:
-    """Return the calls that have been tried, and have only failed."""
-    tried = zip(calls, _tries(calls, attempts(conversation)), strict=True)
-    return [planned for planned, tries in tried if tries and all(attempt.error for attempt in tries)]
+    return Progress(remaining, blocked, failed)
 
 
 def _tries(calls: Sequence[Planned], made: Sequence[Attempt]) -> list[list[Attempt]]:

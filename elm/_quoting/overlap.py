@@ -14,8 +14,8 @@ Matrix = NDArray[np.floating[Any]]
 Nearness = Callable[[Sequence[str], Sequence[str]], Matrix]
 """For each of the first words and each of the second: how alike they are in meaning, from 0 to 1."""
 
-QUESTION_CHARACTERS = 2_000
-"""Of the request, from its end."""
+SEARCHED = 2_000
+"""Characters of the request, from its end."""
 AROUND = 0.6
 """The worth of a word that stands only near an excerpt."""
 VALUE = 0.1
@@ -38,6 +38,11 @@ class Overlap(NamedTuple):
         """Nothing, for an excerpt that only stands near the question's words."""
         return math.sqrt(self.own * self.around)
 
+    @property
+    def promise(self) -> float:
+        """How well worth reading it is. An answer may share no word, so its neighbours' count too."""
+        return self.score + self.around
+
 
 def weigh_by_overlap(question: str, excerpts: Sequence[Excerpt], nearness: Nearness | None = None) -> list[float]:
     """Return a probability for each excerpt, and last for none of them."""
@@ -48,15 +53,15 @@ def weigh_by_overlap(question: str, excerpts: Sequence[Excerpt], nearness: Nearn
 
 
 def shortlisted(shared: Sequence[Overlap], excerpts: Sequence[Excerpt]) -> list[int]:
-    """Return the positions of the likeliest excerpts. An answer may share no word, so its neighbours' count too."""
-    ranked = sorted(range(len(shared)), key=lambda at: -shared[at].score - shared[at].around)
+    """Return the positions of the likeliest excerpts."""
+    ranked = sorted(range(len(shared)), key=lambda at: -shared[at].promise)
     distinct = {(excerpts[at].key, excerpts[at].text, excerpts[at].lead): at for at in reversed(ranked)}
     kept = set(distinct.values())
     return [at for at in ranked if at in kept][:MOST_READ]
 
 
 def overlaps(question: str, excerpts: Sequence[Excerpt], nearness: Nearness | None = None) -> list[Overlap]:
-    asked = sorted(set(_words(question[-QUESTION_CHARACTERS:])))
+    asked = sorted(set(_words(question[-SEARCHED:])))
     if not asked:
         return [Overlap(0, 0)] * len(excerpts)
     texts = {text for excerpt in excerpts for text in (excerpt.text, excerpt.key, *excerpt.context)}

@@ -50,7 +50,7 @@ def quotation(typesetter: Typesetter, example: Example, rng: random.Random) -> I
     shared = dict(zip(excerpts, overlaps(example.conversation.request.text, excerpts), strict=True))
     right = list(filter(example.is_answered_by, excerpts))
     wrong = [own for own in excerpts if all(own.text != answer.text for answer in right)]
-    wrong.sort(key=lambda own: -shared[own].score - shared[own].around - 0.5 * rng.random())
+    wrong.sort(key=lambda own: -shared[own].promise - 0.5 * rng.random())
     shown = [*(right if rng.random() < 0.88 or not wrong else ()), *wrong][: rng.randint(3, MAX_EXCERPTS)]
     rng.shuffle(shown)
     counts = {position: int(own in right) for position, own in enumerate(shown)}

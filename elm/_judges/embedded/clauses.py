@@ -74,4 +74,4 @@ def _joined(whole: SlotReading, parts: dict[Span, SlotReading]) -> SlotReading:
         likely = [(value, blend(logit, own), at[:1]) for _, own, at in found if own > -2]
         options += likely or [(value, blend(logit, max((own for _, own, _ in found), default=logit)), anchors)]
     stated = blend(whole.stated, max((part.stated for part in parts.values()), default=whole.stated))
-    return replace(whole, parts=parts, options=options, stated=stated)
+    return replace(whole, parts=parts, unblended=whole, options=options, stated=stated)

@@ -217,12 +217,16 @@ class _Page:
         for token in tokens:
             self.named[token.stem] = max(self.named.get(token.stem, 0), prominence)
 
-    def title(self, tool: Tool, about: int, *, is_apart: bool = False) -> None:
+    def _open(self, *, is_apart: bool) -> int:
+        """End the last heading's stretch, and return where the next starts."""
         if self.rows:
             self.mark("[SEP]", "about")
         if self.rows and is_apart:
             self.mark("[CLS]", "mark")
-        start = len(self.rows)
+        return len(self.rows)
+
+    def title(self, tool: Tool, about: int, *, is_apart: bool = False) -> None:
+        start = self._open(is_apart=is_apart)
         self.add(self.vocabulary(spaced(" | ".join([tool.name, *tool.aliases])))[:32], "name")
         if is_apart or not self.titles:
             self.titles.append((start, len(self.rows)))
@@ -234,10 +238,7 @@ class _Page:
 
     def quotable(self, own: Excerpt) -> None:
         """Add an excerpt as if it were a tool, with the question's words that stand only around it."""
-        if self.rows:
-            self.mark("[SEP]", "about")
-            self.mark("[CLS]", "mark")
-        start, lead = len(self.rows), self.vocabulary(own.lead[:200])[:12]
+        start, lead = self._open(is_apart=True), self.vocabulary(own.lead[:200])[:12]
         self.add(self.vocabulary(spaced(own.key)[:60])[:8], "name")
         self.mark(":", "about")
         self.add(self.vocabulary(own.text)[:44], "about")

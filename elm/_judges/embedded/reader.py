@@ -48,6 +48,12 @@ class SlotReading:
     """For two tokens in the order of the text: the logit that their values belong to one call."""
     parts: "dict[Span, SlotReading]" = field(default_factory=dict)
     """Readings of stretches of the request, each alone."""
+    unblended: "SlotReading | None" = None
+    """Where there are parts: the reading of the whole request, without them."""
+
+    def offered(self, value: Any) -> float | None:
+        """Return the logit of one of the schema's own values."""
+        return next((logit for option, logit, _ in self.options if option == value), None)
 
     def score(self, conversation: Conversation, span: Span) -> float:
         whole, part = self.scores(conversation, span)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from rapidfuzz import fuzz
@@ -95,7 +96,14 @@ def _slot_features(tool: Tool, evidence: Evidence, reading: Reading) -> Features
         "strong": math.log1p(len(evidence.strong)),
         "applies": clip(reading.applies),
         "one_call": reading.counts[0],
-    }
+    } | _unblended("stated", evidence.reading, lambda own: own.stated)
+
+
+def _unblended(name: str, reading: SlotReading, read: Callable[[SlotReading], float | None]) -> Features:
+    """Return a blended logit's two sides, so that training settles how far each counts."""
+    sides = {"whole": [reading.unblended] if reading.unblended else [], "part": [*reading.parts.values()]}
+    logits = {side: [logit for logit in map(read, own) if logit is not None] for side, own in sides.items()}
+    return {f"{side}_{name}": clip(max(own)) for side, own in logits.items() if own}
 
 
 def _candidate_features(
@@ -123,8 +131,9 @@ def _candidate_features(
         "is_true": candidate.value is True,
         "value_asked": len(value & asked) / (len(value) or 1),
     }
-    if offered := [logit for option, logit, _ in evidence.reading.options if option == candidate.value]:
-        features |= {"offered": 1, "offered_score": clip(offered[0])}
+    if (offered := evidence.reading.offered(candidate.value)) is not None:
+        features |= {"offered": 1, "offered_score": clip(offered)}
+        features |= _unblended("offered", evidence.reading, lambda reading: reading.offered(candidate.value))
     name = stems(param.name)
     if param.options:
         text = conversation.request.text[-1000:].lower()
