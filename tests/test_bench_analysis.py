@@ -1,6 +1,7 @@
 """The rules behind a report: categories, samples, faults, severity, stages, ceilings and statistics."""
 
 import shutil
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -293,3 +294,10 @@ def test_a_run_folder_of_format_1_opens_whole(tmp_path):
     assert (result["total"]["correct"], result["total"]["total"], result["warnings"]) == (29, 50, [])
     assert len(result["failures"]) == 21
     assert all(fault["stage"] for failure in result["failures"] for fault in failure["faults"])
+
+
+def test_a_python_that_the_runner_cannot_serve_is_named_as_the_cause(monkeypatch):
+    monkeypatch.setitem(sys.modules, "bfcl_eval", None)
+    monkeypatch.setattr(sys, "version_info", (3, 13, 0))
+    with pytest.raises(ElmError, match=r"needs Python 3\.11 or 3\.12"):
+        select("simple_python", split="all", sample=None, seed=0, excluded=())

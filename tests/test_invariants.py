@@ -1,11 +1,10 @@
 """What holds whichever judge chooses. The scripted judge here is sure of everything, and often wrong."""
 
 import pytest
-from oracle import Oracle, decide, exchange, function, pairs, user
+from oracle import Oracle, decide, exchange, function, pairs, read_tools, user
 
 import elm
 from elm import Selector, Span, Waiting
-from elm._tools.dialects import parse_tools
 
 LOCK, UNLOCK = (function(name, ["door"], door="string") for name in ("lock_door", "unlock_door"))
 FRONT = {"door": "front"}
@@ -192,12 +191,12 @@ def test_a_question_needs_confidence_too(threshold, outcome):
     ids=str,
 )
 def test_a_tool_acts_unless_it_plainly_reads(definition, effect):
-    assert parse_tools([definition])[0].effect == effect
+    assert read_tools([definition])[0].effect == effect
 
 
 @pytest.mark.parametrize(("operation", "effect"), [("list", "reads"), ("create", "acts"), ("delete", "destroys")])
 def test_an_operation_decides_what_a_call_does(operation, effect):
-    (tool,) = parse_tools([function("notes", ["operation"], operation={"enum": ["list", "create", "delete"]})])
+    (tool,) = read_tools([function("notes", ["operation"], operation={"enum": ["list", "create", "delete"]})])
     assert tool.effect_of(operation) == effect
 
 
@@ -262,3 +261,10 @@ def test_a_value_outside_an_enum_is_neither_dropped_nor_replaced(name, schema, t
 def test_a_correction_does_not_license_the_opposite_action(text, outcome):
     tools = [function(f"{verb}_vent", ["number"], number="integer") for verb in ("open", "close")]
     assert decide(tools, text, [("open_vent", {"number": 5}), ("close_vent", {"number": 5})]).outcome == outcome
+
+
+@pytest.mark.parametrize("require", [False, True])
+def test_no_judge_can_call_what_the_request_forbids(require):
+    text, tools = "don't cancel order A7", [function("cancel_order", ["order"], order="string")]
+    selector = Selector(tools, judge=Oracle({text: [("cancel_order", {"order": "A7"})]}), threshold=0)
+    assert selector.decide(text, require=require).outcome == "none"

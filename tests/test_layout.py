@@ -56,8 +56,9 @@ def test_the_engine_imports_one_way():
 
 
 def test_only_one_package_makes_candidates():
-    makers = {p.parent.name for p in (ROOT / "elm").rglob("*.py") if re.search(r"\bCandidate\(", p.read_text("utf-8"))}
-    assert makers == {"_candidates"}
+    making = re.compile(r"\bCandidate\(|(?:\bneed|\bNeed\(.*\))\.read\(")
+    makers = {path.parent.name for path in (ROOT / "elm").rglob("*.py") if making.search(path.read_text("utf-8"))}
+    assert makers - {"training"} == {"_candidates"}  # Training converts its labels by the same code.
 
 
 # These match the keys of other programs' JSON, or write training text, or show an option's choices,

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from elm._judges.embedded.judge import SHIPPED
+from elm import EmbeddedJudge
 
 pytest.importorskip("torch")
 from elm.training._examples import from_case
@@ -41,13 +41,18 @@ def test_each_moment_after_an_error_names_the_next_call(ending, expected, tmp_pa
 
 
 def test_a_wrong_answer_is_taught_beside_the_right_one(tmp_path):
-    lessons = list(mistakes(SHIPPED, example("> shut_lid: fire the kiln at 900 degrees\n", tmp_path)))
+    lessons = list(mistakes(EmbeddedJudge().folder, example("> shut_lid: fire the kiln at 900 degrees\n", tmp_path)))
     shown = [([tool.name for tool, _ in calls], is_exact) for calls, is_exact in lessons]
     assert (shown[0], shown[-1]) == ((["fire_kiln"], False), (["shut_lid"], True))
 
 
 def test_a_right_answer_teaches_nothing(tmp_path):
-    assert list(mistakes(SHIPPED, example("> fire_kiln: fire the kiln at <degrees|900> degrees\n", tmp_path))) == []
+    assert (
+        list(
+            mistakes(EmbeddedJudge().folder, example("> fire_kiln: fire the kiln at <degrees|900> degrees\n", tmp_path))
+        )
+        == []
+    )
 
 
 @pytest.mark.parametrize(("retry", "is_taught"), [(900, True), (800, False)])

@@ -65,6 +65,13 @@ def test_an_error_can_ask_for_a_prerequisite():
     assert pairs(done.calls) == [WATERED, ("open_valve", {}), WATERED]
 
 
+def test_an_error_cannot_ask_for_what_the_user_forbade():
+    text, error = "water p7, but don't open the valve", "The valve must be opened first."
+    script = {text: [WATERED], error: [("open_valve", {})]}
+    done = elm.run(selector(script, [WATER, elm.tool(VALVE, threshold=0.5)]), text, lambda call: {"error": error})
+    assert pairs(done.calls) == [WATERED]
+
+
 @pytest.mark.parametrize(("order", "guess"), [((0, 2, 1, 3), [("open_valve", {})]), ((0, 1, 2, 3), [])])
 def test_any_of_the_latest_parallel_calls_can_be_remedied_in_a_responses_history(order, guess):
     text, error = "water p7 and p8", "The valve must be opened first."
@@ -271,3 +278,20 @@ def test_an_action_is_withheld_after_a_failure_of_the_same_tool():
     )
     messages = [user(text), *exchange(*calls[0], {"error": "disk full"})]
     assert selector({text: calls}, [tool]).decide(messages).outcome == "unsure"
+
+
+class Eager(Oracle):
+    """Takes a result's value for every parameter, once there is one."""
+
+    def answer(self, questions):
+        if any(turn.role == "tool" for turn in questions[0].conversation.turns):
+            self.script = {text: [("get_route", {"start": "B4", "end": "B4"})] for text in self.script}
+        return super().answer(questions)
+
+
+@pytest.mark.parametrize("end", ["C7", "the Shed"])
+def test_a_result_does_not_give_one_value_to_both_ends(end):
+    text, route = f"the way from Rose Walk to {end}", {**MOVE, "name": "get_route"}
+    judge = Eager({text: [("get_route", {"start": "Rose Walk", "end": end})]})
+    done = elm.run(Selector([CODE, route], judge=judge), text, lambda call: {"bed_code": "B4"})
+    assert pairs(done.calls)[1:] == [("get_route", {"start": "B4", "end": end})]

@@ -11,7 +11,6 @@ from oracle import function, user
 from elm import ElmError, EmbeddedJudge, JudgeError, Selector
 from elm._calibration import unseen_rows
 from elm._judges.embedded.folder import read_manifest, write_manifest
-from elm._judges.embedded.judge import SHIPPED
 
 torch = pytest.importorskip("torch")
 
@@ -59,7 +58,7 @@ def toy(tmp_path_factory):
     shape = {"vocab_size": 30522, "hidden_size": 16, "intermediate_size": 32}
     (home / "config.json").write_text(json.dumps(shape | {"num_attention_heads": 2, "num_hidden_layers": 1}))
     save_file({name: torch.randn(size) / 4 for name, size in BERT.items()}, home / "model.safetensors")
-    shutil.copy(SHIPPED / "tokenizer.json", home)
+    shutil.copy(EmbeddedJudge().folder / "tokenizer.json", home)
     (home / "apps.txt").write_text("".join(APP.format(number=number) for number in range(5, 30)))
     (home / "quotes.txt").write_text("".join(RESULT.format(number=number) for number in range(5, 200, 7)))
     train_anew(Data(home), home / "model", base=str(home), start=None, minutes=0.01, report=print)

@@ -10,7 +10,6 @@ from oracle import function, user
 from elm import EmbeddedJudge
 from elm._calibration import request_digest
 from elm._judges.embedded.chooser import Chooser
-from elm._judges.embedded.judge import SHIPPED
 from elm._judges.embedded.model import Model
 from elm._judges.embedded.scored import logit, sigmoid
 
@@ -69,19 +68,19 @@ def test_calibration_follows_many_rows_and_not_few():
 
 def test_the_choosers_learn_an_apps_habit():
     """This app makes no call where the shipped judge would."""
-    model = Model.load(SHIPPED, 1)
+    model = Model.load(EmbeddedJudge().folder, 1)
     rows = [row(f"set a timer for {n} minutes") for n in range(2, 14)]
     assert "tool" in refit_choosers(model, items(rows, "late"), 600)
     assert refit_choosers(model, items(rows, "late"), 0) == []
 
 
 def test_a_row_with_no_call_teaches_the_check():
-    (calls, is_exact), *_ = mistakes(SHIPPED, example_of(row("set a timer for 5 minutes")))
+    (calls, is_exact), *_ = mistakes(EmbeddedJudge().folder, example_of(row("set a timer for 5 minutes")))
     assert (calls[0][0].name, is_exact) == ("set_timer", False)
 
 
 def test_a_value_that_code_cannot_find_still_shows_an_answer_to_be_wrong():
-    assert not next(mistakes(SHIPPED, example_of(row("set a timer for 5 minutes", minutes=77))))[1]
+    assert not next(mistakes(EmbeddedJudge().folder, example_of(row("set a timer for 5 minutes", minutes=77))))[1]
 
 
 def test_a_default_that_the_label_spells_out_is_not_stated():

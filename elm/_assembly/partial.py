@@ -146,7 +146,7 @@ def _next(step: Step, limit: int) -> tuple[Step, ...]:
 
 
 def _is_swapped(conversation: Conversation, candidate: Candidate, earlier: Candidate) -> bool:
-    """Whether a tuple would go backwards through a bare row of values, such as "47.25, -122.44"."""
+    """Whether a tuple would go backwards through a bare row of values, such as "3, 8, 1"."""
     own, other = candidate.span, earlier.span
     if not (own and other and own.turn == other.turn and own.end <= other.start):
         return False

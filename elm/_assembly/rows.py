@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from elm._assembly.partial import PartialAnswer, Proposer
-from elm._candidates.lists import entire_lists, extent
+from elm._candidates.lists import entire_lists, extent, item_at
 from elm._candidates.model import Candidate, Need
 from elm._conversation.model import Conversation, Span
 from elm._english.words import stems
@@ -131,7 +131,7 @@ def _column(conversation: Conversation, tool: Tool, pick: Pick, places: list[Spa
     probability = next((p for candidate, p in pick.weighed if candidate is chosen), 1.0)
     column: list[Pick] = []
     for place in places:
-        read = next(need.read(place, "item", is_stated=True), None)
+        read = item_at(need, place)
         if read is None:
             return []
         # The judge knows its own candidates, and no others, when it weighs whole answers.

@@ -22,6 +22,8 @@ VALUE_WEIGHT = 0.6
 """Below 1, so that doubt about a call's values does not argue for leaving the call out."""
 CALL_CREDIT = 0.6
 """What a right call's values typically cost, given back for the same reason."""
+REPEAT_COST = 1.0
+"""In log probability, for a draft that ends only because it began to repeat itself."""
 MARGIN = 4.0
 """Drafts this far behind the best, in log probability, are dropped."""
 DOUBTFUL = 0.35
@@ -114,12 +116,12 @@ def _closed(draft: PartialAnswer) -> PartialAnswer:
     if not draft.repeats:
         return draft
     if not draft.todo:
-        return replace(draft, calls=draft.calls[:-1], done=True, log_tools=draft.log_tools - 1)
+        return replace(draft, calls=draft.calls[:-1], done=True, log_tools=draft.log_tools - REPEAT_COST)
     *home, count = draft.todo[0].path
     last, repeated = draft.calls[-1], (*home, int(count) - 1)
     kept = PartialCall(last.tool, tuple(pick for pick in last.picks if pick.path[: len(repeated)] != repeated))
     return _closed(
-        replace(draft, calls=(*draft.calls[:-1], kept), todo=draft.todo[1:], log_values=draft.log_values - 1)
+        replace(draft, calls=(*draft.calls[:-1], kept), todo=draft.todo[1:], log_values=draft.log_values - REPEAT_COST)
     )
 
 
@@ -158,7 +160,7 @@ def _plan(answer: Answer, conversation: Conversation, ranking: Mapping[str, floa
 
 
 def _current(calls: tuple[PartialCall, ...], conversation: Conversation) -> tuple[PartialCall, ...]:
-    """Drop a call that only restates an answered request: "and in Paris?" does not ask about Oslo again."""
+    """Drop a call that only restates an answered request: "same for bay 2" does not ask about bay 1 again."""
     if not any(turn.role in ("assistant", "tool") for turn in conversation.turns[: conversation.latest][-1:]):
         return calls
 

@@ -47,6 +47,12 @@ def record_fields(need: Need) -> Iterator[Candidate]:
                 yield replace(found, conversion="look-up", span=words, home=home) if words else found
 
 
+def looked_up(need: Need, name: Candidate, home: Span) -> Candidate | None:
+    """Return the code that a look-up gave for the name that the judge chose."""
+    found = next(need.read(home, "translation"), None)
+    return replace(found, conversion="look-up", span=name.span, home=home) if found else None
+
+
 @per_conversation
 def _in_mind(conversation: Conversation) -> dict[Record, None]:
     """Return the records that a request could mean: those that it names, the prompt's, and the newest."""

@@ -68,6 +68,11 @@ def item_lists(need: Need) -> Iterator[tuple[Span, list[Span]]]:
             yield whole, [Span(whole.turn, *item) for item in listing.items]
 
 
+def item_at(need: Need, place: Span) -> Candidate | None:
+    """Return the value of another row's cell, in the column that the judge chose."""
+    return next(need.read(place, "item", is_stated=True), None)
+
+
 def runs_across_items(need: Need, candidate: Candidate) -> bool:
     """Whether one value is made of several items of a list, as "B12 B13" is, or of an item's number."""
     conversation, param, span = need.conversation, need.param, candidate.span

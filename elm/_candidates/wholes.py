@@ -4,17 +4,20 @@ import re
 from collections.abc import Iterator
 
 from elm._conversation.model import Conversation, Span
+from elm._english.words import AND
 from elm._tools.model import Param
 from elm._values.strings import spelling
 
 NUMBER = r"-?\d{1,12}(?:\.\d{1,12})?"
 FLAT_LIST = re.compile(
     r"\[(?P<square>[^\[\]{}()]*)\]|\((?P<round>[^\[\]{}(),]{1,40},[^\[\]{}()]{1,200})\)"
-    r"|(?<![^\s:])(?P<bare>(?:[^\s,:\[\](){}]{1,80}, ){9,}(?:[^\s,]{1,80} (?=and ))?(?:and )?[^\s,]{0,80}\w)"
-    rf"|(?<![^\s:])(?P<run>{NUMBER}(?:, {NUMBER}){{2,8}}(?:,? and {NUMBER})?)(?![\w/:%-]|[.,]\d|,? (?:and )?-?\d| \w)"
+    r"|(?<![^\s:])(?P<bare>(?:[^\s,:\[\](){}]{1,80}, ){9,}"
+    rf"(?:[^\s,]{{1,80}} (?={AND} ))?(?:{AND} )?[^\s,]{{0,80}}\w)"
+    rf"|(?<![^\s:])(?P<run>{NUMBER}(?:, {NUMBER}){{2,8}}(?:,? {AND} {NUMBER})?)"
+    rf"(?![\w/:%-]|[.,]\d|,? (?:{AND} )?-?\d| \w)"
 )
 ITEM = re.compile(r"""'([^']*)'(?=\s*(?:,|$))|"([^"]*)"(?=\s*(?:,|$))|([^,\s](?:[^,]*[^,\s])?)""")
-BARE_ITEM = re.compile(r"(?<![^\s:])(?!and )([^\s,]+)")
+BARE_ITEM = re.compile(rf"(?<![^\s:])(?!{AND} )([^\s,]+)")
 OPERAND = r"(?:[\d.]*(?:sin|cos|tan|exp|log|ln|sqrt|[a-z])?(?:\([^()]{1,40}\))?[²³]?)"
 FORMULA = re.compile(
     rf"(?<![\w.])-?(?=[\w(]){OPERAND}(?: ?(?:\*\*|[-+*/^]) ?-?(?=[\w(]){OPERAND}){{1,40}}(?<![. ])(?!\w)"

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
+from elm._candidates.tools import is_forbidden
 from elm._cascade.feedback import faults
 from elm._cascade.generator import Generator
 from elm._conversation.attempts import attempts
@@ -16,7 +17,6 @@ from elm._conversation.model import Conversation
 from elm._decision import Call, Choice, Decision, Option, Source
 from elm._errors import MAX_CALLS
 from elm._judges.base import count_tokens, usage
-from elm._judges.embedded.features.intent import is_forbidden
 from elm._tools.binding import with_bound
 from elm._tools.model import Tool
 
@@ -63,7 +63,7 @@ def hand_over(
 ) -> Decision:
     """Return the generator's calls if all of them pass within `ROUNDS` requests, else a decision without calls."""
     guessed = {unsure.tool, *(call.name for call in unsure.guess), *(part.tool for part in unsure.waiting)}
-    allowed = [tool for tool in ranked if not is_forbidden(conversation.request.text[-2000:], tool)]
+    allowed = [tool for tool in ranked if not is_forbidden(conversation, tool)]
     names = guessed | set(unsure.tools) | {tool.name for tool in allowed[:OFFERED]}
     offered = _wire_names(tool for tool in ranked if tool.name in names)
     written = _write(generator, conversation, offered, require=require, most=MAX_CALLS if parallel else 1)

@@ -62,7 +62,7 @@ class Conversation:
     usage: list[Usage] = field(default_factory=list, repr=False)
     """The tokens that the decision has cost so far."""
     memo: dict[Any, Any] = field(default_factory=dict, repr=False, init=False)
-    """A judge's own place for what belongs to one decision. ELM's code goes through `per_conversation`."""
+    """A judge's own place for what belongs to one decision."""
 
     @cached_property
     def latest(self) -> int:

@@ -7,6 +7,10 @@ FREE_TEXT = re.compile(
     r"|password|reason|sentence|command)$"
 )
 IS_FORMULA = re.compile(r"\b(?:function|func|fn|f|equation|expression|expr|formula|polynomial|integrand)\b")
+EQUATION = "equation"
+COUNTRY_CODE = "country code"
+UNCODED = "UK"
+"""Two capitals that are a country's name, and not its code."""
 IS_MATHS = re.compile(
     r"math|integra|deriv|differentia|polynom|equation|formula|calcul|solve|root|plot|curve|limit", re.I
 )

@@ -1,4 +1,4 @@
-"""Cues in the wording of a request. The choosers weigh them; code itself acts only on a plain prohibition."""
+"""Cues in the wording of a request. The choosers weigh most; code acts on those of invariants and lists."""
 
 import re
 from collections.abc import Sequence

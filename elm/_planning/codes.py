@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from elm._assembly.calls import Planned, planned_call
+from elm._candidates.history import looked_up
 from elm._candidates.model import Candidate, Need
 from elm._conversation.attempts import Attempt, all_attempts
 from elm._conversation.model import Conversation, Span
@@ -82,5 +83,4 @@ def _code(
     if not field or NOT_FOUND.search(field[field.lastindex or 0]):
         return None
     home = Span(attempt.result, *field.span(field.lastindex or 0))
-    found = next(Need(conversation, tool, param).read(home, "translation"), None)
-    return replace(found, conversion="look-up", span=name.span, home=home) if found else None
+    return looked_up(Need(conversation, tool, param), name, home)

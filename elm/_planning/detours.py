@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from elm._assembly.calls import Planned
 from elm._assembly.search import Plan, assemble
+from elm._candidates.tools import is_forbidden
 from elm._conversation.attempts import Attempt, as_request, attempts, failed_turns, open_failure
 from elm._conversation.model import Conversation
 from elm._judges.base import Judge, look_ups, normalised
@@ -42,6 +43,8 @@ def detour(
 
 def _filled(judge: Judge, conversation: Conversation, tool: Tool, failure: Attempt | None) -> Plan | None:
     """Return a call to a tool that nobody asked for, if code allows it and it has all its values."""
+    if is_forbidden(conversation, tool):
+        return None
     made = attempts(conversation)
     is_reading = tool.effect == "reads"
     if not is_reading and (not failure or tool.destructive or any(a.call.name == tool.name for a in made)):

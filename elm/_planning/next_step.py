@@ -6,6 +6,7 @@ from dataclasses import replace
 from elm._assembly.calls import NOT_GIVEN, Planned, planned_call
 from elm._assembly.invariants import has_unread, has_unsaid_twin
 from elm._assembly.search import Plan, assemble
+from elm._candidates.tools import permitted
 from elm._conversation.attempts import attempts, failed_turns, open_failure
 from elm._conversation.model import Conversation
 from elm._errors import MAX_CALLS
@@ -29,7 +30,7 @@ def next_step(judge: Judge, conversation: Conversation, tools: tuple[Tool, ...],
     request = conversation
     if any(turn.role in ("call", "tool") for turn in conversation.turns[conversation.latest + 1 :]):
         request = conversation.but(conversation.turns[: conversation.latest + 1])
-    plan = assemble(judge, request, judge.shortlist(request, tools), require=require)
+    plan = assemble(judge, request, permitted(request, judge.shortlist(request, tools)), require=require)
     if not plan.calls:
         return plan
     plan = _checked(judge, request, plan)
@@ -85,8 +86,9 @@ def _updated(old: Planned, new: Planned, conversation: Conversation) -> Planned:
         late = (pick for pick in planned.sketch.picks if origin(pick) > conversation.latest)
         return {pick.path[0] for pick in late if conversation.turns[origin(pick)].role == "tool"}
 
-    changed = (news(new) - news(old)) | set(old.missing)  # A name that was looked up is settled.
-    changed -= {pick.path[0] for pick in old.sketch.picks if pick.candidate and pick.candidate.problem}
+    changed = (news(new) - news(old) - _doubled(old, new)) | set(old.missing)
+    given = [(pick.path[0], pick.candidate) for pick in old.sketch.picks if pick.candidate]
+    changed -= {name for name, own in given if own.problem or own.rule == "translation"}
     failed = failed_turns(conversation)
     if old.tool.effect != "reads":  # An error may list valid ids, but an amount that it complains of is no value.
         corrected = {pick.path[0] for pick in new.sketch.picks if origin(pick) in failed}
@@ -99,6 +101,13 @@ def _updated(old: Planned, new: Planned, conversation: Conversation) -> Planned:
         if pick.path[0] == param.name
     ]
     return planned_call(PartialCall(old.tool, tuple(picks)), conversation)
+
+
+def _doubled(old: Planned, new: Planned) -> set[str | int]:
+    """Return the parameters that would give up their own value for another's: a result serves one end of a trip."""
+    before, after = old.call.arguments, new.call.arguments
+    taken = {name: value for name, value in after.items() if name in before and value != before[name]}
+    return {name for name, value in taken.items() if value in before.values()}
 
 
 def _is_final(pick: Pick, new: Planned) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from elm._conversation.model import Conversation, Span
 from elm._english.prose import TRUTHS
+from elm._english.words import AND
 from elm._tools.model import Param
 from elm._tools.params import fits
 from elm._values.dates.convert import convert_temporal, is_temporal
@@ -22,9 +23,9 @@ NUMERIC = ("integer", "number")
 STRUCTURED = ("array", "tuple", "map", "object")
 LEADING_ZERO = re.compile(r"0\d")
 # "(1, 2), (3, 4) and (5, 6)" is one list of pairs.
-BETWEEN_LITERALS = re.compile(r",? (?:and )?|,")
+BETWEEN_LITERALS = re.compile(rf",? (?:{AND} )?|,")
 PAIR = r"""[\w.-]{1,40}(?:=|: ?)(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[\w@+-](?:[\w@/+-]|[.:]\w){0,200})"""
-PAIRS = re.compile(rf"(?<![\w.-]){PAIR}(?:(?:[,;]? (?:and )?|[,;&]){PAIR})*")
+PAIRS = re.compile(rf"(?<![\w.-]){PAIR}(?:(?:[,;]? (?:{AND} )?|[,;&]){PAIR})*")
 
 
 def spans(param: Param, conversation: Conversation, turns: Sequence[int] | None = None) -> Sequence[Span]:

@@ -40,7 +40,7 @@ def place_form(param: Param) -> PlaceForm | None:
         return None
     is_named = bool(states) and all(len(state) > 2 for state in states) and not cues.ABBREVIATED.search(text)
     state = ("name" if is_named else "code") if states or asked & {"state", "province"} else ""
-    is_coded = any(len(name) == 2 and name != "UK" for name in countries) or "country code" in text.lower()
+    is_coded = any(len(name) == 2 and name != cues.UNCODED for name in countries) or cues.COUNTRY_CODE in text.lower()
     country = "" if cues.BARE_CITY.search(text) or not (asked or countries) else "code" if is_coded else "name"
     return PlaceForm(state, country, bool(countries) or "country" in asked, tuple(match[0] for match in samples))
 

@@ -190,7 +190,7 @@ def _formula(name: str, text: str, samples: list[str]) -> Callable[[str], str | 
     shown = " ".join([*samples, *cues.AFTER_EXAMPLE.findall(text)])
     caret = "^" in shown and "**" not in shown
     stars = not re.search(r"\d[a-z]", shown)
-    head = bool(re.search(r"(?:\)|y) ?=", shown)) or (not shown and "equation" in name)
+    head = bool(re.search(r"(?:\)|y) ?=", shown)) or (not shown and cues.EQUATION in name)
     is_lambda = bool(cues.IS_LAMBDA.search(f"{text} {shown}"))
 
     def write(span: str) -> str | None:

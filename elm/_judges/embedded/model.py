@@ -8,16 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from elm._candidates.model import Candidate
+from elm._candidates.tools import permitted
 from elm._conversation.attempts import attempts, open_failure
 from elm._conversation.model import Conversation, Span
-from elm._english.requests import only_forbids
 from elm._english.words import spaced
 from elm._judges.base import Judge
 from elm._judges.embedded.chooser import Chooser
 from elm._judges.embedded.features.answers import describe
 from elm._judges.embedded.features.check import describe_check
 from elm._judges.embedded.features.excerpts import describe_excerpts
-from elm._judges.embedded.features.intent import is_forbidden
 from elm._judges.embedded.features.options import describe_options
 from elm._judges.embedded.features.scene import Scene, scene_of
 from elm._judges.embedded.folder import read_manifest
@@ -61,15 +60,14 @@ class Model(Judge):
 
     def shortlist(self, conversation: Conversation, tools: tuple[Tool, ...]) -> tuple[Tool, ...]:
         """Narrow by word embeddings, then by comparing the rest side by side. The likeliest tool comes first."""
-        scene, request, words = self.scene(conversation), conversation.request.text, self._index(tools)
+        scene, words = self.scene(conversation), self._index(tools)
         similar = scene.similarity = dict(zip(words.tools, words.scores(conversation).tolist(), strict=True))
         recent = [turn.name for turn in conversation.turns[: conversation.latest] if turn.role == "call"][-1:]
         ranked = sorted(tools, key=lambda tool: (tool.name not in recent, -similar[tool], tool.name))
         if len(tools) > self.reader.settings.compared:  # Half for what the request says, and half for its setting.
             ranked = list(dict.fromkeys(chain(*zip(ranked, self.rank(conversation, tools), strict=True))))
-        ranked = ranked[: self.reader.settings.compared]
-        tools = tuple(tool for tool in ranked if not is_forbidden(request[-2000:], tool))
-        if not tools or (len(tools) < len(ranked) and only_forbids(request)):
+        # A forbidden tool must not crowd out its rivals.
+        if not (tools := permitted(conversation, ranked[: self.reader.settings.compared])):
             return ()
         brief = scene.compare(tools)
         scene.clauses.compare(words, sorted(tools, key=lambda tool: -brief[tool]))

@@ -1,9 +1,11 @@
 """Describes the excerpts that could answer a question: by the reader's logit, and by the words that they share."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
 from elm._conversation.model import Conversation
+from elm._english.words import WORD, stem
 from elm._judges.embedded.nearness import nearness
 from elm._judges.embedded.reader import Reader
 from elm._judges.embedded.scored import Features, clip, sigmoid
@@ -18,8 +20,9 @@ def describe_excerpts(
     shared = overlaps(conversation.request.text, excerpts, partial(nearness, reader))
     kept = shortlisted(shared, excerpts)
     logits = reader.quote(conversation, [excerpts[at] for at in kept])
-    best, nearest = max(logits), max(shared[at].score for at in kept)
-    common = {"best": clip(best), "best_overlap": 3 * nearest}
+    best, (nearest, second, *_) = max(logits), [*sorted((shared[at].score for at in kept), reverse=True), 0]
+    common = {"best": clip(best), "best_overlap": 3 * nearest, "overlap_lead": 5 * (nearest - second)}
+    common |= {"excerpts": math.log(len(excerpts)) / 3, "asked": math.log1p(len(conversation.request_stems)) / 2}
     rows = [
         common
         | {
@@ -31,7 +34,26 @@ def describe_excerpts(
             "around": 3 * shared[at].around,
             "overlap_behind": 3 * (nearest - shared[at].score),
             "is_field": bool(excerpts[at].key),
+            "rank": math.log1p(rank),
+            "before": 3 * shared[at - 1].score if _adjoin(excerpts, at - 1) else 0,
+            "after": 3 * shared[at + 1].score if _adjoin(excerpts, at) else 0,
         }
-        for at, logit in zip(kept, logits, strict=True)
+        | _news(excerpts[at], conversation.request_stems)
+        for rank, (at, logit) in enumerate(zip(kept, logits, strict=True))
     ]
     return kept, [*rows, common]
+
+
+def _adjoin(excerpts: Sequence[Excerpt], at: int) -> bool:
+    """Whether an excerpt is the sentence before the next. One often names the subject, and the other tells of it."""
+    return 0 <= at < len(excerpts) - 1 and excerpts[at + 1].lead == excerpts[at].text
+
+
+def _news(excerpt: Excerpt, asked: frozenset[str]) -> Features:
+    """An answer says something that the question does not."""
+    words = [word for word in WORD.finditer(excerpt.text) if stem(word[0]) and stem(word[0]) not in asked]
+    return {
+        "new_words": math.log1p(len(words)) / 2,
+        "new_number": any(word[0][0].isdigit() for word in words),
+        "new_name": any(word[0][0].isupper() and word.start() > 0 for word in words),
+    }
