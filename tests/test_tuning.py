@@ -21,6 +21,7 @@ from elm.training import _sampler, _tuning  # noqa: E402
 from elm.training._chooser import Lesson  # noqa: E402
 from elm.training._mistakes import mistakes  # noqa: E402
 from elm.training._refitting import moved, recalibrated, refit_choosers  # noqa: E402
+from elm.training._revaluing import revalued  # noqa: E402
 from elm.training._user_rows import example_of, items, split  # noqa: E402
 
 TIMER = function("set_timer", ["minutes"], minutes="integer")
@@ -31,6 +32,21 @@ OPTIONS = [{"score": 1}, {"score": 0.5, "new": 1}]
 def row(text, tool=TIMER, **arguments):
     calls = [{"name": tool["name"], "arguments": arguments}] if arguments else []
     return {"messages": [user(text)], "tools": [tool], "calls": calls}
+
+
+def test_a_request_takes_other_rows_values_and_keeps_its_labels_on_them():
+    bake = function("bake", ["dish", "minutes"], dish="string", minutes="integer")
+    dishes = {"rye bread": 45, "scones": 12, "a very large pie": 100}
+    family = items(
+        [row(f"bake {dish} for {n} minutes, thanks", bake, dish=dish, minutes=n) for dish, n in dishes.items()], "t"
+    )
+    made = [revalued(family[seed % 3].load(), family, random.Random(seed)) for seed in range(30)]
+    for example in made:
+        ((_, (dish, minutes)),) = example.calls
+        assert example.conversation.request.text == f"bake {dish.value} for {minutes.value} minutes, thanks"
+        assert example.conversation.text(dish.spans[0]) == dish.value
+        assert example.conversation.text(minutes.spans[0]).startswith(str(minutes.value))
+    assert len({example.conversation.request.text for example in made}) > 5
 
 
 def test_a_chooser_learns_a_feature_that_it_never_had():

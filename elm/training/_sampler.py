@@ -16,7 +16,8 @@ from elm.training._checks import as_labelled, spoiled
 from elm.training._examples import Example, fraction
 from elm.training._mistakes import Erring, mistakes
 from elm.training._questions import QUOTES
-from elm.training._sources import Item, by_family
+from elm.training._revaluing import revalued
+from elm.training._sources import OWN, Item, by_family
 from elm.training._steps import moments
 from elm.training._targets import Target, comparison, quotation, readings
 
@@ -24,6 +25,9 @@ RIVALS = (0, 1, 1, 2, 2, 3, 3, 4, 5, 9)
 """How many tools that are not called stand beside those that are."""
 CHECKS = {"right": 0.36, "spoiled": 0.22}
 """The share of examples that teach the check, with their own calls and with a fault."""
+OWN_CHECKS = {"right": 0.7, "spoiled": 0.7}
+"""The same for a user's rows. The other lessons are soon learned there, and confidence rests on this one."""
+REVALUED = 0.6
 
 
 def _draws(items: Sequence[Item], seen: Counter[str]) -> Iterator[Item]:
@@ -65,6 +69,8 @@ class Sampler:
 
     def _example(self, item: Item, rng: random.Random) -> Example:
         example, family = item.load(), self.families[item.family]
+        if item.source == OWN and rng.random() < REVALUED:
+            example = revalued(example, family, rng)
         if (draw := rng.random()) < 0.1:
             for _ in range(rng.choice([1, 1, 2])):
                 example = joined(example, relative(example, family, rng), rng)
@@ -132,9 +138,10 @@ class Sampler:
                 yield Target(self.typesetter.check(conversation, own), is_exact=is_exact)
         if not example.calls:
             return
-        if not is_right or rng.random() < (1 if item.is_paired else CHECKS["right"]):
+        shares = OWN_CHECKS if item.source == OWN else CHECKS
+        if not is_right or rng.random() < (1 if item.is_paired else shares["right"]):
             yield Target(self.typesetter.check(conversation, as_labelled(example)), is_exact=is_right)
-        if is_right and rng.random() < CHECKS["spoiled"] and (calls := spoiled(example, rng)):
+        if is_right and rng.random() < shares["spoiled"] and (calls := spoiled(example, rng)):
             yield Target(self.typesetter.check(conversation, calls), is_exact=False)
         if is_right and rng.random() < 0.03 and (idle := reframed(example, rng)) is not example:
             yield Target(self.typesetter.check(idle.conversation, as_labelled(example)), is_exact=False)

@@ -18,6 +18,8 @@ from elm.training._written import read_apps
 HELD_BACK = 0.14
 PARALLEL_BOOST = 1.5
 PAIRED = "pairs"
+OWN = "rows"
+"""The source of a user's own rows."""
 
 
 @dataclass(frozen=True)

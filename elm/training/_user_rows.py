@@ -12,7 +12,7 @@ from elm._rows import read_rows, same
 from elm._tools.model import Tool
 from elm._tools.prose import default
 from elm.training._examples import Example, Label, fraction, from_row
-from elm.training._sources import Item
+from elm.training._sources import OWN, Item
 
 FEWEST_REQUESTS = 10
 HELD, LATE = 0.2, 0.25
@@ -62,7 +62,7 @@ def split(rows: Sequence[Row], seen: Collection[str]) -> Split:
 
 def items(rows: Sequence[Row], name: str, weight: float = 1) -> list[Item]:
     loads = (cache(partial(example_of, row)) for row in rows)
-    return [Item(f"{name}/{n}", "rows", "rows", weight, False, load) for n, load in enumerate(loads)]
+    return [Item(f"{name}/{n}", OWN, OWN, weight, False, load) for n, load in enumerate(loads)]
 
 
 def example_of(row: Row) -> Example:
