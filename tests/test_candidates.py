@@ -216,3 +216,26 @@ def test_the_language_tag_is_a_value_of_its_own():
 
 def test_a_digit_in_a_word_does_not_make_an_example_a_number():
     assert offered("example", "the carbon dioxide", gas=string("e.g. 'co2' or 'order 4512'")) == ["co2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "about", "text", "value"),
+    [("limit", "", "show me forty", "40"), ("symbol", "The stock's ticker.", "how is $rdw doing", "RDW")],
+)
+def test_a_text_parameter_gets_the_form_that_it_is_for(name, about, text, value):
+    tool = function("act", [name], **{name: {"type": "string", "description": about}})
+    assert value in Selector([tool], judge=Spy()).candidates(text, "act")[name,]
+
+
+@pytest.mark.parametrize(
+    ("about", "members"),
+    [
+        ('How far back. Valid spans: "2h", "6h", "3wk"', ("2h", "6h", "3wk")),
+        ("Valid characters: letters, digits", ()),
+        ("Valid formats: 'YYYY-MM-DD', 'YYYY-MM'", ()),
+        ("Valid examples: 'a@b.org', 'c@d.org'", ()),
+    ],
+)
+def test_a_quoted_list_of_valid_things_is_closed(about, members):
+    (tool,) = Selector([function("act", span={"type": "string", "description": about})], judge=Spy()).tools
+    assert tool.slots[0].enum == members

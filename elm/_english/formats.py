@@ -32,7 +32,7 @@ STYLE_NAMES = {
     "lower": r"\b(?:in|all|be) lower.?case|\(lower.?case",
 }
 NAMES_TOO = re.compile(r"\bnames?\b")
-IS_COUNT = re.compile(r"(?:num|number of|count)\b")
+IS_COUNT = re.compile(r"(?:num|number of|count)\b|(?:limit|page(?: size| number)?|per page|max results|quantity)$")
 AFTER_EXAMPLE = re.compile(r"(?:e\.g\.|[Ee]xample)(.*)")
 IS_LAMBDA = re.compile(r"lambda|callable", re.I)
 

@@ -56,6 +56,12 @@ SETS = (
         r"|\b(?:(?:allowed|valid|accepted|permitted|supported|possible) values|options|choices)(?: are|(?=:)))"
         rf"(?: the following)?:? [\[(]?({ITEM}(?:{SEPARATOR}{ITEM}){{1,60}})[\])]?(?:\.\s|\.?\s*$)"
     ),
+    # "Valid periods:" may as well describe a form, so only quotation marks close it.
+    re.compile(
+        r"(?i)\b(?:allowed|valid|accepted|permitted) "
+        r"(?!examples|formats|forms|patterns|characters|units|keys|fields)\w+s(?: are)?: "
+        rf"((?:{QUOTED})(?:{SEPARATOR}(?:{QUOTED})){{1,60}})\.?\s*$"
+    ),
     # Only for a kind of thing: "(owner/name)" and "(km/hr)" show a form.
     re.compile(
         r"(?i)^(?:\w+ )?(?:type|kind|mode|side|status)\b[\w ]{0,40}\(([a-z]{2,20}(?:/[a-z]{2,20}){1,8})\)\.?\s*$"

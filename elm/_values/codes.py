@@ -30,6 +30,7 @@ FINDERS: dict[str, Callable[..., Entry | None]] = {
 }
 REGIONS = ("state", "country")
 TAG = re.compile(r"[a-z]{2}([-_])[A-Z]{2}")
+CASHTAG = re.compile(r"\$[A-Za-z]{1,5}")
 ZONE = re.compile(r"[A-Z][a-z]+/\w+")
 
 
@@ -89,6 +90,8 @@ def write_code(coding: Coding, text: str) -> str | None:
         name = cues.ZONE_WORDS.sub("", text)
         city = None if name.lower() in ZONES or name.upper() in ("UTC", "GMT") else largest_city(name)
         return city.timezone if city else ZONES.get(name.lower())
+    if coding.topic == "ticker" and CASHTAG.fullmatch(text):
+        return text[1:].upper()
     entry = FINDERS[coding.topic](text, fuzzy=coding.form.endswith("code"))
     if not entry and coding.topic == "country" and coding.form:
         entry = find_nationality(text)
