@@ -26,6 +26,7 @@ PAUSE = re.compile(HESITATION)
 SPACED_HYPHEN = r"(?<=ty) - (?=(?:one|two|three|four|five|six|seven|eight|nine|first|second|third|[a-z]{3,5}th)\b)"
 GAP = re.compile(rf"{HESITATION}|{SPACED_HYPHEN}|[ \t\u00a0]{{1,8}}|[-‑](?=[A-Za-z])|(?<=ty)-(?=[1-9]\b)|")
 PLURAL_TIME = re.compile(r"[ -](?:hours|days)\b", re.I)
+HYPHENED_PARTS = re.compile(r"-(?:hundredths|thousandths|(?<=thirty-)(seconds)(?= of an?\b|[.!?]?$))", re.I)
 HYPHENATED = re.compile(r"-[A-Za-z]")
 OTHER_MEASURE = re.compile(r"[ -]?(?:%|percent|(?:year|month|week)s?\b)", re.I)
 BETWEEN = re.compile(r"\bbetween +[$€£]?\Z", re.I)
@@ -117,7 +118,7 @@ class Phrases:
             return None
         if (parts := self.after(whole.last)).kind == "parts" and parts.word != "quarters":
             return self._number(first, Reading(parts, whole.value / parts.value), "share")
-        is_ordinal = whole.last.kind.startswith("ordinal")
+        is_ordinal = whole.last.kind.startswith("ordinal") and whole.value.denominator == 1  # Not "one and a third"
         return self._number(first, whole, "ordinal" if is_ordinal else "digits" if first.numeral else "words")
 
     def _number(self, first: Term, reading: Reading, form: Form) -> Number:
@@ -242,6 +243,10 @@ class Phrases:
         first = self.after(point)
         written = self.text[first.start : first.end]
         groups = [(first, first, written)] if first.numeral and written.isdecimal() else self._groups(first)
+        if len(groups) == 1 and (hundred := self.after(first)).word == "hundred":  # "point two hundred and five"
+            whole = self._cardinal(first)
+            if whole and whole.last is not hundred and whole.value < 1000 and whole.value.denominator == 1:
+                return Reading(whole.last, whole.value / 1000)
         figures = "".join(group[2] for group in groups)
         return Reading(groups[-1][1], Fraction(int(figures), 10 ** len(figures))) if groups else None
 
@@ -299,7 +304,7 @@ class Phrases:
         return part if part and part.value < 1 else None
 
     def _fraction(self, first: Term, *, is_expected: bool = False) -> Reading | None:
-        """Read "half", "a fifth", "three twenty-fifths" and "one over four"."""
+        """Read "half", "a fifth", "three twenty-fifths" and "nine ten-thousandths"."""
         if first.kind == "part":
             return Reading(first, 1 / first.value)
         if first.kind != "article" and not first.is_whole:
@@ -307,19 +312,14 @@ class Phrases:
         count, term = first.value, self.after(first)
         if first.kind == "small" and count >= 20 and term.kind == "small" and 0 < term.value < 10:
             count, term = count + term.value, self.after(term)
-        if term.word in ("over", "upon") and first.kind != "article":
-            below = self._cardinal(self.after(term))
-            is_ratio = (
-                below
-                and not below.last.kind.startswith("ordinal")
-                and count < below.value
-                and self.counts_nothing(below.last.end)
-            )
-            return Reading(below.last, count / below.value) if below and is_ratio else None
+        if term.word == "over" and is_expected and (below := self.after(term)).is_whole and count < below.value:
+            return Reading(below, count / below.value) if PHRASE_END.match(self.text, below.end) else None
         divisor, following = term.value, self.after(term)
         is_tens = term.kind == "small" and divisor >= 20
         if is_tens and following.kind in ("ordinal", "parts") and following.value < 10 and following.word != "quarters":
             divisor, term = divisor + following.value, following
+        elif term.kind == "small" and divisor and (lesser := HYPHENED_PARTS.match(self.text, term.end)):
+            return Reading(following, count / (32 if lesser[1] else divisor * following.value))
         if term.numeral and term.kind == "ordinal":  # "a 10th of", "one 4th"
             is_part = following.word == "of" or (
                 (first.kind == "small" or is_expected) and PHRASE_END.match(self.text, term.end)
@@ -335,7 +335,7 @@ class Phrases:
         # "A third of it" is a share, but "a third person" and "the one hundredth" are places in a row.
         measures = self.unit(term.end)[1]
         is_share = bool(PHRASE_END.match(self.text, term.end) or (measures and (measures != "time" or is_expected)))
-        is_share = is_share or (count == 1 and first.kind == "small")
+        is_share = is_share or (count == 1 and first.kind == "small") or (is_expected and following.kind == "scale")
         is_place = DEFINITE.search(self.text, max(0, first.start - 8), first.start) or (count > 1 and divisor > 10)
         return Reading(term, count / divisor) if is_share and not is_place else None
 

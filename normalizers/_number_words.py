@@ -18,14 +18,8 @@ ORDINALS = _counted("first second third fourth fifth sixth seventh eighth ninth 
 ORDINALS |= {word + "th": value for word, value in CARDINALS.items() if word.endswith("teen")}
 ORDINALS |= {word[:-1] + "ieth": value for word, value in CARDINALS.items() if word.endswith("ty")}
 POWERS = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-SCALES = POWERS | {
-    "dozen": 12,
-    "lakh": 10**5,
-    "crore": 10**7,
-    "milliard": 10**9,
-    "quadrillion": 10**15,
-    "quintillion": 10**18,
-}
+SCALES = POWERS | {"dozen": 12, "lakh": 10**5, "crore": 10**7, "milliard": 10**9}
+SCALES |= {word: 10**power for word, power in _counted("quadrillion quintillion sextillion", 15, 3).items()}
 SHORT_SCALES = {"grand": 10**3, "thou": 10**3, "lac": 10**5, "cr": 10**7, "tn": 10**12, "trn": 10**12, "doz": 12}
 SHORT_SCALES |= dict.fromkeys(("mil", "mill", "mio", "mln", "mn"), 10**6) | dict.fromkeys(("bn", "bil", "bln"), 10**9)
 DIVISORS = {word: value for word, value in ORDINALS.items() if value > 2} | {f"{w}th": v for w, v in POWERS.items()}
@@ -56,7 +50,7 @@ KINDS: dict[str, dict[str, int]] = {
 WORDS = {word: (kind, value) for kind, words in KINDS.items() for word, value in words.items()}
 _JOINABLE = "|".join(sorted((*CARDINALS, *ORDINALS, *POWERS), key=len, reverse=True))
 # "Fourten" is a slip, and not a four and a ten.
-RUN_TOGETHER = re.compile(rf"(?!(?:four|six|seven|eight|nine)ten\Z)({_JOINABLE})(?:{_JOINABLE}){{1,8}}")
+RUN_TOGETHER = re.compile(rf"(?!(?:four|six|seven|eight|nine)ten\Z)({_JOINABLE})(?:{_JOINABLE}|fold){{1,8}}")
 
 # What follows a number that counts nothing: the end of a clause, or a word that is no noun.
 PHRASE_END = re.compile(
@@ -84,7 +78,7 @@ def mistyped(word: str) -> str:
         return ""
     if word.endswith(("illion", "illions")):
         return "million"
-    if word.startswith(("hund", "hunn", "thous", "myriad")):  # "hundo", "hunnid"
+    if word.startswith(("hund", "hunn", "hndr", "thous", "thsn", "myriad")):  # "hundo", "hunnid"
         return "hundred"
     if (stem := re.sub("^and|and$|ish$", "", word)) in (*CARDINALS, *POWERS, "half"):
         return stem

@@ -5,12 +5,23 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from elm.normalizers._number_phrases import MAX_TERMS, TERM, Phrases
-from elm.normalizers._number_words import CARDINALS, HESITATION, ORDINALS, POWERS, RUN_TOGETHER, WORDS, mistyped
+from elm.normalizers._number_words import (
+    CARDINALS,
+    HESITATION,
+    ORDINALS,
+    PHRASE_END,
+    POWERS,
+    RUN_TOGETHER,
+    WORDS,
+    mistyped,
+)
 from elm.normalizers._numerals import Number
 
 DIGIT = r"[1-9]|one|two|three|four|five|six|seven|eight|nine"
+SIGN = r"(?:[A-Z]{0,2}[$€£¥₹₩] ?|[A-Z]{3} )?"
 MINUS = re.compile(
-    r"(?:(?<![\w)\]%°-])[-−–][$€£]?|(?<!\d )(?<!plus or )\b(?i:minus|negative|neg)(?: {1,4}|-)[$€£]?"
+    rf"(?:(?<![\w)\]%°-])[-−–‐‑－]{SIGN}|(?<!\d )(?<!plus or )\b(?i:minus|mnius|neg(?:[aei]?ti?ve)?)"
+    rf"(?:{HESITATION}| about | {{1,4}}|-){SIGN}"
     r"|(?:(?<=\b(?:to|is|at|of) )|(?<== ))[-−] "  # Elsewhere, a dash that stands apart is a bullet or a pause.
     # In "5x^2 - 7x" the second coefficient is -7, while "10 - 7" has no negative number.
     r"|(?:(?<=[\d\s][xyzt])|(?<=^[xyzt])|(?<=[xyzt]\^\d)|(?<=[xyzt]\*\*\d)|(?<=[xyzt][²³])) ?[-−] ?)\Z"
@@ -21,9 +32,9 @@ UNREAD_BEFORE = re.compile(
 )
 UNREAD_AFTER = re.compile(
     r"[ -](?:something|(?<=-)some|and (?:a bit|something|change|umpteen))\b(?= *(?:[.,!?]|$|\w+s\b))"
-    r"|(?<=[a-z])[ -](?:ty\b|teen\b(?! [a-z]))|'?s of (?:thousands|millions)\b| ?‰| per mille\b|[百千万萬亿億]"
+    r"|(?<=[a-z])[ -](?:ty\b|teen\b(?! [a-z]))|'?s of (?:thousands|millions)\b| ?‰| per mil+e?\b|[百千万萬亿億]"
     r"|(?:kk|k\d\d+)\b|(?:(?<=[a-z]) (?:score|gross|eights)|(?<=ty) (?:to|for|fore|won|ate|tree))(?= *(?:[.!?]|$))"
-    r"|(?<=[a-z]) score(?= and | years)",
+    r"|(?:\^\d{1,9}){2,9}|(?<=[a-z]) score(?= and | years)|(?<=hundred) and [a-z]{2,6}[dt]y(?=[.!?]?$)",
     re.I,
 )
 # "A million two" is 1.2 million more often than 1,000,002.
@@ -31,11 +42,12 @@ TWO_READINGS = re.compile(rf"(?:(?:illion|lakh|crore) (?:{DIGIT})|fifty[- ]fifty
 # What may join two numbers into one that the grammar does not read, or may part the items of a list.
 UNREAD_LINK = re.compile(
     r" comma |(?<=\d) \. (?=\d)|(?<=\d)\+(?=\d/\d)|(?<=dozen) and |(?:(?<=thousand)|(?<=illion)), and "
-    r"| times (?=ten to the )|(?<=\bten) to the "
+    r"| times (?=ten to the )|(?<=\bten) to the |(?<=below zero) by |(?<=\d)(?:\^\(|[·√]| ?[x×] ?(?=10\^))"
     rf"|(?:(?<=ty[ -]...)|(?<=ty[ -]....)|(?<=ty[ -].....)) or (?=(?:{DIGIT})\b)",
     re.I,
 )
-FROM_THE_END = re.compile(r"[ -](?:to|from)[ -](?:the )?(?:last|end|bottom)\b", re.I)
+TIMES = re.compile(r" (?:times|[x×]|lots of) |(?<=twice) ", re.I)
+FROM_THE_END = re.compile(r"[ -](?:to|from)[ -](?:the )?(?:last|end|bottom)\b|(?<=second)[ -]last\b|-last\b", re.I)
 BAKERS = re.compile(r"\b(?:an? )?baker['’]?s \Z", re.I)
 THOUSANDS = re.compile(r" ?k\b", re.I)
 LETTERS = re.compile("[A-Za-z]{3}")
@@ -59,6 +71,10 @@ def find_numbers(text: str, *, decimal: str = ".") -> Iterator[Number]:
         if found and _is_share_of(phrases, first := found[-1][0], number):
             core, value = (found.pop()[0].core[0], number.end), first.value * number.value
             number = Number(first.start, number.end, value, core, "words", pieces=(first[:2], number[:2]))
+        elif found and _is_ratio(phrases, first := found[-1][0], number):
+            core, value = (found.pop()[0].core[0], number.end), first.value / number.value
+            number = Number(first.start, number.end, value, core, "share", pieces=(first[:2], number[:2]))
+            number = number._replace(unclear=value.denominator == 1)  # "90 over 3" more likely shares 90 out.
         elif found and _is_linked(phrases, first := found[-1][0], number):
             core, pieces = (first.core[0], number.end), (*(first.pieces or [first[:2]]), number[:2])
             number = Number(found.pop()[0].start, number.end, Fraction(0), core, unclear=True, pieces=pieces)
@@ -92,11 +108,24 @@ def _is_share_of(phrases: Phrases, one: Number, other: Number) -> bool:
     return is_joined and is_plain and phrases.counts_nothing(other.end)
 
 
+def _is_ratio(phrases: Phrases, one: Number, other: Number) -> bool:
+    """Tell "22 over 7" from "3 over 2 days" and "10000 over 5"."""
+    if other.start - one.end > 6 or phrases.text[one.end : other.start].lower() not in (" over ", " upon "):
+        return False
+    is_plain = not any(own.weak or own.unclear or own.form == "ordinal" for own in (one, other))
+    is_small = one.value < max(other.value, 100 if one.form == "digits" else 1000)
+    return is_plain and is_small and other.value > 0 and phrases.counts_nothing(other.end)
+
+
 def _is_linked(phrases: Phrases, one: Number, other: Number) -> bool:
+    if TIMES.fullmatch(phrases.text, one.end, other.start):  # "3 x 20 minutes", but not "3 x 500 ml"
+        end, measures = phrases.unit(other.end)
+        if measures == "time" and not (one.weak or other.weak) and PHRASE_END.match(phrases.text, end):
+            return len(one.pieces) < MAX_TERMS
     link = UNREAD_LINK.match(phrases.text, one.end)
     if not link or link.end() != other.start or (other.form == "ordinal" and "the" not in link[0]):
         return False
-    is_last = phrases.counts_nothing(other.end) or UNREAD_LINK.match(phrases.text, other.end)
+    is_last = phrases.counts_nothing(other.end) or not one.value or UNREAD_LINK.match(phrases.text, other.end)
     return bool(is_last) and other.scale == 1 and not other.weak and len(one.pieces) < MAX_TERMS
 
 
@@ -149,7 +178,7 @@ def _checked(text: str, number: Number, opening: str) -> Number:
 
 
 def _signed(text: str, number: Number) -> Number:
-    minus = None if number.weak else MINUS.search(text, max(0, number.start - 13), number.start)
+    minus = None if number.weak else MINUS.search(text, max(0, number.start - 20), number.start)
     if not minus:
         return number
     return number._replace(start=minus.start() + minus[0].startswith(" "), value=-number.value)

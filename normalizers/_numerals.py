@@ -37,18 +37,21 @@ MAX_DIGITS = 60
 VULGAR = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
 PLAIN = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--")
 EXPONENT = re.compile(
-    r"\.?[eE]([-+−]?\d{1,3})(?!\w)| ?[x×*·] ?10(?: ?(?:\^|\*\*) ?[({]?([-+−]?\d{1,3})(?!\d)[)}]?|(⁻?[⁰¹²³⁴-⁹]{1,3}))"
+    r"\.?[eE]([-+−]?\d{1,3})(?!\w)|(?: ?[xX×*·⋅] ?| times )10"
+    r"(?: ?(?:\^|\*\*) ?[({]?([-+−]?\d{1,3})(?![./]?\d)[)}]?|(⁻?[⁰¹²³⁴-⁹]{1,3}))"
     r"| times (?:10|ten) to the (?:power (?:of )?)?((?:minus |negative |[-−])?\d{1,3})(?:st|nd|rd|th)?\b"
 )
-RADIX = re.compile(r"(?<!\w)0(?:x[0-9a-fA-F]{1,16}|b[01]{1,60})\b")
+# After decimals only: "12 E 6" is a seat, and "3 x 10-12" a workout.
+LOOSE_EXPONENT = re.compile(r"(?: [eE] ?| ?[x×] ?10(?=[-−]))([-+−]?\d{1,2})(?!\w|\.\d)")
+RADIX = re.compile(r"(?<!\w)0(?:[xX][0-9a-fA-F]{1,16}|o[0-7]{1,20}|b[01]{1,60})\b")
 POWER_OF_TEN = re.compile(r"(?<!\^)10(?:(?:\^|\*\*)\(?([-+−]?\d{1,3})(?![\d^]|\.\d)\)?|(⁻?[⁰¹²³⁴-⁹]{1,3}))")
 POWER = re.compile(
     r"(?<![\^\w])(\d{1,4}(?:\.\d{1,6})?)(?:\^|\*\*)(?P<exponent>-?\d{1,2}(?P<part>\.\d{1,6})?)(?![\w^]|\.\d)"
 )
 INNER_K = re.compile(r"k(\d)\b")
 FRACTION = re.compile(
-    r"(?<![/\d])(?:(\d{1,4})(?:[ \u00a0]{1,4}|-)(?=\d\d?[/⁄]\d\d?\b))?(\d{1,4})(?:[/⁄]|(?<!\d\d) / (?=\d\d?\b))"
-    r"([1-9]\d{0,3})(?![/\d]|\.\d| / )(?:(?:rd|th)s?\b)?"
+    r"(?<![/\d])(?:(\d{1,4})(?:[ \u00a0]{1,4}|-)(?=\d\d?[/⁄](?:\d\d?|100)(?!\d)))?(\d{1,4})"
+    r"(?:[/⁄]|(?<!\d\d) / (?=\d\d?\b))([1-9]\d{0,2}(?:,?000){1,3}|[1-9]\d{0,3})(?![/\d]|\.\d| / )(?:(?:rd|th)s?\b)?"
 )
 GLYPH = re.compile(rf"[ -]{{0,4}}([{VULGAR}])")
 PI = re.compile(r" ?\*? ?(?:π|[Pp]i\b)(?: ?/ ?([1-9]\d?))?")
@@ -57,7 +60,7 @@ ORDINAL_ENDING = re.compile(r"(?:st(?! \d)|(?<=1)(?<!11)st|(?:nd|rd|th)s?)\b", r
 INSIDE_NAME = re.compile(r"(?:(?<!\d)[A-Za-z_](?<![ m]x)|[A-Za-z](?:\^|\*\*))\Z")
 ISO_LENGTH = re.compile(r"(?<=\bPT)[\d.]+[HMS]")
 SPACED = re.compile(
-    r"(?<![\w:/#.])(?<!\d[ ,-])(?<!\w-)(?<!\[)([1-9]\d{0,2}(?:,? {1,4}(?=0)\d{3}| \d{3}){1,6})(?:[.,](\d{1,9}))?"
+    r"(?<![\w:/#.])(?<!\d[ ,-])(?<!\w-)(?<!\[)([1-9]\d{0,2}(?:(?: ?,)? {1,4}(?=0)\d{3}| \d{3}){1,6})(?:[.,](\d{1,9}))?"
     r"(?![\d:/\]%]|-\w| \d|[.,]\d|ths?\b)"
 )
 MARKED = re.compile(r"(?<![\w.,])\d+(?:(?:[.,]|\.\.(?=\d\d?\b))\d+){1,20}|(?<![\w.,-])[1-9]\d*[oO]+[\doO]*\b")
@@ -99,9 +102,10 @@ def read_numeral(text: str, start: int, decimal: str) -> tuple[int, Number | Non
     decimals = match["decimals"] or match["part"] or ""
     value = _value(match["grouped"] or (match["whole"] if decimals else match[0]), decimals)
     pieces: tuple[tuple[int, int], ...] = ()
-    if power := POWER_OF_TEN.match(text, start) or EXPONENT.match(text, end):
+    loose = LOOSE_EXPONENT.match(text, end) if decimals else None
+    if power := POWER_OF_TEN.match(text, start) or EXPONENT.match(text, end) or loose:
         exponent = int(re.sub("[a-z]+ ", "-", power[power.lastindex or 0]).translate(PLAIN))
-        value, end = (value if power.re is EXPONENT else 1) * Fraction(10) ** exponent, power.end()
+        value, end = (1 if power.re is POWER_OF_TEN else value) * Fraction(10) ** exponent, power.end()
     elif power := POWER.match(text, start):
         unclear, pieces = bool(power["part"]) or not value, (power.span(1), power.span("exponent"))
         value = value if unclear else value ** int(power["exponent"])
@@ -109,8 +113,8 @@ def read_numeral(text: str, start: int, decimal: str) -> tuple[int, Number | Non
     elif hundreds := INNER_K.match(text, end):  # "2k5"
         value, end = 1000 * value + 100 * int(hundreds[1]), hundreds.end()
     elif fraction := FRACTION.match(text, start):
-        value, end = int(fraction[1] or 0) + Fraction(int(fraction[2]), int(fraction[3])), fraction.end()
-        pieces = () if fraction[1] else _runs(text, start, end)
+        value, end = int(fraction[1] or 0) + Fraction(int(fraction[2]), _value(fraction[3], "")), fraction.end()
+        pieces = () if fraction[1] else (fraction.span(2), fraction.span(3))
     elif glyph := GLYPH.match(text, end):
         value, end = value + _glyph(glyph), glyph.end()
     elif pi := PI.match(text, end):
@@ -156,7 +160,7 @@ def _marked(text: str, start: int, read: int) -> Number | None:
     has_zeros = any(re.match(r"0\d", group) for group in rest)
     if rest and not has_zeros and (len(rest) > 1 or "." in match[0] or LIST_GOES_ON.match(text, match.end())):
         return None
-    if len(rest) == 1 and len(rest[0]) < 3 and whole.isdecimal():
+    if len(rest) == 1 and (len(rest[0]) < 3 or whole == "0") and (whole + rest[0]).isdecimal():
         return number._replace(value=_value(whole, rest[0]), pieces=() if has_zeros else number.pieces)
     return number._replace(unclear=True, pieces=() if has_zeros or "o" in match[0].lower() else number.pieces)
 

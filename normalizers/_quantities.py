@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from elm.normalizers._number_phrases import Phrases
-from elm.normalizers._number_words import HESITATION, PHRASE_END, WORDS, mistyped
+from elm.normalizers._number_words import COUNTS, HESITATION, PHRASE_END, WORDS, mistyped
 from elm.normalizers._numbers import find_numbers
 from elm.normalizers._numerals import Number
 from elm.normalizers._units import Unit, dimension, read_mistyped_unit, read_unit
@@ -33,7 +33,7 @@ class Quantity(NamedTuple):
 
 
 LETTERS = {"k": 10**3, "K": 10**3, "m": 10**6, "M": 10**6, "MM": 10**6, "b": 10**9, "B": 10**9, "T": 10**12}
-LETTERS |= {"mm": 10**6, "G": 10**9}
+LETTERS |= {"mm": 10**6, "G": 10**9, "t": 10**12}
 # The units that add up in one quantity, the greatest first.
 LADDERS = [
     "year month week day hour minute second millisecond",
@@ -42,7 +42,8 @@ LADDERS = [
     "kilometer meter centimeter millimeter",
     "metric_ton kilogram gram",
     "liter milliliter",
-    "gallon quart pint cup fluid_ounce",
+    "gallon quart pint cup fluid_ounce tablespoon teaspoon",
+    "terabyte gigabyte megabyte kilobyte",
     "degree arcminute arcsecond",
     "dollar cent",
 ]
@@ -50,16 +51,16 @@ LESSER = {unit: rungs[i + 1 :] for rungs in map(str.split, LADDERS) for i, unit 
 # The lesser unit that goes without saying, as in "18 pounds 99", with the least and the most that it can be.
 UNSAID = {"hour": ("minute", 0, 59), "minute": ("second", 0, 59), "foot": ("inch", 0, 59), "stone": ("pound", 0, 13)}
 UNSAID |= {"dollar": ("cent", 0, 99), "pound": ("ounce", 0, 15), "meter": ("centimeter", 10, 99)}
-UNSAID |= {"kilogram": ("gram", 100, 999), "kilometer": ("meter", 100, 999)}
+UNSAID |= {"kilogram": ("gram", 100, 999), "kilometer": ("meter", 100, 999), "liter": ("milliliter", 100, 999)}
 FREEZING = {"degC": Fraction(0), "degF": Fraction(32), "kelvin": Fraction("273.15")}
 PERIODS = {"hourly": "hour", "daily": "day", "nightly": "day", "weekly": "week", "fortnightly": "fortnight"}
 PERIODS |= {"biweekly": "fortnight", "monthly": "month", "quarterly": "quarter"}
 PERIODS |= {"yearly": "year", "annual": "year", "annually": "year"}
 
-CURRENCY = re.compile(r"(?:(?:\b[A-Z]{1,2})?(?<!\d)[$€£₹]|\b(?:USD|EUR|GBP|CAD|AUD|CHF|INR|Rs\.?)|(¥|\bJPY)) ?\Z")
-LETTER = re.compile(r"( {0,3})(MM|mm|[kKmMbBGT])(?![\w/^²³'’&]|[-.]\w)")
+CURRENCY = re.compile(r"(?:(?:\b[A-Z]{1,2})?(?<!\d)[$€£₹₩]|\b(?:USD|EUR|GBP|CAD|AUD|CHF|INR|Rs\.?)|(¥|\bJPY)) ?\Z")
+LETTER = re.compile(r"( {0,3})(MM|mm|[kKmMbBGtT])(?![\w/^²³'’&]|[-.]\w)")
 GAP = re.compile(
-    r"(?:[ -](?:more|extra|additional|full|whole|good|business|working|calendar|US"
+    r"(?:[ -](?:more|extra|additional|full|whole|good|business|working|calendar|US(?! ton)"
     r"|odd|or so|level|heap(?:ed|ing)|statute)\b"
     r"| [A-Z][A-Za-z]+(?: [A-Z][a-z]+)?(?= (?:dollar|peso|rupee|franc|cent)s?\b)|-?ish\b|\+(?= [a-z]))?"
     rf"(?:{HESITATION}|-| \((?=[a-z]{{2,}}\))|[ \u00a0]{{0,4}})"
@@ -97,11 +98,13 @@ IMPLIED = re.compile(
     re.I | re.A,
 )
 JOINT = re.compile(
-    r"|(?<=-foot)-|(?:,|(?:(?<=\b(?:ft|hr|lb))|(?<=\b(?:min|hrs|lbs)))\.)? +(?:(?:and|&|\+|plus|oh) +)?"
+    r"|(?<=-(?:foot|hour))-|(?:,|(?:(?<=\b(?:ft|hr|lb))|(?<=\b(?:min|hrs|lbs)))\.)? +(?:(?:and|&|\+|plus|oh) +)?"
     rf"|(?: and)?{HESITATION}(?:and )?",
     re.I,
 )
-ENUMERATION = re.compile(r", ?|(?P<closing>,? (?:and|or|to|by|&|vs\.?) | ?[-–x×] ?)", re.I)
+ENUMERATION = re.compile(r", ?|(?P<closing>,? (?:and|or|to|through|thru|by|&|vs\.?) | ?[-–~x×] ?)", re.I)
+NO_MEASURE = re.compile(r"(?! (?:hr|km|kg|lb|oz|yr|wk)).{0,3}| (?i:second)")
+SHORTENED = re.compile(r" ?(?!in\b|on\b|me\b|so\b|do\b)([a-z]{2,6}?)[sz]?\b")
 CLOCK_OR_DATE = re.compile(r"[:/]\d| ?%")
 
 
@@ -131,8 +134,8 @@ def _measured(phrases: Phrases, number: Number) -> Quantity:
         return Quantity(start, end, value, number)
     currency = CURRENCY.search(text, max(0, number.core[0] - 5), number.core[0])
     letter = None if number.weak else LETTER.match(text, end)
-    spaced = "kKmMBG" if number.form == "digits" else "kKM"
-    if letter and not currency and (letter[2] == "mm" or (letter[1] and letter[2] not in spaced)):
+    spaced = "kKmMBG" + "b" * (value.denominator > 1) if number.form == "digits" else "kKM"
+    if letter and not currency and (letter[2] in ("mm", "t") or (letter[1] and letter[2] not in spaced)):
         letter = None
     if letter and currency and letter[2] == "G":  # "$5G" is thousands in slang, and billions in print.
         return Quantity(min(start, currency.start()), letter.end(), value, number._replace(unclear=True))
@@ -146,7 +149,7 @@ def _measured(phrases: Phrases, number: Number) -> Quantity:
         money = (("yen" if currency[1] else "dollar", 1),)
         return Quantity(min(start, currency.start()), end, value, number._replace(weak=False), (money,))
     stop, units = _unit_after(text, end, number)
-    if number.weak and (number.form == "digits" or stop - end < 4 or text[end:stop].lower() == " second"):
+    if number.weak and (number.form == "digits" or NO_MEASURE.fullmatch(text, end, stop)):
         units = ()  # The 30 of "1h30m" is left to `_continued`; "a m" and "a second car" are no quantities.
     if not units and not number.weak and (often := OFTEN.match(text, end)):
         return Quantity(start, often.end(), value, number, (((often[1].lower(), -1),),))
@@ -213,6 +216,8 @@ def _closes_quote(text: str, position: int) -> bool:
 
 def _paired(text: str, previous: Quantity, quantity: Quantity) -> list[Quantity]:
     """Return two neighbours as two quantities, as the parts of one, or as one that is unclear."""
+    if text[quantity.number.start : quantity.number.end].lower() in COUNTS:  # "10 minutes twice"
+        return [previous, quantity]
     is_taken_off = previous.units and TAKEN_OFF.fullmatch(text, previous.end, quantity.number.core[0])
     if is_taken_off and quantity.units:
         is_doubtful = previous.units != quantity.units and dimension(previous.units[0]) == dimension(quantity.units[0])
@@ -240,6 +245,8 @@ def _is_left_over(text: str, previous: Quantity, quantity: Quantity) -> bool:
     gap = text[previous.end : quantity.start] if quantity.start - previous.end < 8 else ""
     if previous.letter and quantity.letter:
         return gap == " " and LETTERS[previous.letter] > LETTERS[quantity.letter]
+    if previous.units and quantity.units == ((("cent", 1),),) and gap in (" ", " and "):  # "4 dinars 250 fils"
+        return previous.units != quantity.units and dimension(previous.units[0]) == "money"
     is_named = previous.units and previous.units[0][0][0] in LESSER and previous.end - previous.number.end > 4
     is_bare = not (quantity.units or quantity.number.weak or quantity.number.form == "ordinal")
     ending = COIN_AND_END if is_named and dimension(previous.units[0]) == "money" else TEXT_END
@@ -261,6 +268,10 @@ def _continued(text: str, previous: Quantity, quantity: Quantity) -> Quantity:
     end, units = read_unit(text, number.end + text.startswith(" ", number.end))
     if quantity.units or not units or (text[number.end : end] == " in" and "inch" not in lesser):
         end, units = quantity.end, quantity.units
+    if "dollar" in names and text.startswith(" a", number.end) and OFTEN.match(text, number.end):
+        units = ()  # "two dollars fifty a day"
+    elif not units and lesser and (short := SHORTENED.match(text, end)) and re.match(".*".join(short[1]), lesser[0]):
+        end, units = short.end(), (((lesser[0], 1),),)  # "1 hour 20 mnts"
     fitting = tuple(unit for name in lesser if (unit := ((name, 1),)) in units)
     is_added = gap == " and " and not STANDS_APART.search(text, max(0, previous.start - 14), previous.start)
     is_joined = is_added or gap.strip() in ("", "oh", "-")
@@ -275,6 +286,8 @@ def _continued(text: str, previous: Quantity, quantity: Quantity) -> Quantity:
             fitting, number = fitting * (quantity.value >= 10), number._replace(unclear=True)
         elif is_added and "dollar" in names and quantity.value < 10:
             number = number._replace(unclear=text[quantity.start] != "0")
+        elif 0 < quantity.value < 1 or ("foot" in names and quantity.value >= 12):  # "2 hours 1/2"
+            number = number._replace(unclear=True)
     if not fitting:
         return quantity
     number = number._replace(weak=False, form="words" if number.form == "spoken" else number.form, pieces=())
@@ -290,15 +303,10 @@ def _borrowing(text: str, quantity: Quantity, later: Quantity) -> Quantity:
     if quantity.units and dimension(quantity.units[0]) != "money":
         return quantity
     # "2 and 3 million" shares its scale, "500 to 2 million" does not.
-    is_listed = joint["closing"] or later.borrowed
-    if (
-        is_listed
-        and (scale > 1 or later.letter)
-        and number.scale == 1
-        and 0 < quantity.value < min(Fraction(1000), 10 * later.value / scale)
-    ):
-        is_next = quantity.value + 1 == later.value / scale and (quantity.value > 1 or "or" in joint[0])
-        if scale >= 1000 or (scale > 1 and is_next):  # "two or three hundred", but "from 1 to 5 hundred"
+    is_listed, own, count = joint["closing"] or later.borrowed, abs(quantity.value), abs(later.value) / scale
+    if is_listed and (scale > 1 or later.letter) and number.scale == 1 and 0 < own < min(Fraction(1000), 10 * count):
+        is_near = own < count <= 3 * own and (own > 1 or "or" in joint[0])
+        if scale >= 1000 or (scale > 1 and is_near):  # "6 to 8 hundred", but "from 1 to 5 hundred"
             number = number._replace(scale=scale)
             quantity = quantity._replace(value=quantity.value * scale, number=number, borrowed=True)
         quantity = quantity._replace(letter=later.letter)

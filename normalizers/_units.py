@@ -18,44 +18,48 @@ Unit = tuple[tuple[str, int], ...]
 TABLE = {
     "length": "meter metre m, kilometer kilometre km kms k klick, centimeter centimetre cm, millimeter millimetre mm, "
     "micrometer micrometre micron µm μm um, nanometer nanometre nm, angstrom Å, inch inches in \" ″ ” '', "
-    "foot feet ft ' ′ ’, yard yd yds, mile mi, nautical_mile nmi nm NM, furlong, fathom, "
+    "foot feet ft ' ′ ’, yard yd yds, mile mi, nautical_mile nautical_mi nmi nm NM, furlong, fathom, "
     "decimeter decimetre dm, picometer picometre, light_year ly, parsec pc, astronomical_unit AU",
     "time": "second sec s segundo, millisecond msec ms, microsecond µs μs, nanosecond ns, minute min m minuten minuto, "
-    "hour hr h stunde stunden hora heure, day d night sleeps dias días jours, week wk w, fortnight, month mo mth, "
+    "hour hr h stunde stunden hora heure, day d night sleeps dias días jours, week wk w, fortnight, month mo mth m, "
     "quarter, year yr y yo, ten_years decade, century centuries",
-    "mass": "gram gramme g gm gr, kilogram kilo kg kgs, milligram mg, microgram mcg µg μg, pound lb lbs, ounce oz, "
-    "stone st, metric_ton metric_tonne tonne ton, short_ton, long_ton imperial_ton, carat, troy_ounce",
+    "mass": "gram gramme g gm gr, kilogram kilo kg kgs, milligram mg, microgram mcg µg μg ug, "
+    "nanogram ng, pound lb lbs pounder, ounce oz, "
+    "stone st, metric_ton metric_tonne tonne ton, short_ton us_ton, long_ton imperial_ton, carat, troy_ounce",
     "length*2": "acre, hectare ha, square_foot sqft, square_meter sqm",
     "length*3": "liter litre l ltr lt, milliliter millilitre ml cc, centiliter cl, deciliter dl, microliter µl μl, "
     "gallon gal, quart qt, pint, cup, fluid_ounce floz fl_oz fluid_oz ounce oz, tablespoon tbsp tbs, "
     "teaspoon tsp, imperial_gallon uk_gallon, imperial_pint uk_pint",
     "length time*-1": "mile_per_hour mph, kilometer_per_hour kph kmh kmph, meter_per_second mps, knot kt kn",
-    "temperature": "degC celsius celcius centigrade c ℃, degF fahrenheit farenheit fahr f ℉, kelvin K, degR rankine",
+    "temperature": "degC celsius celcius centigrade c ℃, degF fahrenheit fahr f ℉, kelvin K, "
+    "degR rankine, degRe reaumur réaumur, millikelvin mK",
     "angle": "degree deg °, radian rad, arcminute arcmin, arcsecond arcsec",
-    "time*-1": "hertz hz, kilohertz khz, megahertz mhz, gigahertz ghz",
-    "energy": "joule j, kilojoule kj, megajoule MJ, kilocalorie kcal, watt_hour wh, kilowatt_hour kwh, "
-    "megawatt_hour mwh, electron_volt ev, Btu btu",
-    "power": "watt W, milliwatt mW, kilowatt kw, megawatt MW, horsepower hp",
+    "time*-1": "hertz hz, millihertz mHz, kilohertz khz, megahertz mhz, gigahertz ghz, terahertz thz",
+    "energy": "joule j, millijoule mJ, kilojoule kj, megajoule MJ, kilocalorie kcal, watt_hour wh, kilowatt_hour kwh, "
+    "milliwatt_hour mWh, megawatt_hour mwh, electron_volt ev, Btu btu",
+    "power": "watt W w, milliwatt mW, kilowatt kw, megawatt MW, gigawatt GW, horsepower hp",
     "force": "newton N, kilonewton kN, force_pound lbf",
+    "force length": "newton_meter Nm",
     "pressure": "pascal pa, hectopascal hpa, kilopascal kpa, megapascal MPa, bar, millibar mbar, atmosphere atm, psi, "
     "mmHg mmhg, torr",
-    "voltage": "volt v, millivolt mv, kilovolt kv",
+    "voltage": "volt v, millivolt mv, kilovolt kv, megavolt MV",
     "current": "ampere amp A, milliampere milliamp mA",
-    "resistance": "ohm Ω, kiloohm kilohm kohm kΩ, megaohm megohm MΩ",
+    "resistance": "ohm Ω, milliohm mΩ, kiloohm kilohm kohm kΩ, megaohm megohm MΩ",
     "capacitance": "farad F, millifarad mF, microfarad µF μF uF, nanofarad nF, picofarad pF",
     "inductance": "henry henries henrys H, millihenry mH, microhenry µH μH uH",
     "charge": "coulomb C, millicoulomb mC, microcoulomb µC μC uC, nanocoulomb nC",
     "amount": "mole mol, millimole mmol",
     "amount length*-3": "molar M, millimolar mM, micromolar µM μM uM",
-    "data": "byte, kilobyte kb, megabyte mb meg, gigabyte gb gig, terabyte tb, petabyte pb, "
+    "data": "byte, kilobyte kb kbyte, megabyte mb meg mbyte, gigabyte gb gig gbyte, terabyte tb tbyte, petabyte pb, "
     "kibibyte kib Ki, mebibyte mib Mi, gibibyte gib Gi, tebibyte tib Ti, "
     "bit, kilobit kbit, megabit mbit, gigabit gbit",
-    "data time*-1": "kilobit_per_second kbps, megabit_per_second mbps, gigabit_per_second gbps",
+    "data time*-1": "kilobit_per_second kbps, megabit_per_second mbps, gigabit_per_second gbps, "
+    "kilobyte_per_second kBps KBps, megabyte_per_second MBps, gigabyte_per_second GBps",
     "money": "dollar usd buck euro eur pound gbp quid sterling cad aud nzd chf franc rupee inr peso yuan cny rmb "
     "rouble ruble krona kronor krone kroner zloty dirham riyal lira naira shekel baht ringgit reais rand $ € £, "
     "cent eurocent pence penny pennies ¢ p paise paisa centavo centime kopeck kopek öre øre grosz groszy kobo rappen "
-    "kurus c, yen jpy",
-    "ratio": "percent per_cent pct % ％ percentage_point, basis_point bps bp",
+    "kurus agora agorot satang sen fils halala cts c, yen jpy, dinar",
+    "ratio": "percent per_cent pct % ％ percentage_point, basis_point basis_pt bps bp",
 }
 ROWS = [(dimension, unit.split()) for dimension, units in TABLE.items() for unit in units.split(", ")]
 DIMENSIONS = {
@@ -79,26 +83,36 @@ CUSTOMARY |= {
     (big, small): CUSTOMARY[big, "day"] * CLOCK["day"] // CLOCK[small]
     for big, small in product(("month", "quarter", "year", "ten_years"), ("millisecond", "second", "minute", "hour"))
 }
-NOT_IN_PINT = {"quarter", "dollar", "cent", "yen", "percent", "basis_point"}
-ADDED_TO_PINT = ["square_meter = meter ** 2", "ten_years = 10 * year"]
-ADDED_TO_PINT += [f"{prefix}bit_per_second = {prefix}bit / second" for prefix in ("kilo", "mega", "giga")]
+NOT_IN_PINT = {"quarter", "dollar", "cent", "yen", "dinar", "percent", "basis_point"}
+ADDED_TO_PINT = ["square_meter = meter ** 2", "ten_years = 10 * year", "newton_meter = newton * meter"]
+ADDED_TO_PINT += [
+    f"{name} = {name[:-11]} / second" for name, own in DIMENSIONS.items() if "data" in own and "time" in own
+]
 _PINT_LOCK = Lock()
 
+FAHRENHEIT = "f[aeh]{1,3}r[aei]?n?h[eig]{1,3}h?te?"
 ATOM = re.compile(
     r"(?:(?P<before>sq(?:uare|\.)?|cubic|cu\.?)(?:[ -]|(?<=\.)))?"
-    r"(?:(?:[°º]|deg(?:rees?|s|\.)?) ?(?:(?P<aside>\()|on the )?"
-    r"(?P<scale>cel[sc]ius|centigrade|fah?renheit|fahr|kelvin|[cfk])\b(?(aside)\)|(?: scale\b)?)"
-    r"|(?P<split>(?:kilo|milli|centi|mega|giga)[ -](?:gram|met(?:er|re)|lit(?:er|re)|byte)s?\b"
+    r"(?:(?:[°º˚]|(?-i:[o*](?=[CF]))|deg(?:rees?|s|\.)?) ?(?:(?P<aside>\()|on the )?"
+    rf"(?P<scale>cel[sc]ius|centigrade|{FAHRENHEIT}|fahr|kelvin|rankine|r[eé]aumur|[cfk])\b"
+    r"(?(aside)\)|(?: scale\b)?)"
+    r"|(?P<split>(?:kilo|milli|centi|mega|giga)[ -](?:gram|met(?:er|re)|lit(?:er|re)|byte|bit|watt|ohm)s?\b"
     r"|t(?:able|ea)[ -]spoons?\b|euro[ -]cents?\b|[mk]\.p\.h\b\.?)"
-    r"|(?P<name>(?:fl\.? oz|fluid (?:oz|ounces?)|troy ounces?|light[ -]years?|nautical miles?"
-    r"|(?:metric|short|long|imperial) tons?|metric tonnes?|(?:imperial|uk) (?:gallon|pint)s?|basis points?|per cent"
-    r"|(?:kilo|mega)?watt[ -]hours?|astronomical units?|electron volts?|percentage points?|[a-zµμΩÀ-ÿ]{1,20})"
-    r"(?![a-zÀ-ÿ_])|''|[°℃℉%％$€£¢'\"′″’”]))"
-    r"(?P<after>(?:\^|\*\*)[23]|[²³]|(?<=[mst])[23](?!\w)| squared| cubed)?",
+    r"|(?P<name>(?:fl\.? oz|fluid (?:oz|ounces?)|troy ounces?|light[ -]years?|nautical mi(?:les?)?"
+    r"|(?:metric|short|long|imperial|us) tons?|metric tonnes?|(?:imperial|uk) (?:gallon|pint)s?|per cent"
+    r"|basis p(?:oin)?ts?|(?:kilo|mega)?watt[ -]hours?|astronomical units?|electron volts?|percentage points?"
+    r"|[a-zµμΩÀ-ÿ]{1,20})(?![a-zÀ-ÿ_])|''|[°℃℉%％$€£¢'\"′″’”]))"
+    r"(?P<after>(?:\^|\*\*)[-−]?[123]|⁻?[¹²³]|(?<=[mst])[23](?!\w)"
+    r"|(?<=[ ·.]s)[-−][12]\b| squared| cubed)?",
     re.I,
 )
 # Consumption is quoted per 100 km, and that 100 is no number of the user's.
-PER = re.compile(r"(?: ?/ ?| per )(?:100 ?(?=km))?| an? (?=hour|second|minute|day|week|month|year)", re.I)
+PER = re.compile(
+    r"(?: ?/ ?| per )(?:100 ?(?=km))?| an? (?=hour|second|minute|day|week|month|year)"
+    r"|(?P<times>[·⋅]|[ .](?=[a-z]{1,2}(?:⁻|\^-)|s[-−][12]\b)|(?<=ft)-(?=lb))",
+    re.I,
+)
+BITS = re.compile(r"[kKMG]b/s")
 LONG_WORD = re.compile(r"[a-z]{4,20}\b")
 _COMMON = "second minute hour day week month year meter metre kilometer kilometre centimeter centimetre mile gram "
 _COMMON += "kilogram pound ounce liter litre gallon dollar percent fahrenheit celsius megabyte gigabyte "
@@ -113,7 +127,7 @@ def read_unit(text: str, position: int = 0) -> tuple[int, tuple[Unit, ...]]:
     end, readings = _atom(text, position, 1)
     factors = [readings]
     while readings and len(factors) < 3 and (per := PER.match(text, end)):
-        stop, readings = _atom(text, per.end(), -1)
+        stop, readings = _atom(text, per.end(), 1 if per["times"] else -1)
         if readings:
             end = stop
             factors.append(readings)
@@ -138,18 +152,19 @@ def _atom(text: str, position: int, sign: int) -> tuple[int, list[tuple[str, int
     if not match:
         return position, []
     spelling = match["name"] or re.sub(r"\W", "", match["split"] or match["scale"].lower().replace("k", "K", 1))
-    names = _names_of(spelling)
+    names = _names_of(spelling + "it" if BITS.match(text, position) else spelling)
     if match["scale"]:
         names = tuple(name for name in names if "temperature" in DIMENSIONS[name])
     marks = f"{match['before']} {match['after']}".lower()
     power = 3 if re.search("cu|[3³]", marks) else 2 if re.search("sq|[2²]", marks) else 1
+    power *= -1 if re.search("[-−⁻]", marks) else 1
     return (match.end(), [(name, sign * power) for name in names]) if names else (position, [])
 
 
 @lru_cache(maxsize=4096)
 def _names_of(spelling: str) -> tuple[str, ...]:
     spelling = re.sub(r"\.?[ -]", "_", spelling)
-    lower = spelling.lower()
+    lower = re.sub(FAHRENHEIT, "fahrenheit", spelling.lower())
     exact, folded = SPELLINGS.get(spelling, ()), SPELLINGS.get(lower, ())
     singular = SPELLINGS.get(lower[:-1], ()) if len(lower) > 2 and lower[-1] == "s" and lower != "ins" else ()
     # A capital C or F is far more often a temperature than a charge or a capacitance.

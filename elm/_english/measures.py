@@ -72,28 +72,45 @@ TAKES_MINIMUM = re.compile("price|value|check|temp")
 LETTER_IS_UNIT = {"M": re.compile(r"concentration|molar"), "K": re.compile(r"temp|kelvin"), "T": re.compile(r"magnet")}
 LETTER_IS_UNIT |= {"G": re.compile(r"magnet|gauss|accelerat|force|network|generation|band")}
 SUFFIX = re.compile(r"(?!(?:x|ish|by|to|and|or)(?![a-z]))[A-Za-z]{1,8}\b|#(?!\w)")
+ASIDES = (
+    "ok|okay|please|now|then|tomorrow|again|maybe|max|min|maximum|minimum|total|even|flat|sharp|exact"
+    "|approx|about|more|extra|left|right|up|down|back|away|ahead|apart|across|around|along|out|off|on|in|first|next|last"
+    "|long|wide|high|tall|deep|thick|short|low|north|south|east|west|here|there|each|apiece|instead|too|also|though"
+    "|overall|already|anyway|still|yet|ago|old|net|altogether|will|do|is|it|fine|good|sure|yeah|mate|man|dude|buddy|sir"
+    r"|\w+(?:ward|day|ing|ly|ed|er|est|side|where|time|night|ish)"
+)
 # A word that may make another unit of the one after it: "2 dry quarts", "5 Roman miles".
 QUALIFIER = re.compile(
     r" (?!(?:an|and|at|by|each|every|for|from|in|is|of|on|or|per|the|this|next|last|to|my|with|[ap]m)\b)"
     r"[A-Za-z]{2,12}(?<!s) "
 )
-# A plural or an abbreviation is what its number counts: "5 leagues", "5 cwt". Those left out change no measure.
+# A plural, an abbreviation or a last word is what its number counts: "5 leagues", "5 cwt", "3 tola".
+# Those left out change no measure.
 COUNTED = re.compile(
-    rf"(?:{QUALIFIER.pattern}| )"
+    rf"(?:(?P<qualifier>{QUALIFIER.pattern})| )"
     r"(?!(?:thanks|thx|pl[sz]|tmrw?|rn|hm+|units|points|plus|tops|yes|cheers|guys|folks|works|fits"
     r"|does|suffices|perhaps|always|was|this|his|its|sounds|seems|looks|feels"
-    r"|\w+(?:ss|wards|stairs|doors|days|ings))\b)"
-    r"([a-z]{2,14}(?=[sz]\b)|[a-z]{2,6}(?:byte|met(?:er|re)|lit(?:er|re)|gram|watt|volt|second)\b|"
-    r"[b-df-hj-np-tv-xz]{2,4}\b)[sz]?"
+    r"|OK|(?i:asap)|\w+(?:ss|wards|stairs|doors|days|ings))\b)"
+    r"(?P<stem>[a-z]{2,14}(?=[sz]\b)|[a-z]{2,6}(?:byte|met(?:er|re)|lit(?:er|re)|gram|watt|volt|second)\b|"
+    r"[b-df-hj-np-tv-xz]{2,4}\b|[a-zµμ]{0,2}[A-ZΩ](?<! .)[A-Za-z]{0,2}\b|[A-Z][a-zA-Z]?[A-Z][a-z]?\b"
+    rf"|(?(qualifier)(?!))(?!(?:{ASIDES})\b)(?:[a-z]{{2,14}}|[B-HJ-Z])(?= of\b|[.!?]?$))[sz]?"
 )
 COINS = re.compile(
-    r" (Gs|large|bob|shilling|dime|nickel|benjamin|c-note|fiver|tenner|figure|(?:five|ten|[a-z]{3,5}tie)(?=s))s?\b"
+    r" (?P<stem>Gs|large|bob|shilling|dime|nickel|benjamin|c-note|fiver|tenner|figure"
+    r"|(?:five|ten|[a-z]{3,5}tie)(?=s))s?\b"
 )
 OTHER_SCALE = re.compile(r"\b(?:gas mark|mach) \Z", re.I)
-MIL = re.compile(r"(?:mill?s?|thou)\Z")
+UNIT_BEFORE = re.compile(r"(?<![^ (])(?<!to )(?<!\d )(°?[A-Za-z]{2,12}|°[CF])\)?(?:[:,]| =)? \Z")
+MIL = re.compile(r"(?:mill?s?|thou|mn)\Z")
+SIGN_AFTER = re.compile(r" negative[.!?]?$|(?<=last but one)|(?<=last but two)", re.I)
+SIGNS = re.compile(r"positive|negative|neutral", re.I)
+NAMES_RATE = re.compile(r"\bper\b|/|rate|speed|veloc|accel|densit|concentr|pace")
+SECOND_IN_ROW = re.compile(r"\b(?:the|my|our|his|her|its|their|your) [a-z]{3,6}ty[ -]second\Z", re.I)
+TAKES_TIME = re.compile(r"duration|\btime\b|delay|interval|length|\bsec|timer|timeout|\blong\b")
 RAISED = re.compile(r"[²³⁴-⁹]| (?:squared|cubed|factorial|(?:raised )?to the (?:power|\w+ power))\b", re.I)
-EXPONENT = re.compile(r"\b(?:to the power(?: of)?|root of) \Z", re.I)
+EXPONENT = re.compile(r"\b(?:to the power(?: of)?|root of) \Z|√\Z", re.I)
 TAKES_POWERS = re.compile(r"squar|\bcub|power|expon|root|sqrt|factorial|rais|\bbase\b|math|calculat|coefficient", re.I)
+OPERATOR = re.compile(r"[/^·]|\*\*| (?:over|upon|times|[x×]|lots of) |twice ", re.I)
 RECURS = re.compile(r" (?:every|each|hourly)\b", re.I)
 DECADE = re.compile(r"(?<=\d0)['’]?s\b")
 IS_START = re.compile(r"\b(?:start|from|min|since|after|begin|decade)")
@@ -110,6 +127,7 @@ NEGATIVE_AFTER = [
     (re.compile(r".*(?:temperature|celsius|fahrenheit)"), re.compile(r" below(?=[.,!?]|$| (?:to\w+|out\w*|and)\b)")),
     (re.compile(r".*\bnegative\b"), re.compile(r" ?B\.?C")),
 ]
+NOT_ONE = re.compile(r" (?:few|lot|gross|score|myriad|baker|[a-z]+ (?:hundred|thousand|million|half|quarter))\b", re.I)
 BARE_UNITS = ("minute", "hour", "day", "week", "month", "year")
 IS_YEAR = re.compile(r"[^|]*\byear\b")
 

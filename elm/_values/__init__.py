@@ -8,7 +8,7 @@ from elm._english.prose import TRUTHS
 from elm._tools.model import Param
 from elm._tools.params import fits
 from elm._values.dates.convert import convert_temporal, is_temporal
-from elm._values.numbers import convert_number, numeric_spans
+from elm._values.numbers import convert_number, is_loose_year, numeric_spans
 from elm._values.scan import Mention, mentions, touched
 from elm._values.strings import convert_string, is_coded, is_free_text, is_region
 from elm._values.structures import convert_structure
@@ -59,7 +59,8 @@ def _read(param: Param, conversation: Conversation, span: Span) -> Value | None:
         return next(filter(None, (convert(member, conversation, span) for member in members)), None)
     if is_temporal(param):
         value = convert_temporal(param, conversation, span)
-        if value or param.kind == "string":
+        is_loose = value and value.conversion == "number" and is_loose_year(param, conversation.text(span))
+        if (value and not is_loose) or param.kind == "string":
             return value
     if param.kind in NUMERIC:
         return convert_number(param, conversation, span)

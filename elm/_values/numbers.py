@@ -14,7 +14,7 @@ from elm._tools.params import per_param
 from elm._tools.prose import labels
 from elm._values.changes import is_level, is_lowering
 from elm._values.implied import Rule, find_implied, rules_for
-from elm._values.scan import decimal_mark, quantities, touched
+from elm._values.scan import decimal_mark, is_inside, quantities, touched
 from elm._values.units import Measure, measure
 from elm._values.value import Value
 from elm.normalizers import LETTERS, Quantity, Unit, convert_unit, dimension, find_quantities, fold, read_unit
@@ -32,13 +32,17 @@ CELSIUS: Unit = (("degC", 1),)
 # Sizes and frequencies often go by their prefix alone: "1.2G", "512m".
 PREFIXED = {"data": "byte", "time*-1": "hertz"}
 PREFIXES = {"k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12, "b": 1}
-BIGGER = {"length*2", "length*3"}
+DAY: Unit = (("day", 1),)
+MINUTE: Unit = (("minute", 1),)
+MONTH: Unit = (("month", 1),)
 CENT: Unit = (("cent", 1),)
 DOLLAR: Unit = (("dollar", 1),)
 # No quantity of one of these is ever meant for a parameter that measures another.
 DISTINCT = {"length", "mass", "time", "temperature", "data", "money"}
+MEASURED = DISTINCT - {"money"}
 SPEED = "length time*-1"
 FEET_AND_INCHES = re.compile(r"[4-7](?:\d|1[01])")
+CUT_CLOCK = re.compile(r"(?<=\d:)\d\d:|(?<=:\d\d):\d")
 OUT_OF = re.compile(r"(\d+) ?/ ?(\d+)")
 
 
@@ -84,6 +88,12 @@ def convert_number(param: Param, conversation: Conversation, span: Span) -> Valu
         return None
 
 
+def is_loose_year(param: Param, text: str) -> bool:
+    """Whether digits are a year only together with the words around them, as in "twenty 24" and "44 BC"."""
+    words = measure(param).words if param.is_numeric else ""
+    return bool(cues.IS_YEAR.match(words) and (len(text) < 4 or cues.SAYS_SIGNED.search(words)))
+
+
 def why_unclear(param: Param, conversation: Conversation, span: Span) -> str:
     """Return why a span that states a quantity gives no number, or nothing if it states none or gives one."""
     try:
@@ -100,7 +110,9 @@ def _read(param: Param, conversation: Conversation, span: Span) -> Value | None:
     parts = _parts(conversation, span, text)
     if any(part.number.unclear for part in parts):
         raise _Unclear("is not one clear number")
-    firm = [part for part in parts if not part.number.weak]
+    said, firm = conversation.turns[span.turn].text, [part for part in parts if not part.number.weak]
+    if ":" in text and any(CUT_CLOCK.match(said, edge) for edge in (span.start, span.end)):
+        return None
     for start, end, value in find_implied(_rules(param), wanted, text, conversation.now):
         # "11 pm" and "March 2022" are read by a rule; in "max 5 results" the stated number wins.
         if (
@@ -116,10 +128,11 @@ def _read(param: Param, conversation: Conversation, span: Span) -> Value | None:
         parts = [part for part in parts if 1000 <= part.value <= 2999]
     if not parts or not all(part.continues for part in parts[1:]):
         return None
-    said = conversation.turns[span.turn].text
+    if not (firm or parts[0].units) and parts[0].number.form == "words" and dimension(wanted.unit) in MEASURED:
+        return Value(1, "number") if wanted.unit == DAY else None  # "an overnight stay", but not "a 10-mile run"
     if any(mark.match(said, parts[0].number.end) and needs.match(wanted.words) for needs, mark in cues.NEGATIVE_AFTER):
         return _typed(param, -abs(parts[0].value), "number")
-    if (mark := OUT_OF.fullmatch(text)) and int(mark[2]) == wanted.top:  # A rating of 4/5.
+    if (mark := OUT_OF.fullmatch(said, *parts[0].number.core)) and int(mark[2]) == wanted.top:  # A rating of 4/5.
         return _typed(param, Fraction(mark[1]), "number")
     if mark and parts[0].value < 1:
         parts = [parts[0]._replace(number=parts[0].number._replace(form="share"))]
@@ -130,6 +143,7 @@ def _read(param: Param, conversation: Conversation, span: Span) -> Value | None:
             return None
     if conversation.turns[span.turn].role == "user" and (rest := _unread_rest(param, parts[-1], said)):
         raise _Unclear(rest)
+    parts = [_in_row(wanted, parts[0], said), *parts[1:]]
     is_step = wanted.is_step or bool(cues.STEP_AFTER.match(said, parts[-1].end))
     first = _suffixed(wanted, parts[0], said) if conversation.turns[span.turn].role == "user" else parts[0]
     first = _settled(param, first, f"{said[max(0, span.start - 200) : span.end + 200]} {param.tool_description}")
@@ -176,11 +190,15 @@ def _unread_rest(param: Param, quantity: Quantity, said: str) -> str:
         return "is part of a power"
     if measures and cues.OTHER_SCALE.search(said, max(0, quantity.start - 10), quantity.start):
         return "is on another scale"
-    if measures.startswith("length") and cues.MIL.search(said, quantity.start, end):
-        return "could be millions or thousandths"
+    if measures not in ("", "money") and cues.MIL.search(said, quantity.start, end):
+        return "could end in a scale or a unit"
+    if cues.SIGN_AFTER.match(said, end) and not cues.SIGNS.search(f"{known} {said[max(0, end - 200) : end]}"):
+        return "may count backwards"
+    label = cues.UNIT_BEFORE.search(said, max(0, quantity.start - 20), quantity.start) if measures else None
+    if label and label[1].lower() not in cues.NOT_UNITS | cues.UNSURE_UNITS and _is_rival(wanted, label[1], 0):
+        return f"may be in {label[1]}"
     qualifier = cues.QUALIFIER.match(said, end) if measures and quantity.number.form != "ordinal" else None
-    stop, later = read_unit(said, qualifier.end()) if qualifier else (0, ())
-    if qualifier and stop - qualifier.end() > 2 and wanted.unit not in later and measures in map(dimension, later):
+    if qualifier and _is_rival(wanted, said, qualifier.end()):
         return f"is in a unit that {qualifier[0].strip()!r} may change"
     # A frequency counts anything: "50 cycles per second".
     is_measured = measures not in ("", "money", "temperature", "time*-1") and quantity.number.form != "ordinal"
@@ -188,8 +206,27 @@ def _unread_rest(param: Param, quantity: Quantity, said: str) -> str:
     if not (unit and (is_measured or wanted.has_cents) and PHRASE_END.match(said, unit.end())):
         return ""
     word, own = unit[0].split()[-1], wanted.unit[0][0] if wanted.unit else ""
-    is_own = word.startswith(own[:6]) or re.match(".*".join(unit[1]), own)  # "kilogrammes", "mtrs"
-    return "" if (own and is_own) or re.search(rf"\b{word[:5]}", known) else f"is in {word!r}, which is no known unit"
+    is_own = word.startswith(own[:6]) or re.match(".*".join(unit["stem"]), own)  # "kilogrammes", "mtrs"
+    is_own = is_own or (len(word) > 2 and word.lower() == "p".join(name[0] for name, _ in wanted.unit))  # "MPG"
+    is_known = re.search(rf"\b{word[:5].lower()}" + r"\b" * (len(word) < 3), known)
+    return "" if (own and is_own) or is_known else f"is in {word!r}, which is no known unit"
+
+
+def _is_rival(wanted: Measure, text: str, position: int) -> bool:
+    """Whether another unit of the wanted kind stands at a position."""
+    end, units = read_unit(text, position)
+    is_word = end - position > 1 and text[position:end] != "in"
+    return is_word and wanted.unit not in units and dimension(wanted.unit) in map(dimension, units)
+
+
+def _in_row(wanted: Measure, quantity: Quantity, said: str) -> Quantity:
+    """Read "my forty-second try" as a place in a row, for a parameter that takes no time."""
+    is_open = quantity.units and not wanted.unit and not cues.TAKES_TIME.search(wanted.words)
+    if not (is_open and cues.SECOND_IN_ROW.search(said, max(0, quantity.start - 7), quantity.end)):
+        return quantity
+    if quantity.value % 30 == 0:
+        raise _Unclear("could be a time, or a place in a row")
+    return quantity._replace(value=quantity.value + 2, units=())
 
 
 def _suffixed(wanted: Measure, quantity: Quantity, said: str) -> Quantity:
@@ -221,11 +258,14 @@ def _settled(param: Param, quantity: Quantity, around: str) -> Quantity:
     has_two_parts = len(number.figures) > 2 and (len(number.pieces) == 2 or number.figures[1:-1] == "0")
     if has_two_parts and ((is_money and param.kind == "number") or (measures == "time" and not units)):
         raise _Unclear(f"could be {number.figures} or {number.figures[:-2]}.{number.figures[-2:]}")
-    is_firm = not (quantity.borrowed or quantity.letter or number.weak) and quantity.end - number.end > 2
-    if is_firm and said and measures in DISTINCT - said - {"money"} and said <= DISTINCT | BIGGER:
-        raise _Unclear(f"is no {measures}")
-    if is_firm and measures == SPEED and said == {"length*-1 time"}:
-        raise _Unclear("is a pace, and no speed")
+    is_named = quantity.end - number.end > 1 or PERCENT in units
+    is_firm = units and is_named and not (quantity.borrowed or quantity.letter or number.weak)
+    if is_firm and measures not in ("", "money", *said) and not any(_may_stand(wanted, own) for own in units):
+        raise _Unclear("measures something else")
+    if MINUTE in units and MONTH in units and wanted.unit in (MONTH, YEAR):
+        return quantity._replace(units=(MONTH,))
+    if quantity.letter in ("T", "B", "b") and measures not in ("", "money", *said):
+        raise _Unclear(f"is in {quantity.letter!r}, which is no known unit")
     rivals = [unit for unit in units if unit[0][0] in SETTINGS and dimension(unit) == measures]
     if len(rivals) < 2 or wanted.unit in rivals:
         return quantity
@@ -233,6 +273,21 @@ def _settled(param: Param, quantity: Quantity, around: str) -> Quantity:
     if len(meant) != 1:
         raise _Unclear("could be in " + " or ".join(unit[0][0].replace("_", " ") + "s" for unit in rivals))
     return quantity._replace(units=tuple(meant))
+
+
+def _may_stand(wanted: Measure, unit: Unit) -> bool:
+    """Whether a unit that does not convert is a loose way to say the wanted one: "20 degrees", "60 miles" for mph."""
+    (name, power), own, measures = unit[0], wanted.unit[0][0], dimension(wanted.unit)
+    is_named = (name == "percent" and wanted.is_ratio) or (name == "dollar" and cues.IS_MONEY.search(wanted.name))
+    if power < 0 or is_named or measures in ("angle", "ratio"):
+        return True
+    if measures not in DISTINCT:
+        return own.startswith(name) or name.startswith(own) or dimension(unit[:1]) == measures
+    if dimension(unit[:1]) != measures:
+        return (name, measures) == ("degree", "temperature") or (name.startswith(own) and wanted.is_rate)
+    # "5 km a day" also gives a distance, but "10 m/s" and "5 mg/kg" are no length and no mass.
+    is_routine = dimension(unit[1:]) == "time*-1" and (measures != "length" or unit[1][0] not in ("hour", "second"))
+    return is_routine or wanted.is_rate
 
 
 def labelled(param: Param, text: str) -> Any:
@@ -252,18 +307,27 @@ def _parts(conversation: Conversation, span: Span, text: str) -> list[Quantity]:
     """Return a span's quantities as the whole turn gives them, so that "5" in "5%" keeps its meaning."""
     parts = touched(conversation, span)
     if len(parts) == 1 and (span.start, span.end) in parts[0].number.pieces:
-        return [piece._replace(units=parts[0].units, borrowed=True) for piece in find_quantities(text)]
+        return [piece._replace(units=parts[0].units, borrowed=True) for piece in _alone(conversation, span)]
+    if not parts and conversation.turns[span.turn].role == "user" and is_inside(conversation, span):
+        return []
     if not parts and text.lower() in cues.BARE_UNITS:  # "a free hour"
         return find_quantities("a " + text)
     is_cut = any(part.number.core[0] < span.start or part.number.core[1] > span.end for part in parts)
     # A field of a result may end where it likes, but a person's number is read whole.
-    if (is_cut and conversation.turns[span.turn].role != "user") or (
-        not parts and (text.isdecimal() or text.lower() in ("a", "an"))
-    ):
-        return find_quantities(text + " x" * text.isalpha(), decimal=decimal_mark(conversation, span.turn))
-    if len(parts) == 1 and text.startswith(("-", "−")) and parts[0].value > 0 and parts[0].start <= span.start + 2:
-        return [parts[0]._replace(value=-parts[0].value)]
+    is_one = text.lower() in ("a", "an") and not cues.NOT_ONE.match(conversation.turns[span.turn].text, span.end)
+    if (is_cut and conversation.turns[span.turn].role != "user") or (not parts and (text.isdecimal() or is_one)):
+        return _alone(conversation, span, " x" * text.isalpha())
     return parts
+
+
+def _alone(conversation: Conversation, span: Span, noun: str = "") -> list[Quantity]:
+    """Return the quantities of a span that is read without its neighbours, at their places in the turn."""
+    found, at = [], span.start
+    for own in find_quantities(conversation.text(span) + noun, decimal=decimal_mark(conversation, span.turn)):
+        start, end, (first, last) = own.number.start, own.number.end, own.number.core
+        number = own.number._replace(start=at + start, end=at + end, core=(at + first, at + last))
+        found.append(own._replace(start=at + own.start, end=at + own.end, number=number))
+    return found
 
 
 def _measured(wanted: Measure, quantity: Quantity, is_step: bool) -> tuple[Fraction, str] | None:
@@ -286,7 +350,6 @@ def _measured(wanted: Measure, quantity: Quantity, is_step: bool) -> tuple[Fract
     is_scaled = value != quantity.value or quantity.number.scale > 1
     if wanted.scale > 1 and (is_scaled or abs(value) >= wanted.scale):
         return value / wanted.scale, "unit"
-    # A rate such as "5 km a day" also gives a plain distance.
     for unit in (*units, *(unit[:1] for unit in units if len(unit) > 1)):
         target = wanted.unit or (DOLLAR if unit == CENT and wanted.has_cents else PLAIN_UNITS.get(unit, ()))
         if unit == target:

@@ -13,7 +13,6 @@ from elm._values.units import measure
 from elm.normalizers import Quantity, dimension
 
 MOST_SLOTS = 40
-OPERATOR = re.compile(r"[/^]|\*\*")
 IN_STOPWATCH = re.compile(r"(?<=\d:)\d\d\b|\d+:[0-5]\d\b")
 
 
@@ -38,7 +37,7 @@ def is_miscut(conversation: Conversation, tool: Tool, param: Param, span: Span) 
     if len(parts) > 1 or not part.number.pieces:
         return False
     is_piece = (span.start, span.end) in part.number.pieces
-    if OPERATOR.search(text, *part.number.core):
+    if cues.OPERATOR.search(text, *part.number.core):
         return is_piece and not (others or tool.is_repeated(param))
     wanted = sum(map(tool.is_required, (param, *others)))
     is_short = wanted > sum(not quantity.number.weak for quantity in known[:MOST_SLOTS])

@@ -57,6 +57,13 @@ def touched(conversation: Conversation, span: Span) -> list[Quantity]:
     return known[first:last]
 
 
+def is_inside(conversation: Conversation, span: Span) -> bool:
+    """Whether a span lies within one quantity, as the "a" of "an hour and a half" does."""
+    known = quantities(conversation, span.turn)
+    at = bisect_right(known, span.start, key=lambda quantity: quantity.start)
+    return bool(at) and span.end <= known[at - 1].end
+
+
 def unfenced(conversation: Conversation, span: Span) -> Span:
     """Return a span that lies in a fenced block without the fences and the language tag, unless it is only the tag."""
     blocks = _fences(conversation, span.turn)

@@ -50,6 +50,10 @@ class Measure:
     def name(self) -> str:
         return self.words.partition(" |")[0]
 
+    @property
+    def is_rate(self) -> bool:
+        return bool(cues.NAMES_RATE.search(self.words))
+
 
 @per_param
 def measure(param: Param) -> Measure:
