@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from elm import normalizers
-from elm.normalizers._units import DIMENSIONS, NOT_IN_PINT
+from elm.normalizers._units import DIMENSIONS, NOT_IN_PINT  # No public name lists every unit.
 
 quick = settings(max_examples=100, derandomize=True, deadline=None)
 
@@ -82,6 +82,11 @@ def test_scans(find: Callable[[str], Iterable[tuple[int, int]]], text: str, expe
     assert [text[start:end] for start, end in find(text)] == expected
 
 
+def test_only_quotes_around_the_whole_are_taken_off() -> None:
+    assert normalizers.unquote("'O'Brien'") == "O'Brien"
+    assert normalizers.unquote('"a" and "b"') == '"a" and "b"'
+
+
 SCALARS = st.none() | st.booleans() | st.integers(-(10**20), 10**20) | st.floats(-1e9, 1e9)
 WORDS = st.text(st.sampled_from("ab1 ,:[]{}'\"\\\né"), max_size=8)
 LITERALS = st.recursive(
@@ -96,7 +101,7 @@ def test_json_and_python_spellings_read_back(value: Any) -> None:
     assert normalizers.parse_literal(repr([value])) == [value]
 
 
-@pytest.mark.parametrize("text", ["[1, 2", "[" * 5000 + "]" * 5000, "{a: }", "[1] tail", "[f(x)"])
+@pytest.mark.parametrize("text", ["[1, 2", "[" * 5000 + "]" * 5000, "{a: }", "[1] tail", "[f(x)", "__import__('os')"])
 def test_broken_literals_are_none(text: str) -> None:
     assert normalizers.parse_literal(text) is None
 

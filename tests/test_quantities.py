@@ -4,11 +4,14 @@ import random
 import re
 import string
 from fractions import Fraction
+from itertools import combinations_with_replacement
 
 import pytest
-from oracle import Oracle, function
+from oracle import Oracle, function, heard, read_tools
+from wordings import wordings
 
-from elm import Judge, Selector, ToolQuestion
+from elm import Judge, Selector, Span, ToolQuestion
+from elm._candidates.model import Need  # Only the embedded judge points, and nothing public says where.
 from elm.normalizers._number_words import LOOKALIKES, WORDS
 
 NUMBER, INTEGER = {"type": "number"}, {"type": "integer"}
@@ -251,3 +254,62 @@ def test_a_frequency_counts_anything():
 
 def test_an_area_may_be_written_without_spaces():
     assert offered("100 sq.ft.", area=NUMBER | {"description": "In square metres."}) == pytest.approx([9.2903])
+
+
+def pointed_at(name, said):
+    """Return the value of every run of words, digits and marks that gives one."""
+    (tool,) = read_tools([function("set", [name], **{name: NUMBER})])
+    need, terms = Need(heard(said), tool, tool.slots[0]), re.finditer(r"\d+|[^\W\d]+|\S", said)
+    spans = [Span(0, first.start(), last.end()) for first, last in combinations_with_replacement(terms, 2)]
+    return {found.value for span in spans for found in need.read(span, "mention")}
+
+
+def test_a_unit_alone_is_one_of_it():
+    assert pointed_at("minutes", "a free hour") == {60}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_part_of_a_quantity_gives_another_value_when_pointed_at(seed):
+    rng = random.Random(seed)
+    listed = [own for own in wordings("numbers") if own.sign != "!" and own.param not in ("year", "cents")]
+    cases = [(own.param, own.values, own.said) for own in rng.sample(listed, 150)]
+    cases += [("amount", [value], said) for value, said in sayings(rng)]
+    for name, values, said in [*cases, *((name, [value], said) for name, value, said in parted(rng))]:
+        right = [pytest.approx(value, rel=1e-4) for value in values]
+        assert [found for found in pointed_at(name, said) if found not in right] == [], said
+
+
+@table("""
+    3 over 2 days = 3, 2 | 2 times a day = 2 | room 12 by the lift = 12 | what is 6 times 7 = 6, 7 | seat 12 E 6 = 12, 6
+    split 100 over 3 = 100, 3 | 2 x 500 ml = 2, 500 | 3 x 10-12 reps = 3, 10, 12 | 3 positive and 15 negative = 3, 15
+    mass 10 kg at 5 m/s for 3 s = 10, 5, 3 | 20 dollars twice = 20, 2 | 10 minutes once = 10, 1 | 2 hours 3 men = 2, 3
+""")
+def test_an_ordinary_request_keeps_its_numbers(said, values):
+    assert offered(said, x=NUMBER) == values
+
+
+@table("""
+    12 wide = 12 | 30 exactly = 30 | 15 above ground = 15 | radius 5 centred at the origin = 5 | 15 OK = 15
+    width 4 height 9 = 4, 9 | a ball at 20 m/s from 15 m = 15 | 5 km a day = 5000 | a radius of 7 units = 7
+""")
+def test_a_measure_keeps_a_number_before_a_word_that_is_no_unit(said, values):
+    assert offered(said, length_m=NUMBER) == values
+
+
+@pytest.mark.parametrize(
+    ("said", "unit", "value"),
+    [
+        ("40 GPM", "gallons per minute", 40),
+        ("9.8 m/s", "m/s^2", 9.8),
+        ("60 miles", "mph", 60),
+        ("5 N m", "Nm", 5),
+        ("2 mg/kg", "mg, for each kg per day", 2),
+    ],
+)
+def test_a_unit_that_is_said_loosely_passes(said, unit, value):
+    assert offered(said, x=NUMBER | {"description": f"In {unit}."}) == [value]
+
+
+def test_a_tool_that_takes_two_numbers_gets_both_sides_of_a_ratio_or_product():
+    assert {3, 4} <= set(offered("3 over 4", a=INTEGER, b=INTEGER))
+    assert offered("3 x 20 minutes", minutes=INTEGER, rounds=INTEGER) == [3, 20]
