@@ -206,7 +206,7 @@ def _unread_rest(param: Param, quantity: Quantity, said: str) -> str:
     if not (unit and (is_measured or wanted.has_cents) and PHRASE_END.match(said, unit.end())):
         return ""
     word, own = unit[0].split()[-1], wanted.unit[0][0] if wanted.unit else ""
-    is_own = word.startswith(own[:6]) or re.match(".*".join(unit["stem"]), own)  # "kilogrammes", "mtrs"
+    is_own = word.startswith(own[:6]) or bool(re.match(".*".join(unit["stem"]), own))  # "kilogrammes", "mtrs"
     is_own = is_own or (len(word) > 2 and word.lower() == "p".join(name[0] for name, _ in wanted.unit))  # "MPG"
     is_known = re.search(rf"\b{word[:5].lower()}" + r"\b" * (len(word) < 3), known)
     return "" if (own and is_own) or is_known else f"is in {word!r}, which is no known unit"
