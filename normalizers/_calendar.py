@@ -95,6 +95,8 @@ class When:
     """With no other time to go by, it keeps the present one: "this time tomorrow"."""
     vague: bool | None = None
     """The hour may be a.m. or p.m."""
+    ends_day: bool | None = None
+    """True for 24:00, and False for 00:00 and 12 a.m. "Midnight" may be either."""
     part: str | None = None
     """`morning`, `afternoon`, `evening` or `night`."""
     zone: tzinfo | None = None
@@ -197,7 +199,7 @@ def _yearly(when: When, today: date, lean: Lean) -> tuple[date, date]:
     """Choose the year of a month, a date or a holiday."""
     step, reach = when.step or 0, 2 if when.holiday else 4  # Wide enough to hold a 29 February.
     years = range(today.year - reach, today.year + reach + 1)
-    if when.year is not None or when.unit == "year" or when.step == 0:
+    if when.year is not None or when.unit == "year" or when.step == 0 and lean != "future":
         year = when.year or today.year + step
         years, step = range(year, year + 1), 0
     periods = [period for year in years if (period := _in_year(when, year))]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from elm.normalizers._calendar import When
-from elm.normalizers._date_words import MONTH, WEEKDAY
+from elm.normalizers._date_words import NOT_A_COUNT
 
 Match = re.Match[str]
 UNCLEAR = When(unclear=True)
@@ -25,12 +25,6 @@ class Atom:
 
 Rules = tuple[tuple[str, Callable[[Match, str], Atom | None]], ...]
 """Patterns, each with what makes an atom of its match in a locale."""
-NOT_A_COUNT = re.compile(
-    r" ?(?:$|[\n,;!?)\"'-]|[.:](?!\d))| (?:and|or|to|till?|until|thru|through|on|in|at|for|from|with|if|so|but|then"
-    r"|instead|please|pls|plz|sharp|thanks|not|no|i|we|is|was|works|would|will|today|tomorrow|tmrw|tonight|this|next|last"
-    rf"|every|each|about|called|that|the|my|too|again|actually|{WEEKDAY}|{MONTH}|yesterday|as|because|when|thank|ok|okay|local|utc|gmt)\b"
-)
-"""What may follow a number that stands alone, as opposed to the noun that it counts."""
 
 
 def follows(text: str, position: int, cue: str) -> bool:

@@ -10,18 +10,19 @@ from elm.normalizers._date_words import CARDINAL, HOUR, MERIDIEM, OH, STEP, TWO_
 
 BACKWARD = ("to", "till", "til", "before", "of")
 NAMED_HOURS = {"noon": 12, "noontime": 12, "midday": 12, "mid-day": 12, "mid day": 12, "midnight": 0, "mid night": 0}
-PORTIONS = {"half": 30, "quarter": 15, "qtr": 15, "three quarters": 45}
+PORTIONS = {"half": 30, "quarter": 15, "three quarters": 45}
 DAY_WORD = rf"{WEEKDAY}|today|tomorrow|tonight|{words.ORDINAL}|{words.MONTH} \d\d?|\d\d? {words.MONTH}"
 OTHER_PARTS = dict.fromkeys(("am", "first thing", "first thing in the morning", "breakfast time"), "morning")
 OTHER_PARTS |= {"lunch": "lunchtime", "lunch time": "lunchtime", "pm": "afternoon"}
 OTHER_PARTS |= dict.fromkeys(("dinner time", "dinnertime", "eve"), "evening")
-OTHER_PARTS |= dict.fromkeys(("morn", "forenoon", "small hours", "early hours"), "morning") | {"arvo": "afternoon"}
+OTHER_PARTS |= dict.fromkeys(("morn", "forenoon", "small hours", "early hours"), "morning") | {"overnight": "night"}
 ANNOUNCED = r"at|@|until|till?"
 
 
 def _one_unit(match: Match, locale: str) -> Atom:
-    shift = words.UNITS[match["unit"] or "day"] * (1 if match["way"] in ("after", "following") else -1)
-    return atom(match, When(shift=shift, refers=True, part="night" if match["unit"] == "night" else None))
+    part = match["unit"] if match["unit"] in words.PARTS else None
+    shift = words.UNITS.get(match["unit"], words.UNITS["day"]) * (1 if match["way"] in ("after", "following") else -1)
+    return atom(match, When(shift=shift, refers=True, part=part))
 
 
 def _a_week_on(match: Match, locale: str) -> Atom | None:
@@ -44,14 +45,15 @@ def _clock(match: Match, locale: str) -> Atom:
     minute = number(found.get("m") or "0")
     if found.get("n"):
         minute = (PORTIONS | {"a": 1}).get(found["n"]) or number(found["n"])
-    if hour > 24 or minute > 59 or hour == 24 and minute or mark[:1] == "a" and hour > 12:
+    if hour > 24 or minute > 59 or hour == 24 and minute or mark[:1] == "a" and hour > 12 or mark[:1] == "p" and said == "00":
         return atom(match, UNCLEAR, weak=not (mark or after(match, ANNOUNCED)))
     if mark[:1] in ("a", "p") and hour <= 12:
         hour = hour % 12 + 12 * (mark[0] == "p")
     vague = 1 <= hour <= 12 and not (mark or said in NAMED_HOURS or re.match(r"0|oh? |zero", said))
     minutes = hour * 60 + (-minute if found.get("way") in BACKWARD else minute)
     clock = time(minutes // 60 % 24, minutes % 60, int(found.get("s") or 0))
-    return atom(match, When(clock=clock, vague=vague or None))
+    ends_day = None if clock != time() or said in NAMED_HOURS else hour == 24
+    return atom(match, When(clock=clock, vague=vague or None, ends_day=ends_day))
 
 
 def _around_hour(match: Match, locale: str) -> Atom | None:
@@ -112,7 +114,7 @@ def _uncounted_clock(match: Match, locale: str) -> Atom | None:
 
 
 def _garbled(match: Match, locale: str) -> Atom | None:
-    return atom(match, UNCLEAR) if after(match, ANNOUNCED) and uncounted(match) else None
+    return atom(match, UNCLEAR) if "past" in match[0] or after(match, ANNOUNCED) and uncounted(match) else None
 
 
 def _part(match: Match, locale: str) -> Atom | None:
@@ -159,17 +161,20 @@ COMMON_RULES: Rules = (
     ),
     (rf"{_SPOKEN}(?P<mark>{_MARK}|(?= in the (?:morning|afternoon|evening)| tonight| at night))", _clock),
     (rf"{_SPOKEN}", _cued_clock),
+    (rf"(?P<h>{HOUR}) (?P<m>[0-5]\d)(?P<mark>{_MARK})", _clock),
+    (rf"{HOUR} (?:and|or) (?:\d\d|{CARDINAL})(?: min\w*)? past", _garbled),
     (
         rf"(?P<n>a|{HOUR}) (?P<unit>week|fortnight)s?"
-        rf"(?: past(?= {WEEKDAY})|(?= (?:on|this|next) {WEEKDAY}| today| tomorrow))",
+        rf"(?: past(?= {WEEKDAY})|(?= (?:on|this|next) {WEEKDAY}| today| tomorrow| yesterday))",
         _a_week_on,
     ),
 )
 WORD_RULES: Rules = (
     (rf"(?P<unit>day|night|week|month|year) (?P<way>{_WAY})|(?<=the )eve of", _one_unit),
+    (rf"(?<=the )(?P<unit>morning|afternoon|evening) (?P<way>{_WAY})(?= (?:{words.MONTH}|{words.HOLIDAY})\b)", _one_unit),
     (r"week|fortnight", _day_week),
     (rf"(?P<h>{OH}|{CARDINAL}) (?P<mark>hundred(?: hours)?)", _cued_clock),
     (rf"(?P<n>half) (?P<h>{HOUR})(?P<mark>{_MARK})?", _uncounted_clock),
     (rf"(?:(?:early|late|mid)[ -]?)?(?P<part>{either(words.PARTS)}|{either(OTHER_PARTS)}|[ap]\.m\b\.?)", _part),
-    (rf"this time(?= (?:tomorrow|yesterday|on {WEEKDAY}|{STEP} \w))", _this_time),
+    (rf"this time(?= (?:tomorrow|yesterday|(?:on )?{WEEKDAY}|in (?:\d|a |{CARDINAL} )|{STEP} \w))", _this_time),
 )

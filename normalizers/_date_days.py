@@ -28,9 +28,8 @@ EDGES |= dict.fromkeys(("end", "last day", "final day"), "end")
 EDGES |= dict.fromkeys(("mid", "middle", "midpoint"), "middle")
 EDGES |= dict.fromkeys(("first half", "1st half"), "first half")
 EDGES |= dict.fromkeys(("second half", "2nd half", "last half", "latter half"), "second half")
-FROM_LAST = {"last": -1, "final": -1, "penultimate": -2, "next to last": -2}
+FROM_LAST = {"last": -1, "final": -1, "penultimate": -2, "next to last": -2, "last but one": -2}
 FROM_LAST |= {f"{nth} {to}last": -number(nth) for nth in ("second", "2nd", "third", "3rd") for to in ("", "to ")}
-PERIODS = {"wk": "week", "wkend": "weekend", "wknd": "weekend", "week-end": "weekend", "qtr": "quarter", "yr": "year"}
 
 
 def _calendar(match: Match, year: int | None, month: int, day: int | None, *, weak: bool = False) -> Atom:
@@ -84,7 +83,7 @@ def _written(match: Match, locale: str) -> Atom | None:
 
 
 def _holiday(match: Match, locale: str) -> Atom:
-    said, step = re.sub("['.]", "", match["name"]).replace("-", " "), words.step(match["step"])
+    said, step = re.sub("['.]", "", match["name"]).replace("-", " "), _step(match)
     name = next(name for name in (*words.HOLIDAYS, *MOVING) if name.replace("-", " ") == said)
     month, day = words.HOLIDAYS.get(name, (None, None))
     when = When(None, month, day) if month else When(holiday=local_holiday(name, locale.partition("_")[2][-2:]))
@@ -158,14 +157,14 @@ def _decade(match: Match, locale: str) -> Atom | None:
 
 
 def _period(match: Match, locale: str) -> Atom | None:
-    unit, step = PERIODS.get(match["unit"], match["unit"]), match["step"]
+    unit, step = match["unit"], match["step"]
     if not (step or match["beyond"]) or step == "following" and not after(match, "the|this|^"):
         return None
     is_rolling = step == "past" or step == "last" and after(match, "(?:in|over|within|for) the")
-    if is_rolling and unit in words.UNITS and unit != "quarter":
-        return atom(match, When(window=words.UNITS[unit] * -1))
-    if unit in ("day", "hour", "minute", "fortnight") and step:
-        return atom(match, When(window=words.UNITS[unit]), weak=step != "next")
+    is_rolling = is_rolling or step == "next" and after(match, "(?:in|over|within) the")
+    if is_rolling and unit in words.UNITS and unit != "quarter" or unit in ("day", "hour", "fortnight") and step:
+        sure = is_rolling or step == "next" or step == "last" and unit != "day" and uncounted(match)
+        return atom(match, When(window=words.UNITS[unit] * (words.step(step) or 1)), weak=not sure)
     return atom(match, When(unit=unit, step=int(unit != "weekend") if step in words.COMING else _step(match)))
 
 
@@ -215,7 +214,7 @@ _PERIOD = rf"(?:{MONTH}|q[1-4]|\d{{4}}|\d*0'?s|{YEAR}|(?:the|{STEP}) (?:month|qu
 _SECONDS = r"(?::\d\d(?:\.\d{1,9})?)?"
 _YEAR_ENDS = rf"(?![ -](?:{CARDINAL}|oh|{MERIDIEM}|o'? ?clock)\b)"
 DIGIT_RULES: Rules = (
-    (rf"\d{{4}}-\d\d-\d\d(?:t\d\d:\d\d| \d\d:\d\d(?=:\d\d[.z+])){_SECONDS}(?:z|[+-]\d\d:?\d\d)?", _timestamp),
+    (rf"\d{{4}}-\d\d-\d\d(?:t\d\d:\d\d| \d\d:\d\d(?=:\d\d(?:[.z+]|-\d\d:\d\d(?!:)))){_SECONDS}(?:z|[+-]\d\d:?\d\d)?", _timestamp),
     (r"\d{8}t\d{4}(?:\d\d)?z?|\d{4}-\d\d-\d\dt\d\d|\d{4}-w\d\d-\d", _timestamp),
     (r"(?P<y>\d{4})(?P<gap>[-/._])(?P<m>\d\d?)(?P=gap)(?P<d>\d\d?)(?!\.\d)", _year_first),
     (r"(?P<y>(?:19|20)\d\d)(?P<m>0[1-9]|1[0-2])(?P<d>[0-3]\d)", _year_first),
@@ -237,11 +236,11 @@ DIGIT_RULES: Rules = (
     (r"(?P<y>(?:19|20)?\d0)'?s", _decade),
 )
 COMMON_RULES: Rules = (
-    (rf"{_STEP}{_DAY}(?: day of | of |\.? |[-/])?(?P<m>{MONTH})", _named),
+    (rf"{_STEP}{_DAY}(?: day of | of |\.? |[-/.])?(?P<m>{MONTH})", _named),
     (rf"{_NTH} (?P<w>{WEEKDAY}|{words.WORKDAY}|day)", _nth_weekday),
     (rf"{_NTH} week(?:end)?(?= (?:of|in) {_PERIOD})", _week),
     (rf"(?P<n>{ORDINAL}|(?:last|final)(?= quarter of {_PERIOD})) (?P<kind>quarter|qtr)", _quarter),
-    (rf"(?P<edge>{either(EDGES)}) of(?: the)?(?: (?P<unit>week|month|quarter|year))?", _edge),
+    (rf"(?P<edge>{either(EDGES)})[ -]of(?: the)?(?:[ -](?P<unit>week|month|quarter|year))?", _edge),
     (rf"(?P<n>\d\d?|{CARDINAL}) (?P<w>{WEEKDAY})s (?P<way>from now|from today|hence|ago|back)", _weekdays_away),
     (rf"(?P<d>{ORDINAL})(?! last day)(?:(?: day)? of the month(?! after next| before last))?", _ordinal),
     (either(words.FIXED), _fixed),
@@ -255,16 +254,16 @@ WORD_RULES: Rules = (
         _named,
     ),
     (rf"{MONTH} \d\d?(?:st|nd|rd|th)? (?:2[5-9]|[3-9]\d){_ENDS}", _written),
-    (rf"{_STEP}(?P<name>{words.HOLIDAY})", _holiday),
+    (rf"{_STEP}(?P<name>{words.HOLIDAY}){_BEYOND}", _holiday),
     (rf"{_STEP}(?P<m>{MONTH}){_BEYOND}", _month),
     (rf"(?:(?P<step>{STEP}|following) )?(?P<w>{WEEKDAY}){_BEYOND}", _weekday),
-    (rf"(?:(?P<step>{STEP}|following) )?(?P<unit>{either(PERIODS)}|{_UNITS}){_BEYOND}", _period),
-    (r"month|year", _own_month),
+    (rf"(?:(?P<step>{STEP}|following) )?(?P<unit>{_UNITS}){_BEYOND}", _period),
+    (r"month|quarter|year", _own_month),
     (rf"week (?:number |no\.? )?(?P<n>\d\d?){COUNTED}(?! {MONTH})", _week),
     (r"week(?:end)? of|weekend (?:commencing|beginning|starting)", _week),
     (r"(?P<unit>week|fortnight|month|quarter|year) (?P<way>commencing|beginning|starting|ending|ended)", _bounded),
     (r"(?P<kind>[qh])(?P<n>[1-4])(?:[-/'](?P<y>\d{4}|\d\d))?", _quarter),
-    (rf"(?P<edge>early|mid|late)(?=(?: in)?[ -](?:{_PERIOD}|{STEP} week\b))", _edge),
+    (rf"(?P<edge>early|mid|late)(?:(?<=mid)[ -]?week)?(?=(?: in)?[ -](?:{_PERIOD}|{STEP} week\b))", _edge),
     (r"(?P<edge>earlier|later)(?= this (?:week|month|quarter|year)\b)", _edge),
     (rf"'\d\d|{YEAR}", _lone_year),
 )

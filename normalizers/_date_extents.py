@@ -5,9 +5,8 @@ import re
 from elm.normalizers import _date_words as words
 from elm.normalizers._calendar import When
 from elm.normalizers._codes import find_nationality
-from elm.normalizers._date_atoms import NOT_A_COUNT
 from elm.normalizers._date_spelling import mistyped
-from elm.normalizers._date_words import MERIDIEM, MONTH, ORDINAL, WEEKDAY, either
+from elm.normalizers._date_words import MERIDIEM, MONTH, NOT_A_COUNT, ORDINAL, WEEKDAY, either
 from elm.normalizers._number_words import CARDINALS, ORDINALS
 
 REACH = 48
@@ -22,6 +21,7 @@ BRIDGE = rf"(?:{GAP}(?:{NUMBER}|of|the|at|on|in|past|{UNIT}|{MERIDIEM}))"
 """What may stand between a mistyped word and the rest of its phrase."""
 RELATION = (
     r"(?:on or )?(?:before|after)|prior to|preceding|following|(?:ahead|advance|side) of|(?:near|clos)est(?: to)?"
+    r"|pre|post|beyond"
 )
 RELATED = re.compile(rf" (?:\w+ly |just |right |in |either |that (?:comes|is|falls) )?(?:{RELATION}) (?:the )?")
 """What places one piece of time by another."""
@@ -44,25 +44,30 @@ BEFORE = (
     ("holiday", _before(rf"(?:orthodox|jewish|persian|islamic|uk|{PLACE} (?:day|night) of|end of) ")),
     ("quarter", _before(r"(?:fy ?\d*|fiscal(?: year)?(?: \d+)?) ")),
     ("period", _before(rf"(?:{PLACE} (?:\w+ )?(?:{UNIT}|part|third|{WEEKDAY})|half) (?:of|in) (?:the )?")),
+    ("day", _before(rf"(?:next|last) (?:day |{WEEKDAY} )?but (?:(?:one|two) (?:of |in )?(?:the )?)?")),
+    ("period", _before(rf"(?:fiscal|financial|tax|academic|school)(?: year)? |fy |same (?:{UNIT}|period|{WEEKDAY}) ")),
     ("period", _before(rf"(?:\d+(?:st|nd|rd|th)|{SEASON}) (?:of )?|\d+[-/.]")),
     ("lone day", _before(rf"{ORDINAL} of the ")),
     ("spelled", _before(rf"(?:{either(words.TENS)}|hundred|thousand|oh|point)(?: and)?[ -]")),
     ("clock", _before(rf"(?:{NUMBER}|half|quarter|minutes) past |(?:half|quarter|minutes) (?:to|till?|after|before) ")),
     ("clock", _before(rf"(?<=at ){NUMBER} (?:after|before) ")),
     ("spelled hour", _before(rf"(?<!for ){either(words.ONES[:12])} ")),
-    ("length", _before(rf"\d+[,/-]|{NUMBER} (?:or |to )")),
+    ("length", _before(rf"\d+[,/-]|{NUMBER} (?:or |to |x )|twice ")),
 )
 AFTER = (
     ("the weekday", re.compile(r" (?:before|after|prior to|following)\b(?! \d| all\b)")),
     ("day", re.compile(r" (?:after next|before last)\b(?! \w)| of (?:every|each) (?:other )?month\b")),
     ("day", re.compile(rf"(?: (?:plus|minus|\+|but) {NUMBER}|,? but the (?:next|one after)){LAST}")),
+    ("day", re.compile(rf" but (?:one|two)(?= of | in )| (?:after|before) (?:this|that|the|next)(?: \w+)? one{LAST}")),
+    ("yearless", re.compile(rf",? '?(?:\d\d|{either(words.TENS)}(?:[ -]{SPELLED})?){LAST}")),
+    ("clock", re.compile(rf" (?:and )?{NUMBER}(?:[ -]{NUMBER})? ?{MERIDIEM}| (?:and )?[1-5]\d{LAST}")),
     ("day", re.compile(rf"(?:, 1[0-4]\d\d|(?:,? \d+)? ?b\.?c\.?e?){LAST}")),
     ("any", re.compile(r" ?(?:[ap]\.m\b\.?|pm\b)| and a (?:half|quarter|bit)\b")),
     ("clock", re.compile(rf" ?(?:[ap]n|[oqs]m){LAST}")),
     ("holiday", re.compile(r"(?:'s)? (?:eve|week)\b|(?<=s day) in (?:the uk|britain|england)\b")),
     ("quarter", re.compile(r" (?:of )?(?:the )?(?:fy ?\d*|fiscal)\b")),
     ("dated", re.compile(r"(?:[-:]\d\d){2,3}\b")),
-    ("open", re.compile(rf"(?:[-/:]\d+|\.\d+)+\w*|(?:[ -]{NUMBER})+(?: ?{MERIDIEM}|\b(?={NOT_A_COUNT.pattern}))")),
+    ("open", re.compile(rf"(?:[-/.]\d+|:\w+)+\w*|(?:[ -]{NUMBER})+(?: ?{MERIDIEM}|\b(?={NOT_A_COUNT.pattern}))")),
     ("open", re.compile(rf"(?:(?<=ty)-|(?:(?<= oh)| oh) )[a-z]+|[ -][a-z]+ {MERIDIEM}(?! i\b)(?<! i am)")),
     ("shift", re.compile(rf" (?:and )?{NUMBER}\b(?={NOT_A_COUNT.pattern})")),
     ("length", re.compile(rf" or (?:two|three){LAST}")),
@@ -102,6 +107,7 @@ def whole_extent(folded: str, start: int, end: int, when: When, limits: tuple[in
         "lone day": bool(when.day and not when.month),
         "quarter": bool(when.months),
         "dated": is_dated,
+        "yearless": bool(when.holiday or when.month and when.day) and not (when.year or when.clock),
         "spelled hour": when.clock is not None and bool(re.fullmatch(rf"{SPELLED} ?{MERIDIEM}", said)),
         "clock": when.clock is not None,
         "length": bool(when.length or when.shift and not when.names_day),

@@ -6,12 +6,14 @@ from typing import Any
 
 from elm.normalizers import _date_words as words
 from elm.normalizers._calendar import Length, When
-from elm.normalizers._date_atoms import NOT_A_COUNT, Atom
+from elm.normalizers._date_atoms import Atom
+from elm.normalizers._date_words import NOT_A_COUNT
 
 _LINKS = "at|on|in|of|the|@|around|about|approximately|exactly|early|late|by|from|between|starting|for|sharp"
 GLUE = re.compile(rf"(?:'s|\)|[.,])? {{0,3}}\(?(?:(?:{_LINKS}) ?){{0,3}}")
 YEAR_GLUE = re.compile(r"[-/]|[.,]? ?(?:(?:of|in)(?: the year)? )?")
-SIGNS = {" plus ": 1, " + ": 1, "+": 1, " minus ": -1}
+SIGNS = {" plus ": 1, " + ": 1, "+": 1, " minus ": -1, " less ": -1}
+UNLIKELY_HOURS: dict[str | None, range] = {"morning": range(13, 24), "afternoon": range(12), "evening": range(5, 12)}
 BESIDE = re.compile(r" (on or )?(?:(after|following)|before|preceding|prior to|ahead of) (?:the )?")
 
 
@@ -33,8 +35,9 @@ def join(folded: str, first: Atom, second: Atom) -> When | None:
     is_chained = facts(left).keys() == {"shift", "refers"} and gap in (" ", " the ") and not right.names_day
     if is_chained and left.shift and right.shift and not (left.shift.hops or right.shift.hops):
         return replace(right, shift=left.shift + right.shift)  # "The day after the day after"
-    if right.length and gap in SIGNS and (left.names_day or left.clock is not None or left.shift == Length()):
-        shift = right.length * SIGNS[gap]  # "today plus 5 days"
+    sign = -1 if gap in (" - ", "-") and left in (words.FIXED["today"], words.FIXED["now"]) else SIGNS.get(gap)
+    if right.length and sign and (left.names_day or left.clock is not None or left.shift == Length()):
+        shift = right.length * sign  # "today plus 5 days"
         return replace(
             left, shift=shift, refers=not left.shift or None, unclear=left.shift not in (None, Length()) or None
         )
@@ -86,6 +89,7 @@ def _adjusted(left: When, right: When, gap: str) -> tuple[When, When]:
     if left.day and left.month and right.weekday is not None:
         return left, replace(right, step=None)
     named = left.weekday is not None and left.unit in (None, "day") or left.unit == "day" and right.month
+    named = named or left.unit == "week" and not left.edge and gap in (" on ", " on the ")
     if right.day and named and not left.month and left.week is None:
         return replace(left, unit=None, step=None), right  # "Next Friday, June 30": the date says it all.
     return left, right
@@ -93,6 +97,8 @@ def _adjusted(left: When, right: When, gap: str) -> tuple[When, When]:
 
 def _counted(when: When) -> When:
     """In "Friday in two weeks" the shift picks the week, and in "Friday, 2 days from now" the two must agree."""
+    if when.clock and not when.vague and when.clock.hour in UNLIKELY_HOURS.get(when.part, ()):
+        return replace(when, unclear=True)
     if when.current and when.unit in ("week", "month", "year") and when.weekday is None and not when.month:
         # "This time next week" is one day of it.
         return replace(when, unit=None, step=None, shift=words.UNITS[when.unit] * (when.step or 0))

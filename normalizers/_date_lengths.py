@@ -14,7 +14,7 @@ REACH = 48
 DIRECTIONS = dict.fromkeys(("from now", "from today", "hence", "later", "later than", "after", "following"), 1)
 DIRECTIONS |= dict.fromkeys(("ago", "back", "earlier", "sooner", "before", "prior to", "prior", "preceding"), -1)
 DIRECTIONS |= dict.fromkeys(("earlier than", "sooner than", "ahead of", "in advance of", "shy of", "short of"), -1)
-DIRECTIONS |= {"from": 1, "past": 1, "on from": 1}
+DIRECTIONS |= {"from": 1, "past": 1, "on from": 1, "net from": 1}
 FROM_NOW = ("ago", "back", "from now", "from today", "hence")
 OPENING = re.compile(rf"(?:(?P<step>{STEP}|following|first|final) )?")
 # Reading quantities costs more than matching a pattern, so it waits for something like a unit.
@@ -22,13 +22,15 @@ HAS_UNIT = re.compile(
     r"[ -]?[smhdw](?![a-z])|(?: of an?| an?|[ -][a-z]{2,14})?[ -]?"
     r"(?:ms|milli|sec|min|mn|h[ru]|hou|day|night|fortn|wee|wk|work|mo|ye|yr|qu|dec|cent|sle)"
 )
+VAGUE = re.compile(r"\bodd\b|(?:last|past|previous) \S+ (?:full|complete|whole|calendar) ")
+"""The last three full months end before today."""
 MILITARY = re.compile(r"0\d{3}\b")
 WORKING = re.compile(rf"[ -]{WORKDAY}\b")
 WAY = re.compile(rf"(?:'?s?'? time\b)?(?: (?P<way>{either(DIRECTIONS)})\b)?(?![\w])")
 OF_PERIOD = re.compile(rf" (?:of|in) (?:{MONTH}|\d{{4}}|(?:the|{STEP}) (?:week|month|quarter|year))\b")
 # What the words before a length make of it: the sign of the shift, and whether it counts from an earlier mention.
 LEADS = (
-    ("(?:in|within|after)(?: about| around| exactly| like| another)?", 1, None),
+    ("(?:in|within|after)(?: about| around| another)?", 1, None),
     ("(?:forward|up|earlier)(?: by)?", -1, True),
     ("(?:back|later|out)(?: by)?|by|(?:push|delay|postpone|extend) (?:it|that)", 1, True),
 )
@@ -45,7 +47,7 @@ def read_length(folded: str, start: int) -> Atom | None:
     tail = WAY.match(folded, end := opening.end() + size)
     if not (size and tail):
         return None
-    if length is None:
+    if length is None or VAGUE.search(folded, start, end):
         return Atom(start, tail.end(), UNCLEAR)
     if opening["step"] in ("first", "last", "final") and OF_PERIOD.match(folded, end):
         return Atom(start, end, When(stretch=length * (1 if opening["step"] == "first" else -1)))
@@ -54,7 +56,8 @@ def read_length(folded: str, start: int) -> Atom | None:
     if opening["step"]:
         return Atom(start, end, When(window=length * (step(opening["step"]) or 1)))
     way, said = tail["way"], folded[start:end]
-    if way in ("from", "from today") and (re.search(r"\bnight", said) or follows(folded, start, "for")):
+    is_stay = way in ("from", "from today") and (re.search(r"\bnight", said) or follows(folded, start, "for"))
+    if is_stay or folded.startswith(" of ", end) and follows(folded, start, "within"):
         return Atom(start, end, When(length=length))
     if way == "back" and follows(folded, start, "push|move|it|that|by"):
         way = "later"

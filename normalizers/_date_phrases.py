@@ -6,15 +6,17 @@ from datetime import time
 from itertools import starmap
 
 from elm.normalizers import _date_words as words
-from elm.normalizers._calendar import When
-from elm.normalizers._date_atoms import NOT_A_COUNT, Atom, follows
+from elm.normalizers._calendar import Length, When
+from elm.normalizers._date_atoms import Atom, follows
 from elm.normalizers._date_extents import RELATED, RUNS_ON, whole_extent
 from elm.normalizers._date_joins import GLUE, YEAR_GLUE, facts, join
 from elm.normalizers._date_scan import find_atoms
 from elm.normalizers._date_spelling import respell
+from elm.normalizers._date_words import NOT_A_COUNT
 
 RANGE = re.compile(
-    r" ?(?:-{1,2}|~|->) ?|,? (?:up )?(?:to|until|till?|'til|through|thru)(?: the)? |(?<=[-:]\d\d)/|(?<=\dz)/"
+    r" ?(?:-{1,2}|~|->) ?|,? (?:up )?(?:to|until|till?|'til|through|thru)(?:,? (?:and|but not) including)?(?: the)? "
+    r"|(?<=[-:]\d\d)/|(?<=\dz)/"
 )
 LIST = re.compile(r",? (?:and|or|&)(?: the)? |, ?")
 HOUR_CUE = (
@@ -23,6 +25,7 @@ HOUR_CUE = (
     r"|(?:move|push|change|reschedule|shift|switch) .{0,25}to"
 )
 DAY_CUE = r"^|on|the|\d\d?(?: to| and| until| till)?"
+COUNTS_FROM = (" of ", " of the ", " since ", " since the ")
 MOVED = r"(?:move|push|change|reschedule|shift|switch) .{0,25}from"
 HEADCOUNT = r"(?:table|party|room|seats?|tickets?|reservation|booking|dinner|lunch|enough|serves?) for"
 
@@ -55,7 +58,7 @@ def find_dates(text: str, locale: str = "en_US") -> list[DatePhrase]:
             groups.pop()
             phrase = DatePhrase(last.start, atom.end, both, last.parts + phrase.parts)
             weak = weak and doubtful and not _is_sure(both)
-        named = words.ZONE.match(folded, atom.end) if atom.when.clock else None
+        named = words.ZONE.match(folded, atom.end) if phrase.when.clock and not phrase.when.zone else None
         if named and (zone := words.zone(named)):
             phrase = replace(phrase, end=named.end(), when=replace(phrase.when, zone=zone))
         groups.append((phrase, weak))
@@ -67,7 +70,7 @@ def _is_sure(when: When) -> bool:
     """Whether two doubtful atoms vouch for each other: "May 2024", "mid May", "the first Monday of the month"."""
     period = when.month or when.year or when.unit
     part = when.edge or when.nth or when.week or when.unit or when.stretch
-    return bool(when.month and when.year or period and part)
+    return bool(when.month and when.year or period and part or when.day and when.weekday is not None)
 
 
 def _whole(folded: str, phrases: list[DatePhrase]) -> list[DatePhrase]:
@@ -77,7 +80,8 @@ def _whole(folded: str, phrases: list[DatePhrase]) -> list[DatePhrase]:
         limits = found[-1].end if found else 0, phrases[i + 1].start if i + 1 < len(phrases) else len(folded)
         start, end = whole_extent(folded, phrase.start, phrase.end, phrase.when, limits)
         unclear = phrase.when.unclear or (start, end) != (phrase.start, phrase.end)
-        while found and _runs_on(folded[found[-1].end : start], found[-1].when, phrase.when, unclear):
+        is_last = NOT_A_COUNT.match(folded, end) is not None
+        while found and _runs_on(folded[found[-1].end : start], found[-1].when, phrase.when, unclear, is_last):
             start, unclear = found.pop().start, True
         if unclear:
             phrase = DatePhrase(start, end, replace(phrase.when, unclear=True), ((start, end),), phrase.closes)
@@ -85,16 +89,30 @@ def _whole(folded: str, phrases: list[DatePhrase]) -> list[DatePhrase]:
     return found
 
 
-def _runs_on(gap: str, before: When, after: When, unclear: bool) -> bool:
+def _runs_on(gap: str, before: When, after: When, unclear: bool, is_last: bool) -> bool:
     """Whether two phrases are pieces of one that was not understood, as in "the weekend nearest to Easter"."""
     # In "Friday before 5pm" and "next week after Tuesday", the second phrase is only a limit.
     is_unplaced = facts(before).keys() <= {"weekday", "unit", "part"} and after.has_day and after.clock is None
     if before.length:
-        return not after.length and bool(RELATED.fullmatch(gap) or gap == " into ")
-    is_open = before.shift and before.refers and not (before.names_day or before.clock) and gap == " the "
+        return not after.length and bool(RELATED.fullmatch(gap) or gap == " into " or after.day and gap in COUNTS_FROM)
+    if is_last and _is_one_mention(gap, before, after):
+        return True
+    is_open = before.shift and before.refers and not (before.names_day or before.clock) and gap in (" the ", " ")
     is_near = not gap or RUNS_ON.fullmatch(gap) or after.is_instant and gap == " from "
     is_unread = (before.unclear or unclear) and is_near or is_unplaced and RELATED.fullmatch(gap)
     return gap in (" of ", " of the ") or bool(is_open or is_unread)
+
+
+def _is_one_mention(gap: str, before: When, after: When) -> bool:
+    """Whether two pieces that could not be joined stand too close to be two mentions."""
+    if after.length:  # "8 pm and 15 minutes"
+        return bool(gap == " and " and before.clock and 0 < after.length.seconds < 3600)
+    if gap in (" in ", " during "):  # "A Friday in June"
+        return before.names_day and after.names_day and not after.clock
+    # "This month last year", "an hour from now tomorrow"
+    is_timed = any(a.is_instant and a.shift != Length() and not a.refers for a in (before, after))
+    is_other_day = any(a.names_day and (a.unit, a.step) != ("day", 0) for a in (before, after))
+    return gap == " " and bool(before.unit and after.unit and before.unit != after.unit or is_timed and is_other_day)
 
 
 def _gap(pattern: re.Pattern[str], folded: str, left: Atom | DatePhrase, right: Atom | DatePhrase) -> bool:
@@ -221,8 +239,16 @@ def _link(folded: str, groups: list[tuple[DatePhrase, bool]]) -> list[DatePhrase
         shared = right.when.unit == ("year" if left.when.month else "month" if lone else "week")
         if shared and alike & {"month", "day", "weekday"} and not (left.when.unit or left.when.year or left.when.step):
             # "March and April of last year", "Monday to Wednesday next week"
-            phrases[i - 1] = replace(left, when=replace(left.when, unit=right.when.unit, step=right.when.step))
+            own, other = ((p.when.month or 0, p.when.day or 0, p.when.weekday or 0) for p in (left, right))
+            step = -1 + (right.when.step or 0) if ranged and own > other else right.when.step
+            phrases[i - 1] = replace(left, when=replace(left.when, unit=right.when.unit, step=step))
         if ranged and _is_time(left.when) and _is_overnight(left.when, right.when):
             phrases[i - 1], right = (replace(p, when=replace(p.when, unclear=True)) for p in (left, right))
         phrases[i] = replace(right, closes=ranged and keep[i - 1])
+    for i in range(1, len(phrases)):  # "Next Thursday or Friday"
+        first, second = phrases[i - 1].when, phrases[i].when
+        is_bare = second.step is None and not (second.unit or second.day or second.shift or second.month)
+        is_later = first.weekday is not None and first.weekday < (second.weekday or 0) and first.unit in (None, "week")
+        if is_bare and is_later and not first.month and _gap(LIST, folded, phrases[i - 1], phrases[i]):
+            phrases[i] = replace(phrases[i], when=replace(second, unit=first.unit, step=first.step))
     return [phrase for phrase, kept in zip(phrases, keep, strict=True) if kept]

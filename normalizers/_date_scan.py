@@ -19,7 +19,7 @@ _MORE = (WORDS, clocks.PORTIONS, words.HOLIDAYS, MOVING, words.PARTS, days.EDGES
 OPENERS = {re.split("[ -]", phrase)[0] for table in (*_TABLES, *_MORE, clocks.OTHER_PARTS) for phrase in table}
 OPENERS |= {word.removesuffix("s") for word in OPENERS}
 OPENERS -= {"and", "of", "over", "upon", "n", "dot"}
-OPENERS |= {"day", "fortnight", "q", "h", "oh", "o", "p", "noonish"} | {f"{hour}ish" for hour in words.ONES}
+OPENERS |= {"day", "fortnight", "q", "h", "oh", "o", "p", "noonish", "midweek"} | {f"{hour}ish" for hour in words.ONES}
 ISH = re.compile(r"[ -]?ish\b")
 DIGIT = rf"(?<!\d[.:/])\d|(?<=/)\d(?=\d{{3}}-\d\d-)|(?<!\S)\.(?=\d)|[{VULGAR}]"
 TOKEN = re.compile(rf"(?<![0-9a-z_$€£#])(?:{DIGIT}|[a-z]+|(?<= )'(?=\d\d\b(?!')))")

@@ -36,6 +36,14 @@ _LOOKALIKES = """
 """
 LOOKALIKES = frozenset(_LOOKALIKES.split())
 """Ordinary words that are one slip away from a date word."""
+_SHORT = """
+today 2day to-day tdy, yesterday yday yest, tonight tonite 2nite 2night, night nite, morning mrng, evening evng,
+tomorrow tommorow tomoz 2morrow to-morrow tmrw tmrrw tmr tmw 2moro 2mrw, afternoon aft aftn arvo, wednesday wensday,
+hour hr, week wk, weekend wkend wknd week-end, month mth, months mths, quarter qtr, year yr, business biz, next nxt,
+before b4, after aftr, between btwn
+"""
+SHORT = {said: word for word, *spellings in map(str.split, _SHORT.split(",")) for said in spellings}
+HEDGE = r"(?<=\b(?:in|at) )(?:like|maybe|say|roughly|approx(?:imately|\.)?|exactly|precisely|just|only|under)(?= )"
 # What dateparser's vocabulary lacks. `{}` is a weekday or a number.
 EXTRA = {
     "es": "pasado mañana=day after tomorrow|esta noche=tonight|anoche=last night|esta mañana=this morning"
@@ -64,7 +72,10 @@ EXTRA = {
 }
 LETTER = r"[^\W\d_\u0e00-\u0e7f\u3040-\u9fff]"
 """Of a script that parts its words with spaces."""
-WORD = re.compile(rf"(?<![\w@#])[a-z]{{5,13}}(?![\w@])|(?P<pause>{HESITATION})|(?<=\d) (?P<ending>st|nd|rd|th)(?= of )")
+WORD = re.compile(
+    rf"(?P<hedge>{HEDGE})|(?<![\w@#])(?:{words.either(SHORT)}|[a-z]{{5,13}})(?![\w@])"
+    rf"|(?P<pause>{HESITATION})|(?<=\d) (?P<ending>st|nd|rd|th)(?= of )"
+)
 
 
 @dataclass(frozen=True)
@@ -100,6 +111,8 @@ def respell(folded: str, language: str) -> Respelled:
 def _mend(match: re.Match[str]) -> str:
     if match["pause"] or match["ending"]:
         return match["ending"] or " "
+    if match["hedge"] or match[0] in SHORT:
+        return SHORT.get(match[0], "about")
     meant = mistyped(match[0])
     return meant if meant in MENDED else match[0]
 
@@ -107,7 +120,7 @@ def _mend(match: re.Match[str]) -> str:
 @lru_cache(maxsize=8192)
 def mistyped(word: str) -> str:
     """Return the date word that an unknown word is one slip away from, if any."""
-    known = (DATE_WORDS, words.STEPS, words.MONTH_NUMBERS, words.WEEKDAY_NUMBERS, ("morn",))
+    known = (DATE_WORDS, words.STEPS, words.MONTH_NUMBERS, words.WEEKDAY_NUMBERS, words.ZONES, ("morn",))
     is_known = any(word in table or word.removesuffix("s") in table for table in known)
     if is_known or word in LOOKALIKES or re.fullmatch(words.UNIT, word):
         return ""
@@ -133,7 +146,7 @@ def _translator(language: str) -> tuple[re.Pattern[str], Callable[[re.Match[str]
         for said in info.get(name, ())
         if len(said) > 3 or said == max(info[name], key=len) or name == "may"
     }
-    rules = [(re.escape(said), name) for said, name in names.items()]
+    rules = [(re.escape(said), name) for said, name in (SHORT | names).items()]
     for meaning, spellings in info.get("relative-type", {}).items():
         rules += [(re.escape(said.lower()), _relative(meaning)) for said in spellings]
     for meaning, spellings in info.get("relative-type-regex", {}).items():

@@ -28,15 +28,13 @@ TENS = {word: n for word, n in CARDINALS.items() if n >= 20}
 MONTH_NUMBERS = {name.lower()[:size]: n for n, name in enumerate(MONTHS, 1) for size in (3, 9)}
 MONTH_NUMBERS |= {"sept": 9}
 WEEKDAY_NUMBERS = {name.lower()[:size]: n for n, name in enumerate(WEEKDAYS) for size in (3, 9)}
-WEEKDAY_NUMBERS |= {"tues": 1, "weds": 2, "wensday": 2, "thur": 3, "thurs": 3}
-STEPS = {"this": 0, "current": 0, "next": 1, "nxt": 1, "last": -1, "past": -1, "previous": -1, "prior": -1}
+WEEKDAY_NUMBERS |= {"tues": 1, "weds": 2, "thur": 3, "thurs": 3}
+STEPS = {"this": 0, "current": 0, "next": 1, "last": -1, "past": -1, "previous": -1, "prior": -1}
 PARTS = ("morning", "lunchtime", "afternoon", "evening", "night")
 COMING = ("this coming", "coming", "upcoming")
-DAYS_AHEAD = {"today": 0, "todays": 0, "2day": 0, "to-day": 0, "yesterday": -1, "yday": -1}
-DAYS_AHEAD |= dict.fromkeys(("tomorrow", "tomorrows", "tommorow", "tomoz", "2morrow", "to-morrow"), 1)
-DAYS_AHEAD |= dict.fromkeys(("tmrw", "tmrrw", "tmr", "tmw", "2moro", "2mrw"), 1)
+DAYS_AHEAD = {"today": 0, "todays": 0, "yesterday": -1, "tomorrow": 1, "tomorrows": 1}
 FIXED = {word: When(unit="day", step=step) for word, step in DAYS_AHEAD.items()} | {
-    **dict.fromkeys(("tonight", "tonite"), When(unit="day", step=0, part="night")),
+    "tonight": When(unit="day", step=0, part="night"),
     **{f"this {part}": When(unit="day", step=0, part=part) for part in PARTS},
     **dict.fromkeys(("now", "right now", "right away", "immediately", "asap", "just now"), When(shift=Length())),
     **dict.fromkeys(("at the moment", "at this moment", "at present", "at this time"), When(shift=Length())),
@@ -75,7 +73,7 @@ FIXED |= {
     for way in ("next", "previous")
     for kind in ("business", "working")
 }
-WORKDAY = r"(?:business |working |work ?|week)days?"
+WORKDAY = r"(?:business |working |trading |banking |school |work ?|week ?)days?"
 UNIT = r"(?:[smhdw]|(?:sec|second|min|minute|mn|hr|hour|day|night|wk|week|fortnight|mo|month|yr|year|decade)s?)"
 # People write EST all year round, so a region's abbreviations all mean its wall clock.
 REGIONS = """
@@ -87,6 +85,9 @@ Asia/Hong_Kong hkt, Pacific/Auckland nzst nzdt, Australia/Perth awst, Australia/
 Australia/Sydney aest aedt
 """
 ZONES = {word: zone for zone, *words in map(str.split, REGIONS.split(",")) for word in words}
+AREAS = {"east coast": "et", "ny": "et", "nyc": "et", "west coast": "pt", "la": "pt", "california": "pt", "nz": "nzst"}
+AREAS |= {"central european": "cet", "eastern european": "eet", "british": "uk", "british summer": "uk"}
+"""These name a zone only before "time"."""
 
 CARDINAL = rf"(?:{either(TENS)}(?:[ -]{either(ONES[:9])})?|{either(ONES)})"
 ORDINAL = rf"(?:\d\d?(?:st|nd|rd|th)|2?[23]d(?= of)|(?:(?:twenty|thirty)[ -])?{either(FIRSTS)}|thirtieth)"
@@ -102,11 +103,19 @@ OH = rf"(?:oh|o|zero)[ -]{either(ONES[:9])}"
 TWO_DIGITS = rf"(?:{OH}|{either(TENS)}(?:[ -]{either(ONES[:9])})?|{either(ONES[9:])})"
 """The minutes of a spoken time, or the end of a spoken year."""
 YEAR = rf"(?:(?:nineteen|twenty)[ -]{TWO_DIGITS}|(?:two thousand|nineteen hundred)(?:(?: and)? {CARDINAL})?)"
+NOT_A_COUNT = re.compile(
+    r" ?(?:$|[\n,;!?)\"'-]|[.:](?!\d))| (?:and|or|to|till?|until|thru|through|on|in|at|for|from|with|if|so|but|then"
+    r"|instead|please|pls|plz|sharp|thanks|not|no|i|we|is|was|works|would|will|today|tomorrow|tonight|this|next|last"
+    rf"|every|each|about|called|that|the|my|too|again|actually|{WEEKDAY}|{MONTH}|yesterday|as|because|when|thank|ok|okay"
+    rf"|inclusive|local|utc|gmt|zulu|{either(word for word in ZONES if len(word) > 2)})\b"
+)
+"""What may follow a number that stands alone, as opposed to the noun that it counts."""
 ZONE = re.compile(
-    r" ?\(?(?:(?:utc|gmt|z|(?=\+\d\d:?\d\d)|(?<=:\d\d:\d\d )(?=-\d{4}))"
-    r"(?: ?(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>[0-5]\d))?)?"
-    rf"|(?P<region>{either(ZONES)})(?: standard| daylight)?(?: time)?"
-    r"|(?:in )?(?P<city>[a-z]{3,15}(?: [a-z]{3,15})?) time|[a-z]{4,10}/(?P<name>[a-z_]{3,20}))\b\)?"
+    r",? ?\(?(?:(?:utc|gmt|zulu|z|(?=\+\d\d:?\d\d)|(?<=:\d\d:\d\d )(?=-\d{4}))"
+    r"(?: ?(?P<sign>\+ ?|-|plus |minus )(?P<hours>\d\d?)(?::?(?P<minutes>[0-5]\d))?)?"
+    # The "Central" of "Central Park" is no zone.
+    rf"|(?P<region>{either(ZONES)})(?: standard| daylight)?(?: time|(?<![a-z]{{5}})|(?={NOT_A_COUNT.pattern}))"
+    r"|(?:in )?(?P<city>[a-z]{2,15}(?: [a-z]{3,15})?)(?: time|(?=\)))|[a-z]{4,10}/(?P<name>[a-z_]{3,20}))\b\)?"
 )
 DATEPARSER = threading.Lock()
 """dateparser keeps its settings and locales in shared state."""
@@ -140,12 +149,12 @@ def zone(match: re.Match[str]) -> tzinfo | None:
     if match["region"]:
         return ZoneInfo(ZONES[match["region"]])
     if place := match["city"] or match["name"]:
-        key = ZONES.get(place) or _cities().get(place.replace(" ", "_"))
+        key = ZONES.get(AREAS.get(place, place)) or _cities().get(place.replace(" ", "_"))
         return ZoneInfo(key) if key else None
     offset = timedelta(hours=int(match["hours"] or 0), minutes=int(match["minutes"] or 0))
     if offset > timedelta(hours=14):
         return None
-    return timezone(-offset if match["sign"] == "-" else offset) if offset else UTC
+    return timezone(-offset if match["sign"] in ("-", "minus ") else offset) if offset else UTC
 
 
 @cache

@@ -2,6 +2,8 @@
 
 import re
 
+from elm.normalizers import ZONES
+
 TODAY_IS = re.compile(
     r"(?:\btoday(?:'?s date)?(?: is|:|,|)"
     r"|\bcurrent (?:date|time|datetime)(?: ?(?:and|/|&) ?time)?(?: is|:| is:)"
@@ -22,9 +24,9 @@ HALF_OF_DAY = re.compile(
     r"|afternoon|evening|night|tonight|dinner|supper|lunch|drinks|table|movie|party|concert|bed|bedtime|asleep)\b"
 )
 LUNCH_WORDS = ("lunch", "table")
-ANCHORED = ("before", "after", "prior to", "prior", "preceding", " of", "than", "past")
+ANCHORED = ("before", "b4", "after", "aftr", "prior to", "prior", "preceding", " of", "than", "past")
 """A shift that ends in one of these counts from something, and never from now."""
-OFFSET = re.compile(rf"\b(?:{'|'.join(ANCHORED)}|plus|minus)\b(?! at\b| an? )|\+", re.I)
+OFFSET = re.compile(rf"\b(?:{'|'.join(ANCHORED)}|plus|minus|less)\b(?! at\b| an? )|\+", re.I)
 CHANGE = re.compile(
     r"\b(?:move|change|reschedule|push|shift|switch|postpone|instead|actually|make (?:it|that)|meant?)\b"
 )
@@ -55,4 +57,14 @@ UNREAD_DAY = re.compile(
     r" (?:of|in|into|through) (?:the )?\Z"
 )
 """What picks a day of a period in words that were not read: "the hottest day of", "halfway through"."""
+UNREAD_ZONE = re.compile(
+    r",? \(?(?:(?-i:[A-Z]{2,3}T\b(?! [A-Z]{2}))|(?:eastern|central|mountain|pacific)\b(?! (?-i:[A-Z]))"
+    r"|(?:(?!(?:my|our|local|this|that|next|last|the|an?|any|some|same|each|every|start|end|on|in|at|for|is|if|and|or|to)\b)"
+    r"[a-z]+ ){1,2}time\b)",
+    re.I,
+)
+"""A zone after a time that was not read with it: "WAT", "their time"."""
+UNREAD_ZONE_BEFORE = re.compile(rf"\b(?:utc|gmt|{'|'.join(word for word in ZONES if len(word) in (3, 4))}) (?:at )?\Z")
+OUTSIDE = re.compile(r"(?<!or )(?<!not )\b(?:(?P<end>before|prior to|not including)|(?P<start>after)) (?:the )?\Z")
+"""What puts a whole period outside the range that it bounds."""
 LIMIT = re.compile(r"\b(?:until|till?|by|before|after|end(?:s|ing)?|back|return\w*|out)(?: at| on)?(?: the)? \Z")

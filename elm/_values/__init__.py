@@ -7,7 +7,7 @@ from elm._conversation.model import Conversation, Span
 from elm._english.prose import TRUTHS
 from elm._tools.model import Param
 from elm._tools.params import fits
-from elm._values.dates.convert import convert_temporal, is_temporal
+from elm._values.dates.convert import convert_temporal, is_temporal, is_unread
 from elm._values.numbers import convert_number, numeric_spans
 from elm._values.scan import Mention, mentions, touched
 from elm._values.strings import convert_string, is_coded, is_free_text, is_region
@@ -59,7 +59,7 @@ def _read(param: Param, conversation: Conversation, span: Span) -> Value | None:
         return next(filter(None, (convert(member, conversation, span) for member in members)), None)
     if is_temporal(param):
         value = convert_temporal(param, conversation, span)
-        if value or param.kind == "string":
+        if value or param.kind == "string" or is_unread(param, conversation, span):
             return value
     if param.kind in NUMERIC:
         return convert_number(param, conversation, span)

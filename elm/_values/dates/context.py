@@ -19,6 +19,7 @@ NEIGHBOURS = 8
 DEPTH = 3
 """How long a chain of phrases that complete one another may be."""
 PART_HOURS = {"morning": 9, "lunchtime": 12, "afternoon": 15, "evening": 19, "night": 21}
+NIGHT = ("evening", "night")
 END_OF_DAY = time(23, 59, 59)
 PART_ENDS = {"morning": time(12), "lunchtime": time(14), "afternoon": time(18)}
 
@@ -39,6 +40,8 @@ class Reading:
     last: datetime
     timed: bool
     """A time of day was given or found."""
+    source: Place | None = None
+    """The phrase that lent its time of day, if another did."""
 
 
 class Timeline:
@@ -176,8 +179,7 @@ class Timeline:
         opener = self._opener(place, role)
         start = self.read(opener, "start", hint, depth - 1) if opener else None
         clock = self._time_of_day(place, start, depth)
-        partner = self.partner(place)
-        zone = when.zone or (partner and self.when(partner).zone) or self.now.tzinfo
+        source = None
         if when.is_instant and not when.names_day and when.shift:
             moment = when.shift.after(self.now)
             return Reading(moment, moment, True)
@@ -188,19 +190,24 @@ class Timeline:
             days = self._own_days(place, start, hint, clock)
             if when.stretch and when.stretch.on(days[0]) < days[0] and when.day and not role:
                 days = days[1], days[1]  # As one day, "the year ending May 31" is the day that it names.
-            clock = clock or self._borrowed_time(place, role, depth) or (self.now.time() if when.current else None)
+            if clock is None and (source := self._lender(place, role)):
+                opener = self._opener(source, "")
+                clock = self._time_of_day(source, opener and self.read(opener, "start", None, depth - 1), depth - 1)
+            clock = clock or (self.now.time() if when.current else None)
         else:
             days = (self._borrowed_day(place, start, clock, hint, depth),) * 2
         until = END_OF_DAY if clock is None else clock
         if clock is None and when.part:
             clock, until = time(PART_HOURS[when.part]), PART_ENDS.get(when.part, END_OF_DAY)
+        partner = self.partner(source or place)
+        zone = self.when(source or place).zone or (partner and self.when(partner).zone) or self.now.tzinfo
         first = datetime.combine(days[0], time() if clock is None else clock, zone)
         last = datetime.combine(days[1], until, zone)
         if when.shift:
             first, last = when.shift.after(first), self._shifted_end(place, when.shift, last)
         if when.edge == "end" and clock is None:
             first = last
-        return Reading(first, last, clock is not None)
+        return Reading(first, last, clock is not None, source)
 
     def _shifted_end(self, place: Place, shift: Length, last: datetime) -> datetime:
         """The weekend after a day lasts two days, and "the week before" it lasts up to it."""
@@ -252,7 +259,12 @@ class Timeline:
         when, today, lean = self.when(place), self.now.date(), self._lean(place, hint)
         open_ended = when.year is None and when.step is None and when.unit is None and when.names_day
         if open_ended and start:
-            today, lean = start.first.date(), "future"
+            is_again = when.weekday is not None and not (when.day or clock or when.part) and self.phrase(place).closes
+            today, lean = start.first.date() + timedelta(is_again and not start.timed), "future"  # "Monday to Monday"
+        elif when.year and when.year > today.year and (hint == "past" or cues.OLD_YEAR.search(self.before(place, 30))):
+            said = self.turns[place.turn].text[self.phrase(place).start : self.phrase(place).end]
+            is_old = when.year > today.year + 2 and re.search(rf"(?<!\d){when.year % 100}(?!\d)", said)
+            when = replace(when, year=when.year - 100) if is_old and str(when.year) not in said else when  # "4/7/55"
         elif open_ended and (when.month or when.holiday):
             when = replace(when, year=self.stated_year(place))
         elif open_ended and when.day and (dated := self._dated(place)):
@@ -261,8 +273,17 @@ class Timeline:
         elif open_ended and when.weekday == today.weekday() and not when.day and lean != "past":
             today += timedelta(clock is None or clock <= self.now.time())  # On a Friday, "on Friday" is the next one.
         first, last = days_of(when, today, lean)
-        overnight = clock is not None and clock.hour < 5 and (when.part == "night" or clock == time() and not when.day)
-        return (first + timedelta(1),) * 2 if overnight else (first, last)
+        return (first + timedelta(1),) * 2 if clock and self._is_next_day(place, clock) else (first, last)
+
+    def _is_next_day(self, place: Place, clock: time) -> bool:
+        """Whether a time falls after the day that is named with it: "Friday night at 1", "midnight tomorrow"."""
+        when, opener = self.when(place), self.partner(place) if self.phrase(place).closes else None
+        if clock != time() or when.part in NIGHT:
+            return when.part in NIGHT and clock.hour < 12
+        if opener and not self.when(opener).has_day:
+            return True  # "8pm to 12am on Friday"
+        is_end = (not when.day or when.shift is not None) and not self.before(place, 6).endswith("since ")
+        return is_end if when.ends_day is None else when.ends_day
 
     def _dated(self, place: Place) -> Place | None:
         """Return the phrase that gives a lone day its month: "April 3, no, the 9th"."""
@@ -282,6 +303,8 @@ class Timeline:
             if not found:
                 continue
             day = found.first.date()
+            if other == self.partner(place) and clock and found.timed and self._is_next_day(other, found.first.time()):
+                return day - timedelta(clock > found.first.time())  # "8pm to midnight on Friday"
             if other.turn != place.turn and day < self.now.date() and not (past or self.is_change(place)):
                 break
             late = found.timed and found.first.hour >= 18 or self.when(other).part == "night"
@@ -296,7 +319,7 @@ class Timeline:
             return now.date()
         return now.date() - timedelta(clock > now.time()) if past else now.date() + timedelta(clock < now.time())
 
-    def _borrowed_time(self, place: Place, role: Role, depth: int) -> time | None:
+    def _lender(self, place: Place, role: Role) -> Place | None:
         """Return a time that stands apart from its day: "on Friday, say 3pm", or "make it Friday" after "at 3pm"."""
         if self.when(place).window or self.when(place).part:
             return None
@@ -314,8 +337,7 @@ class Timeline:
                 other = partner
             elif role == "end" and not here and self.turns[other.turn].role == "call":
                 other = Place(other.turn, len(self.phrases(other.turn)) - 1)
-            opener = self._opener(other, "")
-            return self._time_of_day(other, self.read(opener, "start", None, depth - 1) if opener else None, depth - 1)
+            return other
         return None
 
     def _is_echo(self, place: Place) -> bool:
@@ -335,7 +357,8 @@ class Timeline:
         early = when.clock.replace(hour=when.clock.hour % 12)
         late = early.replace(hour=early.hour + 12)
         if when.part:
-            mornings = {"morning": range(12), "lunchtime": (11,), "night": range(5)}
+            first = int(self.phrase(place).closes)  # "9 to 12 in the morning" ends at noon.
+            mornings = {"morning": range(first, 12), "lunchtime": (11,), "evening": (0,), "night": range(5)}
             return early if early.hour in mornings.get(when.part, ()) else late
         partner = self.partner(place)
         begins = start.first.time() if start and start.timed and not when.has_day else None

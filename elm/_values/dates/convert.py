@@ -55,6 +55,8 @@ def convert_temporal(param: Param, conversation: Conversation, span: Span) -> Va
     value = _convert(shape, line, places, span) if places and _is_covered(line, places, span) else None
     if shape.layouts == ("YYYY",) and len(text) == 2 and SHORT_YEAR.match(line.turns[span.turn].text, span.start):
         value = str(year(text))
+    if value is None and is_unread(param, conversation, span):
+        return None
     if value is None and (not shape.stated and param.kind == "string" or _is_ready(shape, text)):
         if not all(_is_whole(line.phrase(place), span) for place in places if not shape.stated):
             return None
@@ -66,6 +68,13 @@ def convert_temporal(param: Param, conversation: Conversation, span: Span) -> Va
     return Value(value, "verbatim" if value == text else "date")
 
 
+def is_unread(param: Param, conversation: Conversation, span: Span) -> bool:
+    """Whether a field such as `day` or `hour` would take its number from a phrase that was not understood."""
+    shape, line = shape_of(param), timeline(conversation)
+    is_field = shape is not None and shape.layouts[0] in ("M", "D", "H", "m")
+    return is_field and any(line.when(place).unclear for place in line.under(span))
+
+
 def unread_temporal(param: Param, conversation: Conversation, span: Span) -> tuple[Value, str] | None:
     """Return the phrase under a span and why it has no value, if it was not understood or names no real day."""
     if not is_temporal(param) or span.end - span.start > LONGEST:
@@ -74,7 +83,7 @@ def unread_temporal(param: Param, conversation: Conversation, span: Span) -> tup
     for place in line.under(span):
         phrase = line.phrase(place)
         is_void = (phrase.when.names_day or phrase.when.clock is not None) and not line.read(place)
-        if phrase.when.unclear or is_void or _has_unread_time(line, place):
+        if phrase.when.unclear or is_void or _has_unread_time(line, place) or _has_unread_zone(line, place):
             said = conversation.text(Span(span.turn, phrase.start, phrase.end))
             return Value(said, "verbatim"), f"{said!r} is not understood as a date or time"
     return None
@@ -83,6 +92,13 @@ def unread_temporal(param: Param, conversation: Conversation, span: Span) -> tup
 def _has_unread_time(line: Timeline, place: Place) -> bool:
     following = cues.UNREAD_TIME.match(line.turns[place.turn].text, line.phrase(place).end)
     return bool(following or cues.UNREAD_TIME_BEFORE.search(line.before(place, 48)))
+
+
+def _has_unread_zone(line: Timeline, place: Place) -> bool:
+    phrase = line.phrase(line.partner(place) or place) if not line.phrase(place).closes else line.phrase(place)
+    following = cues.UNREAD_ZONE.match(line.turns[place.turn].text, phrase.end)
+    is_named = following or cues.UNREAD_ZONE_BEFORE.search(line.before(place, 12))
+    return bool(is_named and phrase.when.clock and not phrase.when.zone)
 
 
 def _is_covered(line: Timeline, places: list[Place], span: Span) -> bool:
@@ -190,7 +206,13 @@ def _write(shape: Shape, line: Timeline, place: Place, role: Role) -> str | None
         return None  # A decade has two ends, and is no one year.
     if has_time(layout) and not reading.timed and _has_unread_time(line, place):
         return None
+    is_zoned = has_time(layout) and (shape.utc or layout in ("X", "x") or "Z" in layout)
+    if is_zoned and _has_unread_zone(line, reading.source or place):
+        return None
     moment = reading.last if role == "end" else reading.first
+    if (outside := cues.OUTSIDE.search(line.before(place, 24))) and outside.lastgroup == role and not when.edge:
+        is_long = reading.last - reading.first > timedelta(1)  # "After Friday" is commonly meant to take Friday in.
+        moment = reading.last if role == "start" and is_long else reading.first
     if role == "end" and shape.exclusive and moment.time() == END_OF_DAY and has_time(layout):
         moment += timedelta(seconds=1)
     if layout == LOCAL and when.zone is not None and not shape.stated:
