@@ -138,8 +138,8 @@ def days_of(when: When, today: date, lean: Lean = "near") -> tuple[date, date]:
         first = last = days[nth - (nth > 0)]
     if when.edge is None or first == last:
         return first, last
-    if when.unit == "week" and when.edge in ("middle", "end", "early", "late"):
-        last -= timedelta(2)  # A week ends on Friday.
+    if when.unit == "week" and when.edge in ("middle", "end", "early", "late") and not last - DAY <= today <= last:
+        last -= timedelta(2)  # A week ends on Friday, until that has passed.
     third = timedelta((last - first).days // 3)
     middle = first.replace(day=15) if 26 < (last - first).days < 31 else first + (last - first) // 2
     edges = {"start": (first, first), "middle": (middle, middle), "end": (last, last), "rest": (today, last)}
@@ -174,8 +174,12 @@ def _period(when: When, today: date, lean: Lean) -> tuple[date, date]:
         return _yearly(when, today, lean)
     if when.day is not None:
         return (_day_of_month(when, when.day, today, lean),) * 2
+    if when.year and when.unit == "day":
+        return (today.replace(year=when.year),) * 2
     if when.year or when.week and not when.unit:
-        return _months(date(when.year or today.year, 1, 1), 12)
+        ahead = (when.week or 0) - today.isocalendar().week  # In December, "week 2" is next year's.
+        turn = (ahead < -39 and lean != "past") - (ahead > 39 and lean != "future")
+        return _months(date(when.year or today.isocalendar().year + turn, 1, 1), 12)
     if when.window is not None:
         other = when.window.on(today)
         return min(today, other), max(today, other)

@@ -45,7 +45,16 @@ def _clock(match: Match, locale: str) -> Atom:
     minute = number(found.get("m") or "0")
     if found.get("n"):
         minute = (PORTIONS | {"a": 1}).get(found["n"]) or number(found["n"])
-    if hour > 24 or minute > 59 or hour == 24 and minute or mark[:1] == "a" and hour > 12 or mark[:1] == "p" and said == "00":
+    if (
+        hour > 24
+        or minute > 59
+        or hour == 24
+        and minute
+        or mark[:1] == "a"
+        and hour > 12
+        or mark[:1] == "p"
+        and said == "00"
+    ):
         return atom(match, UNCLEAR, weak=not (mark or after(match, ANNOUNCED)))
     if mark[:1] in ("a", "p") and hour <= 12:
         hour = hour % 12 + 12 * (mark[0] == "p")
@@ -114,13 +123,13 @@ def _uncounted_clock(match: Match, locale: str) -> Atom | None:
 
 
 def _garbled(match: Match, locale: str) -> Atom | None:
-    return atom(match, UNCLEAR) if "past" in match[0] or after(match, ANNOUNCED) and uncounted(match) else None
+    return atom(match, UNCLEAR) if " " in match[0] or after(match, ANNOUNCED) and uncounted(match) else None
 
 
 def _part(match: Match, locale: str) -> Atom | None:
     said, cued = match["part"].replace(".", ""), after(match, "in the|at")
     is_of_day = said != "lunch" and after(match, f"{WEEKDAY}|today|tomorrow") and not before(match, r" i\b")
-    if said in ("am", "pm", "lunch", "eve") and not (cued or is_of_day):
+    if said in ("am", "pm", "lunch", "eve", "overnight") and not (cued or is_of_day):
         return None
     return atom(match, When(part=OTHER_PARTS.get(said, said)), weak=not cued)
 
@@ -142,7 +151,7 @@ DIGIT_RULES: Rules = (
     (rf"(?P<h>\d\d?)[.h ]?(?P<m>[0-5]\d)(?P<mark>{_MARK}| ?uhr)", _clock),
     (r"(?P<h>\d\d?) ?(?P<mark>h) ?(?P<m>[0-5]\d)", _hours_and_minutes),
     (r"(?:(?<=at )|(?<=@ ))(?P<h>\d\d?) (?P<m>[0-5]\d)", _cued_clock),
-    (r"(?P<h>\d\d?)[. ](?P<m>[0-5]\d)(?= in the (?:morning|afternoon|evening))", _clock),
+    (r"(?P<h>\d\d?)[. ](?P<m>[0-5]\d)(?= in the (?:morning|afternoon|evening)| at night)", _clock),
     (r"(?P<h>\d\d?)\.(?P<m>[0-5]\d)(?P<mark> ?hrs)?", _cued_clock),
     (r"(?P<h>\d\d?)(?P<m>[0-5]\d)(?P<mark> ?(?:hrs|hours|h))?", _cued_clock),
     (r"(?P<h>\d\d?)(?P<mark>h|a|p)", _cued_clock),
@@ -162,7 +171,7 @@ COMMON_RULES: Rules = (
     (rf"{_SPOKEN}(?P<mark>{_MARK}|(?= in the (?:morning|afternoon|evening)| tonight| at night))", _clock),
     (rf"{_SPOKEN}", _cued_clock),
     (rf"(?P<h>{HOUR}) (?P<m>[0-5]\d)(?P<mark>{_MARK})", _clock),
-    (rf"{HOUR} (?:and|or) (?:\d\d|{CARDINAL})(?: min\w*)? past", _garbled),
+    (rf"{HOUR} (?:and|or) (?:\d\d|{CARDINAL})(?: min\w*)? (?:past|(?<=twenty )to)", _garbled),
     (
         rf"(?P<n>a|{HOUR}) (?P<unit>week|fortnight)s?"
         rf"(?: past(?= {WEEKDAY})|(?= (?:on|this|next) {WEEKDAY}| today| tomorrow| yesterday))",
@@ -171,7 +180,10 @@ COMMON_RULES: Rules = (
 )
 WORD_RULES: Rules = (
     (rf"(?P<unit>day|night|week|month|year) (?P<way>{_WAY})|(?<=the )eve of", _one_unit),
-    (rf"(?<=the )(?P<unit>morning|afternoon|evening) (?P<way>{_WAY})(?= (?:{words.MONTH}|{words.HOLIDAY})\b)", _one_unit),
+    (
+        rf"(?<=the )(?P<unit>morning|afternoon|evening) (?P<way>{_WAY})(?= (?:{words.MONTH}|{words.HOLIDAY})\b)",
+        _one_unit,
+    ),
     (r"week|fortnight", _day_week),
     (rf"(?P<h>{OH}|{CARDINAL}) (?P<mark>hundred(?: hours)?)", _cued_clock),
     (rf"(?P<n>half) (?P<h>{HOUR})(?P<mark>{_MARK})?", _uncounted_clock),

@@ -104,7 +104,8 @@ def _month(match: Match, locale: str) -> Atom:
 
 
 def _weekday(match: Match, locale: str) -> Atom:
-    sure = match["w"] not in ORDINARY or match["step"] or after(match, DAY_CUE) or alone(match)
+    sure = match["w"] not in ORDINARY or match["step"] or alone(match)
+    sure = sure or after(match, DAY_CUE) and not (match[0] == "sun" and before(match, " in (?!the)"))
     return atom(match, When(weekday=words.WEEKDAY_NUMBERS[match["w"]], step=_step(match)), weak=not sure)
 
 
@@ -208,13 +209,16 @@ _UNITS = "weekend|week|fortnight|month|quarter|year|hour|day"
 _ENDS = r"(?=$|[\n,;!?)]|\.(?!\d)| (?:at|please)\b)"
 _BEYOND = (
     rf"(?: (?P<beyond>(?:after next|before last)(?! (?:{WEEKDAY}|{MONTH}|week|month|year))"
-    rf"|just (?:gone|passed|past)|(?:last|next|gone){_ENDS}))?"
+    rf"|just (?:gone|passed|past|been)|(?:last|next|gone){_ENDS}))?"
 )
 _PERIOD = rf"(?:{MONTH}|q[1-4]|\d{{4}}|\d*0'?s|{YEAR}|(?:the|{STEP}) (?:month|quarter|year))\b"
 _SECONDS = r"(?::\d\d(?:\.\d{1,9})?)?"
 _YEAR_ENDS = rf"(?![ -](?:{CARDINAL}|oh|{MERIDIEM}|o'? ?clock)\b)"
 DIGIT_RULES: Rules = (
-    (rf"\d{{4}}-\d\d-\d\d(?:t\d\d:\d\d| \d\d:\d\d(?=:\d\d(?:[.z+]|-\d\d:\d\d(?!:)))){_SECONDS}(?:z|[+-]\d\d:?\d\d)?", _timestamp),
+    (
+        rf"\d{{4}}-\d\d-\d\d(?:t\d\d:\d\d| \d\d:\d\d(?=:\d\d(?:[.z+]|-\d\d:\d\d(?!:)))){_SECONDS}(?:z|[+-]\d\d:?\d\d)?",
+        _timestamp,
+    ),
     (r"\d{8}t\d{4}(?:\d\d)?z?|\d{4}-\d\d-\d\dt\d\d|\d{4}-w\d\d-\d", _timestamp),
     (r"(?P<y>\d{4})(?P<gap>[-/._])(?P<m>\d\d?)(?P=gap)(?P<d>\d\d?)(?!\.\d)", _year_first),
     (r"(?P<y>(?:19|20)\d\d)(?P<m>0[1-9]|1[0-2])(?P<d>[0-3]\d)", _year_first),

@@ -21,7 +21,7 @@ BRIDGE = rf"(?:{GAP}(?:{NUMBER}|of|the|at|on|in|past|{UNIT}|{MERIDIEM}))"
 """What may stand between a mistyped word and the rest of its phrase."""
 RELATION = (
     r"(?:on or )?(?:before|after)|prior to|preceding|following|(?:ahead|advance|side) of|(?:near|clos)est(?: to)?"
-    r"|pre|post|beyond"
+    r"|beyond|(?:out|away) from|way of|(?:leading|running) up to"
 )
 RELATED = re.compile(rf" (?:\w+ly |just |right |in |either |that (?:comes|is|falls) )?(?:{RELATION}) (?:the )?")
 """What places one piece of time by another."""
@@ -45,22 +45,24 @@ BEFORE = (
     ("quarter", _before(r"(?:fy ?\d*|fiscal(?: year)?(?: \d+)?) ")),
     ("period", _before(rf"(?:{PLACE} (?:\w+ )?(?:{UNIT}|part|third|{WEEKDAY})|half) (?:of|in) (?:the )?")),
     ("day", _before(rf"(?:next|last) (?:day |{WEEKDAY} )?but (?:(?:one|two) (?:of |in )?(?:the )?)?")),
-    ("period", _before(rf"(?:fiscal|financial|tax|academic|school)(?: year)? |fy |same (?:{UNIT}|period|{WEEKDAY}) ")),
+    ("period", _before(rf"(?:fiscal|financial|tax|academic|school) year |same (?:{UNIT}|period|{WEEKDAY}) ")),
     ("period", _before(rf"(?:\d+(?:st|nd|rd|th)|{SEASON}) (?:of )?|\d+[-/.]")),
+    ("week", _before(rf"{PLACE} (?:\w+ )?")),
     ("lone day", _before(rf"{ORDINAL} of the ")),
     ("spelled", _before(rf"(?:{either(words.TENS)}|hundred|thousand|oh|point)(?: and)?[ -]")),
     ("clock", _before(rf"(?:{NUMBER}|half|quarter|minutes) past |(?:half|quarter|minutes) (?:to|till?|after|before) ")),
     ("clock", _before(rf"(?<=at ){NUMBER} (?:after|before) ")),
     ("spelled hour", _before(rf"(?<!for ){either(words.ONES[:12])} ")),
-    ("length", _before(rf"\d+[,/-]|{NUMBER} (?:or |to |x )|twice ")),
+    ("length", _before(rf"\d+[,/-]|{NUMBER} (?:or |to |x )")),
 )
 AFTER = (
     ("the weekday", re.compile(r" (?:before|after|prior to|following)\b(?! \d| all\b)")),
     ("day", re.compile(r" (?:after next|before last)\b(?! \w)| of (?:every|each) (?:other )?month\b")),
     ("day", re.compile(rf"(?: (?:plus|minus|\+|but) {NUMBER}|,? but the (?:next|one after)){LAST}")),
     ("day", re.compile(rf" but (?:one|two)(?= of | in )| (?:after|before) (?:this|that|the|next)(?: \w+)? one{LAST}")),
+    ("period", re.compile(rf" and (?:the )?(?:next|last){LAST}|(?<=\d{{4}}) (?:to|through|until) \d\d{LAST}")),
     ("yearless", re.compile(rf",? '?(?:\d\d|{either(words.TENS)}(?:[ -]{SPELLED})?){LAST}")),
-    ("clock", re.compile(rf" (?:and )?{NUMBER}(?:[ -]{NUMBER})? ?{MERIDIEM}| (?:and )?[1-5]\d{LAST}")),
+    ("clock", re.compile(rf" (?:and )?{NUMBER}(?:[ -]{NUMBER})? ?{MERIDIEM}| and [1-5]\d{LAST}| [1-5][05]$")),
     ("day", re.compile(rf"(?:, 1[0-4]\d\d|(?:,? \d+)? ?b\.?c\.?e?){LAST}")),
     ("any", re.compile(r" ?(?:[ap]\.m\b\.?|pm\b)| and a (?:half|quarter|bit)\b")),
     ("clock", re.compile(rf" ?(?:[ap]n|[oqs]m){LAST}")),
@@ -107,6 +109,7 @@ def whole_extent(folded: str, start: int, end: int, when: When, limits: tuple[in
         "lone day": bool(when.day and not when.month),
         "quarter": bool(when.months),
         "dated": is_dated,
+        "week": when.week == 0 and not when.day and said.startswith("week"),
         "yearless": bool(when.holiday or when.month and when.day) and not (when.year or when.clock),
         "spelled hour": when.clock is not None and bool(re.fullmatch(rf"{SPELLED} ?{MERIDIEM}", said)),
         "clock": when.clock is not None,

@@ -41,6 +41,8 @@ def join(folded: str, first: Atom, second: Atom) -> When | None:
         return replace(
             left, shift=shift, refers=not left.shift or None, unclear=left.shift not in (None, Length()) or None
         )
+    if left == words.FIXED["today"] and gap == " in " and facts(right).keys() == {"year"}:
+        return replace(left, year=right.year)  # "This day in 1969"
     if left.length or right.length or not _stand_together(folded, first, second):
         return None
     left, right = _adjusted(left, right, gap)
@@ -97,7 +99,8 @@ def _adjusted(left: When, right: When, gap: str) -> tuple[When, When]:
 
 def _counted(when: When) -> When:
     """In "Friday in two weeks" the shift picks the week, and in "Friday, 2 days from now" the two must agree."""
-    if when.clock and not when.vague and when.clock.hour in UNLIKELY_HOURS.get(when.part, ()):
+    is_at_odds = when.clock and not when.vague and when.clock.hour in UNLIKELY_HOURS.get(when.part, ())
+    if is_at_odds or when.edge == "middle" and when.stretch:
         return replace(when, unclear=True)
     if when.current and when.unit in ("week", "month", "year") and when.weekday is None and not when.month:
         # "This time next week" is one day of it.

@@ -47,7 +47,7 @@ def read_length(folded: str, start: int) -> Atom | None:
     tail = WAY.match(folded, end := opening.end() + size)
     if not (size and tail):
         return None
-    if length is None or VAGUE.search(folded, start, end):
+    if length is None or VAGUE.search(folded, start, end) or folded[start] != "a" and follows(folded, start, "twice"):
         return Atom(start, tail.end(), UNCLEAR)
     if opening["step"] in ("first", "last", "final") and OF_PERIOD.match(folded, end):
         return Atom(start, end, When(stretch=length * (1 if opening["step"] == "first" else -1)))

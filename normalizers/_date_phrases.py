@@ -15,7 +15,8 @@ from elm.normalizers._date_spelling import respell
 from elm.normalizers._date_words import NOT_A_COUNT
 
 RANGE = re.compile(
-    r" ?(?:-{1,2}|~|->) ?|,? (?:up )?(?:to|until|till?|'til|through|thru)(?:,? (?:and|but not) including)?(?: the)? "
+    r" ?(?:-{1,2}|~|->|→|\.\.(?!\.| )) ?"
+    r"|,? (?:up )?(?:to|until|till?|'til|through|thru)(?:,? (?:and|but not) including)?(?: the)? "
     r"|(?<=[-:]\d\d)/|(?<=\dz)/"
 )
 LIST = re.compile(r",? (?:and|or|&)(?: the)? |, ?")
@@ -25,7 +26,7 @@ HOUR_CUE = (
     r"|(?:move|push|change|reschedule|shift|switch) .{0,25}to"
 )
 DAY_CUE = r"^|on|the|\d\d?(?: to| and| until| till)?"
-COUNTS_FROM = (" of ", " of the ", " since ", " since the ")
+COUNTS_FROM = (" of ", " of the ", " since ", " since the ", " form ", " pre ", " pre-", " post ", " post-")
 MOVED = r"(?:move|push|change|reschedule|shift|switch) .{0,25}from"
 HEADCOUNT = r"(?:table|party|room|seats?|tickets?|reservation|booking|dinner|lunch|enough|serves?) for"
 
@@ -58,12 +59,24 @@ def find_dates(text: str, locale: str = "en_US") -> list[DatePhrase]:
             groups.pop()
             phrase = DatePhrase(last.start, atom.end, both, last.parts + phrase.parts)
             weak = weak and doubtful and not _is_sure(both)
-        named = words.ZONE.match(folded, atom.end) if phrase.when.clock and not phrase.when.zone else None
-        if named and (zone := words.zone(named)):
-            phrase = replace(phrase, end=named.end(), when=replace(phrase.when, zone=zone))
-        groups.append((phrase, weak))
+        groups.append((_with_zone(folded, phrase, atom), weak))
     phrases, original = _whole(folded, _link(folded, groups)), respelled.original
     return [DatePhrase(*original(p.start, p.end), p.when, tuple(starmap(original, p.parts)), p.closes) for p in phrases]
+
+
+def _with_zone(folded: str, phrase: DatePhrase, last: Atom) -> DatePhrase:
+    """Take in the zone after a time. One that stands off from it must end its clause: not "3pm, UK sales call"."""
+    when = phrase.when
+    named = words.ZONE.match(folded, last.end) if when.clock or when.part or when.edge == "end" else None
+    if not (named and (zone := words.zone(named))) or when.zone:
+        return phrase
+    is_sure = (
+        last.when.clock
+        and named[0][0] != ","
+        or len(named[0].strip(", ")) > 2
+        or NOT_A_COUNT.match(folded, named.end())
+    )
+    return replace(phrase, end=named.end(), when=replace(when, zone=zone)) if is_sure else phrase
 
 
 def _is_sure(when: When) -> bool:
@@ -94,11 +107,14 @@ def _runs_on(gap: str, before: When, after: When, unclear: bool, is_last: bool) 
     # In "Friday before 5pm" and "next week after Tuesday", the second phrase is only a limit.
     is_unplaced = facts(before).keys() <= {"weekday", "unit", "part"} and after.has_day and after.clock is None
     if before.length:
-        return not after.length and bool(RELATED.fullmatch(gap) or gap == " into " or after.day and gap in COUNTS_FROM)
+        is_day = after.day or after.holiday or after.unit == "day" and gap != " of "
+        return not after.length and bool(RELATED.fullmatch(gap) or gap == " into " or is_day and gap in COUNTS_FROM)
     if is_last and _is_one_mention(gap, before, after):
         return True
     is_open = before.shift and before.refers and not (before.names_day or before.clock) and gap in (" the ", " ")
-    is_near = not gap or RUNS_ON.fullmatch(gap) or after.is_instant and gap == " from "
+    is_near = (
+        not gap or RUNS_ON.fullmatch(gap) or (after.is_instant or after == words.FIXED["today"]) and gap == " from "
+    )
     is_unread = (before.unclear or unclear) and is_near or is_unplaced and RELATED.fullmatch(gap)
     return gap in (" of ", " of the ") or bool(is_open or is_unread)
 
@@ -109,6 +125,15 @@ def _is_one_mention(gap: str, before: When, after: When) -> bool:
         return bool(gap == " and " and before.clock and 0 < after.length.seconds < 3600)
     if gap in (" in ", " during "):  # "A Friday in June"
         return before.names_day and after.names_day and not after.clock
+    if gap == " the ":  # "Saturday the week after"
+        return (
+            before.weekday is not None
+            and after.shift is not None
+            and abs(after.shift.days) == 7
+            and not after.names_day
+        )
+    if gap == " " and before.vague and after.clock in (time(), time(12)) and not (after.vague or after.has_day):
+        return True  # "12:30 midnight"
     # "This month last year", "an hour from now tomorrow"
     is_timed = any(a.is_instant and a.shift != Length() and not a.refers for a in (before, after))
     is_other_day = any(a.names_day and (a.unit, a.step) != ("day", 0) for a in (before, after))
@@ -132,7 +157,11 @@ def _read_numbers(folded: str, atoms: list[Atom]) -> list[Atom]:
             elif after.when.day and not after.when.year and not after.weak and folded[after.start].isdigit():
                 atoms[i] = replace(atom, when=_day_beside(after.when, atom.number, 0 if listed else -1), weak=False)
             elif after.number is not None and not listed and _stands_alone(folded, after):
-                dated = i > 0 and atoms[i - 1].when.has_day and _gap(GLUE, folded, atoms[i - 1], atom)
+                dated = (
+                    i > 0
+                    and (atoms[i - 1].when.has_day or atoms[i - 1].when.part)
+                    and _gap(GLUE, folded, atoms[i - 1], atom)
+                )
                 dated = dated or any(a.when.has_day and _gap(GLUE, folded, after, a) for a in atoms[i + 2 : i + 3])
                 if dated or follows(folded, atom.start, "from|at|hours|work|make it"):
                     atoms[i] = _hour(folded, atom)
@@ -160,6 +189,7 @@ def _read_numbers(folded: str, atoms: list[Atom]) -> list[Atom]:
             atoms[i] = replace(atom, when=_day_beside(first, atom.number, way), weak=False)
         elif (
             (linked and before.when.clock is not None)
+            or (i > 1 and atoms[i - 2].when.clock and after.when.has_day and _gap(RANGE, folded, before, atom))
             or (_takes_hour(before) and folded[before.end : atom.start] == " ")
             or (atom.start == 0 and (len(folded) < 16 or any(a.when.part for a in atoms[1:3])))
             or follows(folded, atom.start, HOUR_CUE)

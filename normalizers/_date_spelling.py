@@ -39,11 +39,14 @@ LOOKALIKES = frozenset(_LOOKALIKES.split())
 _SHORT = """
 today 2day to-day tdy, yesterday yday yest, tonight tonite 2nite 2night, night nite, morning mrng, evening evng,
 tomorrow tommorow tomoz 2morrow to-morrow tmrw tmrrw tmr tmw 2moro 2mrw, afternoon aft aftn arvo, wednesday wensday,
-hour hr, week wk, weekend wkend wknd week-end, month mth, months mths, quarter qtr, year yr, business biz, next nxt,
-before b4, after aftr, between btwn
+hour hr, week wk, weeks wks, weekend wkend wknd week-end, month mth mnth, months mths mnths, quarter qtr, year yr,
+business biz, next nxt, before b4, after aftr, between btwn, from frm, and n
 """
 SHORT = {said: word for word, *spellings in map(str.split, _SHORT.split(",")) for said in spellings}
-HEDGE = r"(?<=\b(?:in|at) )(?:like|maybe|say|roughly|approx(?:imately|\.)?|exactly|precisely|just|only|under)(?= )"
+HEDGE = (
+    r"(?<=\b(?:in|at) )(?:like|maybe|say|roughly|approx(?:imately|\.)?|exactly|precisely|just|only|under) "
+    r"|\b(?:abt|bout|circa) |\bround (?=\d\d?(?::| ?[ap]m))|(?<= )~(?=\d)"
+)
 # What dateparser's vocabulary lacks. `{}` is a weekday or a number.
 EXTRA = {
     "es": "pasado mañana=day after tomorrow|esta noche=tonight|anoche=last night|esta mañana=this morning"
@@ -112,7 +115,7 @@ def _mend(match: re.Match[str]) -> str:
     if match["pause"] or match["ending"]:
         return match["ending"] or " "
     if match["hedge"] or match[0] in SHORT:
-        return SHORT.get(match[0], "about")
+        return SHORT.get(match[0], "about ")
     meant = mistyped(match[0])
     return meant if meant in MENDED else match[0]
 

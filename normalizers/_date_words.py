@@ -60,7 +60,7 @@ FIXED = {word: When(unit="day", step=step) for word, step in DAYS_AHEAD.items()}
     **{
         said: When(unit=unit, edge="so far")
         for unit in ("week", "month", "quarter", "year")
-        for said in (f"{unit} to date", f"{unit}-to-date", f"{unit[0]}td")
+        for said in (f"{unit} to date", f"{unit}-to-date", f"{unit} so far", f"{unit[0]}td")
     },
 }
 HOLIDAYS = {name: day for names, day in FIXED_DAYS.items() for name in names.split("|")}
@@ -111,11 +111,11 @@ NOT_A_COUNT = re.compile(
 )
 """What may follow a number that stands alone, as opposed to the noun that it counts."""
 ZONE = re.compile(
-    r",? ?\(?(?:(?:utc|gmt|zulu|z|(?=\+\d\d:?\d\d)|(?<=:\d\d:\d\d )(?=-\d{4}))"
+    r",? ?\(?(?:(?:utc|gmt|zulu|z|(?=\+\d\d:?\d\d)|(?<=:\d\d )(?=-\d{4}))"
     r"(?: ?(?P<sign>\+ ?|-|plus |minus )(?P<hours>\d\d?)(?::?(?P<minutes>[0-5]\d))?)?"
-    # The "Central" of "Central Park" is no zone.
-    rf"|(?P<region>{either(ZONES)})(?: standard| daylight)?(?: time|(?<![a-z]{{5}})|(?={NOT_A_COUNT.pattern}))"
-    r"|(?:in )?(?P<city>[a-z]{2,15}(?: [a-z]{3,15})?)(?: time|(?=\)))|[a-z]{4,10}/(?P<name>[a-z_]{3,20}))\b\)?"
+    rf"|(?P<region>{either(ZONES)})(?: standard| daylight)?"
+    rf"(?: time|(?<![a-z]{{5}})(?! scan)|(?! [a-z])|(?={NOT_A_COUNT.pattern}))"  # Not "Central Park".
+    r"|(?:in )?(?P<city>[a-z]{2,15}(?: [a-z]{3,15})?)(?: time|(?=\)))|[a-z]{2,10}/(?P<name>[a-z_]{3,20}))\b\)?"
 )
 DATEPARSER = threading.Lock()
 """dateparser keeps its settings and locales in shared state."""

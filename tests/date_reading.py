@@ -1,12 +1,12 @@
 """Reads a span of a sentence for a one-parameter tool. [Brackets] mark the span."""
 
+import json
+from functools import cache
 from typing import Any
 
-from elm._conversation.messages import parse_conversation
-from elm._conversation.model import Span
-from elm._tools.dialects import parse_tools
-from elm._tools.model import Param
-from elm._values.dates.convert import convert_temporal, temporal_spans
+from oracle import Listener, Oracle, function, user
+
+from elm import Candidate, Selector
 
 NOW = "2026-03-04T10:00"  # A Wednesday; New York changes its clocks on the 8th.
 DAY = {"format": "date"}
@@ -15,23 +15,33 @@ CLOCK = {"description": "24-hour HH:MM"}
 LOCAL = {"description": "As YYYY-MM-DD HH:MM"}
 
 
-def param(schema: dict[str, Any], name: str = "when") -> Param:
-    parameters = {"type": "object", "properties": {name: {"type": "string", **schema}}}
-    return parse_tools([{"name": "tool", "parameters": parameters}])[0].slots[0]
+@cache
+def _selector(schema: str, name: str) -> Selector:
+    return Selector([function("tool", **{name: {"type": "string", **json.loads(schema)}})], judge=Listener({}))
 
 
-def read(text: str, schema: dict[str, Any], name: str = "when", before: Any = (), after: Any = (), **clock: str) -> Any:
-    messages = [*before, {"role": "user", "content": text.replace("[", "").replace("]", "")}, *after]
-    conversation = parse_conversation(messages, **{"now": NOW, "timezone": "America/New_York"} | clock)
-    span = Span(len(before), text.index("["), text.index("]") - 1)
-    found = convert_temporal(param(schema, name), conversation, span)
-    if found is not None and text.count(" "):
-        assert any(span.overlaps(offered) for offered in temporal_spans(conversation, span.turn))
-    return found and found.value
+def heard(messages: Any, schema: dict[str, Any], name: str = "when", **clock: str) -> tuple[Any, ...]:
+    """Return the conversation, tool and parameter that a judge is shown."""
+    selector = _selector(json.dumps(schema), name)
+    selector.decide(messages, **{"now": NOW, "timezone": "America/New_York"} | clock)
+    return selector.judge.conversation, selector.tools[0], selector.tools[0].slots[0]
 
 
-def user(text: str) -> dict[str, Any]:
-    return {"role": "user", "content": text}
+def offered(messages: Any, schema: dict[str, Any], name: str = "when", **clock: str) -> list[Candidate]:
+    """Return the candidates that words give."""
+    return [found for found in Oracle({}).candidates(*heard(messages, schema, name, **clock)) if not found.from_schema]
+
+
+def within(text: str, schema: dict[str, Any], name: str = "when", before: Any = (), after: Any = (), **clock: str):
+    """Return the values of the spans inside the brackets, by their distance from its two ends."""
+    start, end = text.index("["), text.index("]") - 1
+    found = offered([*before, user(text.replace("[", "").replace("]", "")), *after], schema, name, **clock)
+    own = [c for c in found if not c.problem and c.span.turn == len(before)]
+    return {(c.span.start - start, end - c.span.end): c.value for c in own if start <= c.span.start < c.span.end <= end}
+
+
+def read(text: str, *args: Any, **options: Any) -> Any:
+    return within(text, *args, **options).get((0, 0))
 
 
 def called(arguments: dict[str, Any]) -> list[dict[str, Any]]:

@@ -5,25 +5,25 @@ import re
 from datetime import date, datetime, timedelta
 
 import pytest
-from date_reading import CLOCK, DAY, LOCAL, MOMENT, NOW, param, read, table
+from date_reading import CLOCK, DAY, LOCAL, MOMENT, NOW, heard, offered, read, table, within
+from oracle import Oracle, function
+from wordings import TEXTS, wordings
 
-from elm._candidates.pipeline import propose
-from elm._conversation.messages import parse_conversation
-from elm._conversation.model import Span
-from elm._tools.dialects import parse_tools
-from elm._values import convert
+from elm import Selector, Span
+from elm._candidates.model import Need
 from elm.normalizers import find_dates
 from elm.normalizers._date_spelling import LOOKALIKES
 
 
-def values(text, schema, name="when", locale="en-US"):
-    """Return what every run of the bracketed words gives."""
-    start, end = text.index("["), text.index("]") - 1
-    plain = text.replace("[", "").replace("]", "")
-    conversation = parse_conversation(plain, now=NOW, timezone="America/New_York", locale=locale)
-    words, target = list(re.compile(r"\w+").finditer(plain, start, end)), param(schema, name)
+def values(*args, **options):
+    return set(within(*args, **options).values())
+
+
+def pointed(text, schema, name="when"):
+    """Return what every run of words gives when a judge points at it. Only the embedded judge can, hence `Need`."""
+    need, words = Need(*heard(text, schema, name)), list(re.finditer(r"\w+", text))
     spans = [Span(0, first.start(), last.end()) for i, first in enumerate(words) for last in words[i:]]
-    return {found.value for span in spans if (found := convert(target, conversation, span))}
+    return {found.value for span in spans for found in need.read(span, "mention", is_stated=True) if not found.problem}
 
 
 def check(text, schema, expected, **options):
@@ -265,8 +265,8 @@ def test_a_due_date_in_iso_format_keeps_its_time():
 
 def test_a_field_of_an_end_object_is_an_end():
     end = {"type": "object", "properties": {"dateTime": {"type": "string", **LOCAL}}}
-    slot = parse_tools([{"name": "add", "parameters": {"properties": {"end": end}}}])[0].slots[0]
-    assert convert(slot, parse_conversation("today 3 to 5pm", now=NOW), Span(0, 0, 14)).value == "2026-03-04 17:00"
+    found = Selector([function("add", end=end)], judge=Oracle({})).candidates("today 3 to 5pm", "add", now=NOW)
+    assert found == {("end", "dateTime"): ["2026-03-04 17:00"]}
 
 
 def test_an_exclusive_end_is_the_next_midnight():
@@ -280,8 +280,7 @@ def test_months_share_their_year(year):
 
 
 def test_a_phrase_that_is_not_understood_is_proposed_with_its_problem():
-    tool = parse_tools([{"name": "add", "parameters": {"properties": {"due": {"type": "string", **DAY}}}}])[0]
-    found = propose(parse_conversation("pay rent, due February 30 at 3pm", now=NOW), tool, tool.slots[0])
+    found = offered("pay rent, due February 30 at 3pm", DAY, "due")
     assert {candidate.problem for candidate in found} == {"'February 30 at 3pm' is not understood as a date or time"}
 
 
@@ -351,14 +350,25 @@ def said_moments(seed, count):
 
 
 def test_any_said_moment_is_read_back_from_any_of_its_parts():
-    found = [(text, values(f"on [{text}] please", LOCAL), value) for _, text, value in said_moments(1, 60)]
+    found = [(text, pointed(f"on {text} please", LOCAL), value) for _, text, value in said_moments(1, 60)]
     assert [(text, got) for text, got, value in found if got != {value}] == []
 
 
 def test_a_mistyped_moment_is_never_another_one():
     slipped = [(slip(text, rng), value) for rng, text, value in said_moments(2, 100)]
-    found = [(text, values(f"on [{text}] please", LOCAL) - {value}) for text, value in slipped]
+    found = [(text, pointed(f"on {text} please", LOCAL) - {value}) for text, value in slipped]
     assert [(text, wrong) for text, wrong in found if wrong] == []
+
+
+def test_no_run_of_words_gives_another_value_when_pointed_at():
+    rows = random.Random(5).sample([row for row in wordings("dates") if row.sign != "!"], 300)
+    found = [(row.said, pointed(row.said, TEXTS[row.param], row.param) - {*row.values}) for row in rows]
+    assert [(said, others) for said, others in found if others] == []
+
+
+@pytest.mark.parametrize(("text", "expected"), [("2 days before May 9", {7}), ("2 days either side of May 9", set())])
+def test_a_field_takes_no_number_out_of_a_phrase(text, expected):
+    assert pointed(text, {"type": "integer", "description": "1-31"}, "day") == expected
 
 
 def test_a_length_moves_a_day_or_a_time_by_all_of_itself():

@@ -7,12 +7,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from date_reading import CLOCK, DAY, LOCAL, NOW
+from date_reading import CLOCK, DAY, LOCAL, MOMENT, NOW
 from oracle import Oracle, function
 
 from elm import Selector
 
 TEXTS = {"day": DAY, "time": CLOCK, "when": LOCAL, "start": LOCAL, "end": LOCAL, "duration": {"format": "duration"}}
+TEXTS["moment"] = MOMENT
 
 
 class Wording(NamedTuple):

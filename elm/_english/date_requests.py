@@ -26,7 +26,9 @@ HALF_OF_DAY = re.compile(
 LUNCH_WORDS = ("lunch", "table")
 ANCHORED = ("before", "b4", "after", "aftr", "prior to", "prior", "preceding", " of", "than", "past")
 """A shift that ends in one of these counts from something, and never from now."""
-OFFSET = re.compile(rf"\b(?:{'|'.join(ANCHORED)}|plus|minus|less)\b(?! at\b| an? )|\+", re.I)
+OFFSET = re.compile(rf"\b(?:{'|'.join(ANCHORED)})\b(?! at\b| an? )|\b(?:plus|minus|less|on from)\b|\+", re.I)
+PLURAL = re.compile(r"(?:day|week)s\b", re.I)
+FROM = re.compile(r" from (?!now|today)", re.I)
 CHANGE = re.compile(
     r"\b(?:move|change|reschedule|push|shift|switch|postpone|instead|actually|make (?:it|that)|meant?)\b"
 )
@@ -51,16 +53,19 @@ UNREAD_TIME = re.compile(
     re.I,
 )
 """A time of day that no clock gives, after its day."""
+UNREAD_HOUR = re.compile(r"(?:,| -| at| @) ?\d\d?(?:[.:h]\d*|[ap])?[.!?]?\Z")
 UNREAD_TIME_BEFORE = re.compile(rf"\b(?:{_AT}{_HOURLESS}|last thing),? (?:on )?(?:the )?\Z")
 UNREAD_DAY = re.compile(
     r"\b(?:day|date|night|week|weekend|part|third|half|halfway|midway|close|turn)s?(?: \d+)?"
     r" (?:of|in|into|through) (?:the )?\Z"
 )
 """What picks a day of a period in words that were not read: "the hottest day of", "halfway through"."""
+_NO_PLACE = (
+    "my|our|local|this|that|next|last|the|an?|any|some|same|each|every|start|end|on|in|at|of|for|is|if|and|or|to"
+)
 UNREAD_ZONE = re.compile(
-    r",? \(?(?:(?-i:[A-Z]{2,3}T\b(?! [A-Z]{2}))|(?:eastern|central|mountain|pacific)\b(?! (?-i:[A-Z]))"
-    r"|(?:(?!(?:my|our|local|this|that|next|last|the|an?|any|some|same|each|every|start|end|on|in|at|for|is|if|and|or|to)\b)"
-    r"[a-z]+ ){1,2}time\b)",
+    r" \(?(?:(?-i:[A-Z]{2,3}T\b(?! [A-Z]{2}))|(?:aoe|(?!txt|nxt)[^\W\daeiou]{2,3}t)\b"
+    rf"|(?:eastern|central|mountain|pacific)\b(?! (?-i:[A-Z]))|(?:(?!(?:what|{_NO_PLACE})\b)[a-z]+ ){{1,2}}time\b)",
     re.I,
 )
 """A zone after a time that was not read with it: "WAT", "their time"."""

@@ -11,7 +11,7 @@ from elm._conversation.model import Conversation, Span, per_conversation
 from elm._conversation.searched import searched
 from elm._english import date_requests as cues
 from elm._values.dates.shape import Role, spelled_layouts
-from elm.normalizers._calendar import Lean, Length, When, days_of
+from elm.normalizers._calendar import DAY, Lean, Length, When, days_of
 from elm.normalizers._date_phrases import DatePhrase, find_dates
 
 NEIGHBOURS = 8
@@ -204,17 +204,22 @@ class Timeline:
         first = datetime.combine(days[0], time() if clock is None else clock, zone)
         last = datetime.combine(days[1], until, zone)
         if when.shift:
-            first, last = when.shift.after(first), self._shifted_end(place, when.shift, last)
+            first, last = self._shifted(place, when.shift, first, last)
         if when.edge == "end" and clock is None:
             first = last
         return Reading(first, last, clock is not None, source)
 
-    def _shifted_end(self, place: Place, shift: Length, last: datetime) -> datetime:
-        """The weekend after a day lasts two days, and "the week before" it lasts up to it."""
-        when = self.when(place)
-        if shift.days < -1 and not shift.hops and (when.day or when.holiday) and self.before(place, 4) == "the ":
-            return last - timedelta(1)
-        return shift.after(last) + timedelta(bool(when.weekend and shift.hops))
+    def _shifted(self, place: Place, shift: Length, first: datetime, last: datetime) -> tuple[datetime, datetime]:
+        """The weekend after a day lasts two days, and "the three days before" or "after" it reach to it."""
+        when, phrase = self.when(place), self.phrase(place)
+        if abs(shift.days) > 1 and not shift.hops and (when.day or when.holiday) and self.before(place, 4) == "the ":
+            if shift.days < 0:
+                return shift.after(first), last - DAY
+            if cues.PLURAL.search(self.turns[place.turn].text, phrase.start, phrase.parts[0][1]):
+                return first + DAY, shift.after(last)
+        if shift.months and last - first > DAY:  # A month's last day moves to a month's last day.
+            return shift.after(first), shift.after(last + DAY) - DAY
+        return shift.after(first), shift.after(last) + timedelta(bool(when.weekend and shift.hops))
 
     def _opener(self, place: Place, role: Role) -> Place | None:
         """Return the phrase that an end must come after: "Dec 29, back Jan 3"."""
@@ -231,12 +236,16 @@ class Timeline:
         """Read "for 45 minutes", "a day later" and "same day" from the phrase that they count from."""
         when = self.when(place)
         phrase = self.phrase(place)
-        is_offset = cues.OFFSET.search(self.turns[place.turn].text, phrase.start, phrase.end)
+        is_offset = bool(cues.OFFSET.search(self.turns[place.turn].text, phrase.start, phrase.end))
+        if when.clock and not is_offset and cues.FROM.search(self.turns[place.turn].text, phrase.start, phrase.end):
+            if not role:
+                return None  # "2 hours from 1pm" has two ends.
+            is_offset = role == "end"
         if is_offset and when.shift and when.shift.seconds and (own := self._time_of_day(place, None, depth)):
             day = self._borrowed_day(place, None, own, hint, depth)  # "2 hours before 5pm"
             moment = when.shift.after(datetime.combine(day, own, when.zone or self.now.tzinfo))
             return Reading(moment, moment, True)
-        ahead = when.length or self.turns[place.turn].text.endswith(cues.ANCHORED, 0, phrase.end)
+        ahead = when.length or self.turns[place.turn].text.endswith((*cues.ANCHORED, " from"), 0, phrase.end)
         others = list((self._near if ahead else self._previous)(place))
         others = [p for p in others if self.when(p).has_day or self.when(p).clock is not None]
         if role == "end" and not when.length and others and others[0].turn != place.turn:
@@ -273,13 +282,16 @@ class Timeline:
         elif open_ended and when.weekday == today.weekday() and not when.day and lean != "past":
             today += timedelta(clock is None or clock <= self.now.time())  # On a Friday, "on Friday" is the next one.
         first, last = days_of(when, today, lean)
+        if open_ended and when.month and not when.year and lean == "future" and last < today:
+            first, last = days_of(replace(when, year=first.year + 1), today)  # This month's first Monday has passed.
         return (first + timedelta(1),) * 2 if clock and self._is_next_day(place, clock) else (first, last)
 
     def _is_next_day(self, place: Place, clock: time) -> bool:
         """Whether a time falls after the day that is named with it: "Friday night at 1", "midnight tomorrow"."""
         when, opener = self.when(place), self.partner(place) if self.phrase(place).closes else None
         if clock != time() or when.part in NIGHT:
-            return when.part in NIGHT and clock.hour < 12
+            is_under_way = (when.unit, when.step) == ("day", 0) and self.now.time() < min(clock, time(5))
+            return when.part in NIGHT and clock.hour < 12 and not is_under_way
         if opener and not self.when(opener).has_day:
             return True  # "8pm to 12am on Friday"
         is_end = (not when.day or when.shift is not None) and not self.before(place, 6).endswith("since ")
@@ -366,8 +378,13 @@ class Timeline:
             begins = self._time_of_day(partner, None, depth - 1)
         if begins is not None:
             return min(early, late, key=lambda t: (_minutes(t) - _minutes(begins) - 1) % 1440)
-        if partner and partner.index > place.index and (end := self.when(partner)).clock and not end.vague:
-            until = _minutes(end.clock)
+        if (
+            partner
+            and partner.index > place.index
+            and (end := self.when(partner)).clock
+            and (end.part or not end.vague)
+        ):
+            until = _minutes(self._time_of_day(partner, None, depth - 1) or end.clock)
             return min(early, late, key=lambda t: (until - _minutes(t) - 1) % 1440)
         signs = (
             list(cues.HALF_OF_DAY.finditer(self.before(place, 80)))

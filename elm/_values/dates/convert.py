@@ -90,7 +90,9 @@ def unread_temporal(param: Param, conversation: Conversation, span: Span) -> tup
 
 
 def _has_unread_time(line: Timeline, place: Place) -> bool:
-    following = cues.UNREAD_TIME.match(line.turns[place.turn].text, line.phrase(place).end)
+    text, end = line.turns[place.turn].text, line.phrase(place).end
+    is_last = place.index + 1 == len(line.phrases(place.turn))
+    following = cues.UNREAD_TIME.match(text, end) or is_last and cues.UNREAD_HOUR.match(text, end)
     return bool(following or cues.UNREAD_TIME_BEFORE.search(line.before(place, 48)))
 
 
