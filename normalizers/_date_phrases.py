@@ -107,7 +107,7 @@ def _runs_on(gap: str, before: When, after: When, unclear: bool, is_last: bool) 
     # In "Friday before 5pm" and "next week after Tuesday", the second phrase is only a limit.
     is_unplaced = facts(before).keys() <= {"weekday", "unit", "part"} and after.has_day and after.clock is None
     if before.length:
-        is_day = after.day or after.holiday or after.unit == "day" and gap != " of "
+        is_day = not before.length.seconds and (after.day or after.holiday or after.unit == "day" and gap != " of ")
         return not after.length and bool(RELATED.fullmatch(gap) or gap == " into " or is_day and gap in COUNTS_FROM)
     if is_last and _is_one_mention(gap, before, after):
         return True
