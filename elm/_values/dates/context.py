@@ -192,7 +192,8 @@ class Timeline:
                 days = days[1], days[1]  # As one day, "the year ending May 31" is the day that it names.
             if clock is None and (source := self._lender(place, role)):
                 opener = self._opener(source, "")
-                clock = self._time_of_day(source, opener and self.read(opener, "start", None, depth - 1), depth - 1)
+                begins = self.read(opener, "start", None, depth - 1) if opener else None
+                clock = self._time_of_day(source, begins, depth - 1)
             clock = clock or (self.now.time() if when.current else None)
         else:
             days = (self._borrowed_day(place, start, clock, hint, depth),) * 2
