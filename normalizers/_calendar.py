@@ -95,6 +95,8 @@ class When:
     """With no other time to go by, it keeps the present one: "this time tomorrow"."""
     vague: bool | None = None
     """The hour may be a.m. or p.m."""
+    ends_day: bool | None = None
+    """True for 24:00, and False for 00:00 and 12 a.m. "Midnight" may be either."""
     part: str | None = None
     """`morning`, `afternoon`, `evening` or `night`."""
     zone: tzinfo | None = None
@@ -136,8 +138,8 @@ def days_of(when: When, today: date, lean: Lean = "near") -> tuple[date, date]:
         first = last = days[nth - (nth > 0)]
     if when.edge is None or first == last:
         return first, last
-    if when.unit == "week" and when.edge in ("middle", "end", "early", "late"):
-        last -= timedelta(2)  # A week ends on Friday.
+    if when.unit == "week" and when.edge in ("middle", "end", "early", "late") and not last - DAY <= today <= last:
+        last -= timedelta(2)  # A week ends on Friday, until that has passed.
     third = timedelta((last - first).days // 3)
     middle = first.replace(day=15) if 26 < (last - first).days < 31 else first + (last - first) // 2
     edges = {"start": (first, first), "middle": (middle, middle), "end": (last, last), "rest": (today, last)}
@@ -172,8 +174,12 @@ def _period(when: When, today: date, lean: Lean) -> tuple[date, date]:
         return _yearly(when, today, lean)
     if when.day is not None:
         return (_day_of_month(when, when.day, today, lean),) * 2
+    if when.year and when.unit == "day":
+        return (today.replace(year=when.year),) * 2
     if when.year or when.week and not when.unit:
-        return _months(date(when.year or today.year, 1, 1), 12)
+        ahead = (when.week or 0) - today.isocalendar().week  # In December, "week 2" is next year's.
+        turn = (ahead < -39 and lean != "past") - (ahead > 39 and lean != "future")
+        return _months(date(when.year or today.isocalendar().year + turn, 1, 1), 12)
     if when.window is not None:
         other = when.window.on(today)
         return min(today, other), max(today, other)
@@ -197,7 +203,7 @@ def _yearly(when: When, today: date, lean: Lean) -> tuple[date, date]:
     """Choose the year of a month, a date or a holiday."""
     step, reach = when.step or 0, 2 if when.holiday else 4  # Wide enough to hold a 29 February.
     years = range(today.year - reach, today.year + reach + 1)
-    if when.year is not None or when.unit == "year" or when.step == 0:
+    if when.year is not None or when.unit == "year" or when.step == 0 and lean != "future":
         year = when.year or today.year + step
         years, step = range(year, year + 1), 0
     periods = [period for year in years if (period := _in_year(when, year))]

@@ -6,15 +6,18 @@ from datetime import time
 from itertools import starmap
 
 from elm.normalizers import _date_words as words
-from elm.normalizers._calendar import When
-from elm.normalizers._date_atoms import NOT_A_COUNT, Atom, follows
+from elm.normalizers._calendar import Length, When
+from elm.normalizers._date_atoms import Atom, follows
 from elm.normalizers._date_extents import RELATED, RUNS_ON, whole_extent
 from elm.normalizers._date_joins import GLUE, YEAR_GLUE, facts, join
 from elm.normalizers._date_scan import find_atoms
 from elm.normalizers._date_spelling import respell
+from elm.normalizers._date_words import NOT_A_COUNT
 
 RANGE = re.compile(
-    r" ?(?:-{1,2}|~|->) ?|,? (?:up )?(?:to|until|till?|'til|through|thru)(?: the)? |(?<=[-:]\d\d)/|(?<=\dz)/"
+    r" ?(?:-{1,2}|~|->|→|\.\.(?!\.| )) ?"
+    r"|,? (?:up )?(?:to|until|till?|'til|through|thru)(?:,? (?:and|but not) including)?(?: the)? "
+    r"|(?<=[-:]\d\d)/|(?<=\dz)/"
 )
 LIST = re.compile(r",? (?:and|or|&)(?: the)? |, ?")
 HOUR_CUE = (
@@ -23,6 +26,7 @@ HOUR_CUE = (
     r"|(?:move|push|change|reschedule|shift|switch) .{0,25}to"
 )
 DAY_CUE = r"^|on|the|\d\d?(?: to| and| until| till)?"
+COUNTS_FROM = (" of ", " of the ", " since ", " since the ", " form ", " pre ", " pre-", " post ", " post-")
 MOVED = r"(?:move|push|change|reschedule|shift|switch) .{0,25}from"
 HEADCOUNT = r"(?:table|party|room|seats?|tickets?|reservation|booking|dinner|lunch|enough|serves?) for"
 
@@ -55,19 +59,31 @@ def find_dates(text: str, locale: str = "en_US") -> list[DatePhrase]:
             groups.pop()
             phrase = DatePhrase(last.start, atom.end, both, last.parts + phrase.parts)
             weak = weak and doubtful and not _is_sure(both)
-        named = words.ZONE.match(folded, atom.end) if atom.when.clock else None
-        if named and (zone := words.zone(named)):
-            phrase = replace(phrase, end=named.end(), when=replace(phrase.when, zone=zone))
-        groups.append((phrase, weak))
+        groups.append((_with_zone(folded, phrase, atom), weak))
     phrases, original = _whole(folded, _link(folded, groups)), respelled.original
     return [DatePhrase(*original(p.start, p.end), p.when, tuple(starmap(original, p.parts)), p.closes) for p in phrases]
+
+
+def _with_zone(folded: str, phrase: DatePhrase, last: Atom) -> DatePhrase:
+    """Take in the zone after a time. One that stands off from it must end its clause: not "3pm, UK sales call"."""
+    when = phrase.when
+    named = words.ZONE.match(folded, last.end) if when.clock or when.part or when.edge == "end" else None
+    if not (named and (zone := words.zone(named))) or when.zone:
+        return phrase
+    is_sure = (
+        last.when.clock
+        and named[0][0] != ","
+        or len(named[0].strip(", ")) > 2
+        or NOT_A_COUNT.match(folded, named.end())
+    )
+    return replace(phrase, end=named.end(), when=replace(when, zone=zone)) if is_sure else phrase
 
 
 def _is_sure(when: When) -> bool:
     """Whether two doubtful atoms vouch for each other: "May 2024", "mid May", "the first Monday of the month"."""
     period = when.month or when.year or when.unit
     part = when.edge or when.nth or when.week or when.unit or when.stretch
-    return bool(when.month and when.year or period and part)
+    return bool(when.month and when.year or period and part or when.day and when.weekday is not None)
 
 
 def _whole(folded: str, phrases: list[DatePhrase]) -> list[DatePhrase]:
@@ -77,7 +93,8 @@ def _whole(folded: str, phrases: list[DatePhrase]) -> list[DatePhrase]:
         limits = found[-1].end if found else 0, phrases[i + 1].start if i + 1 < len(phrases) else len(folded)
         start, end = whole_extent(folded, phrase.start, phrase.end, phrase.when, limits)
         unclear = phrase.when.unclear or (start, end) != (phrase.start, phrase.end)
-        while found and _runs_on(folded[found[-1].end : start], found[-1].when, phrase.when, unclear):
+        is_last = NOT_A_COUNT.match(folded, end) is not None
+        while found and _runs_on(folded[found[-1].end : start], found[-1].when, phrase.when, unclear, is_last):
             start, unclear = found.pop().start, True
         if unclear:
             phrase = DatePhrase(start, end, replace(phrase.when, unclear=True), ((start, end),), phrase.closes)
@@ -85,16 +102,42 @@ def _whole(folded: str, phrases: list[DatePhrase]) -> list[DatePhrase]:
     return found
 
 
-def _runs_on(gap: str, before: When, after: When, unclear: bool) -> bool:
+def _runs_on(gap: str, before: When, after: When, unclear: bool, is_last: bool) -> bool:
     """Whether two phrases are pieces of one that was not understood, as in "the weekend nearest to Easter"."""
     # In "Friday before 5pm" and "next week after Tuesday", the second phrase is only a limit.
     is_unplaced = facts(before).keys() <= {"weekday", "unit", "part"} and after.has_day and after.clock is None
     if before.length:
-        return not after.length and bool(RELATED.fullmatch(gap) or gap == " into ")
-    is_open = before.shift and before.refers and not (before.names_day or before.clock) and gap == " the "
-    is_near = not gap or RUNS_ON.fullmatch(gap) or after.is_instant and gap == " from "
+        is_day = not before.length.seconds and (after.day or after.holiday or after.unit == "day" and gap != " of ")
+        return not after.length and bool(RELATED.fullmatch(gap) or gap == " into " or is_day and gap in COUNTS_FROM)
+    if is_last and _is_one_mention(gap, before, after):
+        return True
+    is_open = before.shift and before.refers and not (before.names_day or before.clock) and gap in (" the ", " ")
+    is_near = (
+        not gap or RUNS_ON.fullmatch(gap) or (after.is_instant or after == words.FIXED["today"]) and gap == " from "
+    )
     is_unread = (before.unclear or unclear) and is_near or is_unplaced and RELATED.fullmatch(gap)
     return gap in (" of ", " of the ") or bool(is_open or is_unread)
+
+
+def _is_one_mention(gap: str, before: When, after: When) -> bool:
+    """Whether two pieces that could not be joined stand too close to be two mentions."""
+    if after.length:  # "8 pm and 15 minutes"
+        return bool(gap == " and " and before.clock and 0 < after.length.seconds < 3600)
+    if gap in (" in ", " during "):  # "A Friday in June"
+        return before.names_day and after.names_day and not after.clock
+    if gap == " the ":  # "Saturday the week after"
+        return (
+            before.weekday is not None
+            and after.shift is not None
+            and abs(after.shift.days) == 7
+            and not after.names_day
+        )
+    if gap == " " and before.vague and after.clock in (time(), time(12)) and not (after.vague or after.has_day):
+        return True  # "12:30 midnight"
+    # "This month last year", "an hour from now tomorrow"
+    is_timed = any(a.is_instant and a.shift != Length() and not a.refers for a in (before, after))
+    is_other_day = any(a.names_day and (a.unit, a.step) != ("day", 0) for a in (before, after))
+    return gap == " " and bool(before.unit and after.unit and before.unit != after.unit or is_timed and is_other_day)
 
 
 def _gap(pattern: re.Pattern[str], folded: str, left: Atom | DatePhrase, right: Atom | DatePhrase) -> bool:
@@ -114,7 +157,11 @@ def _read_numbers(folded: str, atoms: list[Atom]) -> list[Atom]:
             elif after.when.day and not after.when.year and not after.weak and folded[after.start].isdigit():
                 atoms[i] = replace(atom, when=_day_beside(after.when, atom.number, 0 if listed else -1), weak=False)
             elif after.number is not None and not listed and _stands_alone(folded, after):
-                dated = i > 0 and atoms[i - 1].when.has_day and _gap(GLUE, folded, atoms[i - 1], atom)
+                dated = (
+                    i > 0
+                    and (atoms[i - 1].when.has_day or atoms[i - 1].when.part)
+                    and _gap(GLUE, folded, atoms[i - 1], atom)
+                )
                 dated = dated or any(a.when.has_day and _gap(GLUE, folded, after, a) for a in atoms[i + 2 : i + 3])
                 if dated or follows(folded, atom.start, "from|at|hours|work|make it"):
                     atoms[i] = _hour(folded, atom)
@@ -142,6 +189,7 @@ def _read_numbers(folded: str, atoms: list[Atom]) -> list[Atom]:
             atoms[i] = replace(atom, when=_day_beside(first, atom.number, way), weak=False)
         elif (
             (linked and before.when.clock is not None)
+            or (i > 1 and atoms[i - 2].when.clock and after.when.has_day and _gap(RANGE, folded, before, atom))
             or (_takes_hour(before) and folded[before.end : atom.start] == " ")
             or (atom.start == 0 and (len(folded) < 16 or any(a.when.part for a in atoms[1:3])))
             or follows(folded, atom.start, HOUR_CUE)
@@ -221,8 +269,16 @@ def _link(folded: str, groups: list[tuple[DatePhrase, bool]]) -> list[DatePhrase
         shared = right.when.unit == ("year" if left.when.month else "month" if lone else "week")
         if shared and alike & {"month", "day", "weekday"} and not (left.when.unit or left.when.year or left.when.step):
             # "March and April of last year", "Monday to Wednesday next week"
-            phrases[i - 1] = replace(left, when=replace(left.when, unit=right.when.unit, step=right.when.step))
+            own, other = ((p.when.month or 0, p.when.day or 0, p.when.weekday or 0) for p in (left, right))
+            step = -1 + (right.when.step or 0) if ranged and own > other else right.when.step
+            phrases[i - 1] = replace(left, when=replace(left.when, unit=right.when.unit, step=step))
         if ranged and _is_time(left.when) and _is_overnight(left.when, right.when):
             phrases[i - 1], right = (replace(p, when=replace(p.when, unclear=True)) for p in (left, right))
         phrases[i] = replace(right, closes=ranged and keep[i - 1])
+    for i in range(1, len(phrases)):  # "Next Thursday or Friday"
+        first, second = phrases[i - 1].when, phrases[i].when
+        is_bare = second.step is None and not (second.unit or second.day or second.shift or second.month)
+        is_later = first.weekday is not None and first.weekday < (second.weekday or 0) and first.unit in (None, "week")
+        if is_bare and is_later and not first.month and _gap(LIST, folded, phrases[i - 1], phrases[i]):
+            phrases[i] = replace(phrases[i], when=replace(second, unit=first.unit, step=first.step))
     return [phrase for phrase, kept in zip(phrases, keep, strict=True) if kept]
