@@ -15,7 +15,7 @@ DAY_CUE = r"on|by|for|from|until|till?|through|thru|since|before|after|to|betwee
 MONTH_CUE = r"in|during|early|late|mid|of|for|from|until|till?|through|thru|since|before|after|by|between"
 _NOUNS = rf"people|guests|adults|times|items|thousand|hundred|o'? ?clock|{words.UNIT}|quarters"
 _NOUNS += f"|{words.WORKDAY}"
-COUNTED = rf"(?![.,:]\d| ?{MERIDIEM}| ?%| (?!second\b)(?:{_NOUNS})\b)"
+COUNTED = rf"(?![.,:]\d| ?{MERIDIEM}| ?%| (?!second\b)(?:{_NOUNS})\b(?!&|(?<= w)/))"
 ORDINARY = {"may", "march", "mar", "jan", "dec", "sep", "oct", "august", "sat", "sun", "mon", "wed", "weds"}
 FOREIGN = (
     r"(?:ene|j[aä]n|gen|f[eé][bv]|m[aäÄ]r|maa|a[bpv]r|ma[iyg]|mei"

@@ -98,7 +98,7 @@ def _adjusted(left: When, right: When, gap: str) -> tuple[When, When]:
 
 
 def _counted(when: When) -> When:
-    """In "Friday in two weeks" the shift picks the week, and in "Friday, 2 days from now" the two must agree."""
+    """In "Friday in two weeks" the shift picks the week, and in "Monday, 4 days from now" the two must agree."""
     is_at_odds = when.clock and not when.vague and when.clock.hour in UNLIKELY_HOURS.get(when.part, ())
     if is_at_odds or when.edge == "middle" and when.stretch:
         return replace(when, unclear=True)

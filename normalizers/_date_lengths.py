@@ -19,7 +19,7 @@ FROM_NOW = ("ago", "back", "from now", "from today", "hence")
 OPENING = re.compile(rf"(?:(?P<step>{STEP}|following|first|final) )?")
 # Reading quantities costs more than matching a pattern, so it waits for something like a unit.
 HAS_UNIT = re.compile(
-    r"[ -]?[smhdw](?![a-z])|(?: of an?| an?|[ -][a-z]{2,14})?[ -]?"
+    r"[ -]?[smhdw](?![a-z&]|(?<=w)/)|(?: of an?| an?|[ -][a-z]{2,14})?[ -]?"
     r"(?:ms|milli|sec|min|mn|h[ru]|hou|day|night|fortn|wee|wk|work|mo|ye|yr|qu|dec|cent|sle)"
 )
 VAGUE = re.compile(r"\bodd\b|(?:last|past|previous) \S+ (?:full|complete|whole|calendar) ")

@@ -109,7 +109,8 @@ def _runs_on(gap: str, before: When, after: When, unclear: bool, is_last: bool) 
     if before.length:
         is_day = not before.length.seconds and (after.day or after.holiday or after.unit == "day" and gap != " of ")
         return not after.length and bool(RELATED.fullmatch(gap) or gap == " into " or is_day and gap in COUNTS_FROM)
-    if is_last and _is_one_mention(gap, before, after):
+    has_lost_its_day = before.month and not (before.day or before.year) and after.length and gap == " "  # "May 3 hours"
+    if has_lost_its_day or is_last and _is_one_mention(gap, before, after):
         return True
     is_open = before.shift and before.refers and not (before.names_day or before.clock) and gap in (" the ", " ")
     is_near = (

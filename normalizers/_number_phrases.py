@@ -1,4 +1,4 @@
-"""The grammar of one number, in words, digits or both: "2 hundred and fifty", "nought point eight", "four oh two"."""
+"""The grammar of one number, in words, digits or both: "2 hundred and fifty", "zero point three", "six oh nine"."""
 
 import math
 import re

@@ -20,7 +20,7 @@ class Number(NamedTuple):
     core: tuple[int, int]
     """Where the number stands without its sign."""
     form: Form = "digits"
-    """A `share` is a fraction in words, such as "half". A `spoken` number is said in parts: "four oh two"."""
+    """A `share` is a fraction in words, such as "half". A `spoken` number is said in parts: "six oh nine"."""
     scale: int = 1
     """The part of the value that a closing word such as "million" gave."""
     weak: bool = False

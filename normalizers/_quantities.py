@@ -48,7 +48,7 @@ LADDERS = [
     "dollar cent",
 ]
 LESSER = {unit: rungs[i + 1 :] for rungs in map(str.split, LADDERS) for i, unit in enumerate(rungs[:-1])}
-# The lesser unit that goes without saying, as in "18 pounds 99", with the least and the most that it can be.
+# The lesser unit that goes without saying, as in "7 euros 20", with the least and the most that it can be.
 UNSAID = {"hour": ("minute", 0, 59), "minute": ("second", 0, 59), "foot": ("inch", 0, 59), "stone": ("pound", 0, 13)}
 UNSAID |= {"dollar": ("cent", 0, 99), "pound": ("ounce", 0, 15), "meter": ("centimeter", 10, 99)}
 UNSAID |= {"kilogram": ("gram", 100, 999), "kilometer": ("meter", 100, 999), "liter": ("milliliter", 100, 999)}
