@@ -129,7 +129,7 @@ def _garbled(match: Match, locale: str) -> Atom | None:
 def _part(match: Match, locale: str) -> Atom | None:
     said, cued = match["part"].replace(".", ""), after(match, "in the|at")
     is_of_day = said != "lunch" and after(match, f"{WEEKDAY}|today|tomorrow") and not before(match, r" i\b")
-    if said in ("am", "pm", "lunch", "eve", "overnight") and not (cued or is_of_day):
+    if after(match, "good") or (said in ("am", "pm", "lunch", "eve", "overnight") and not (cued or is_of_day)):
         return None
     return atom(match, When(part=OTHER_PARTS.get(said, said)), weak=not cued)
 

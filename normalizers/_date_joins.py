@@ -35,7 +35,8 @@ def join(folded: str, first: Atom, second: Atom) -> When | None:
     is_chained = facts(left).keys() == {"shift", "refers"} and gap in (" ", " the ") and not right.names_day
     if is_chained and left.shift and right.shift and not (left.shift.hops or right.shift.hops):
         return replace(right, shift=left.shift + right.shift)  # "The day after the day after"
-    sign = -1 if gap in (" - ", "-") and left in (words.FIXED["today"], words.FIXED["now"]) else SIGNS.get(gap)
+    is_minus = gap == "-" or gap == " - " and not first.start  # Within a sentence, a spaced dash is a pause.
+    sign = -1 if is_minus and left in (words.FIXED["today"], words.FIXED["now"]) else SIGNS.get(gap)
     if right.length and sign and (left.names_day or left.clock is not None or left.shift == Length()):
         shift = right.length * sign  # "today plus 5 days"
         return replace(

@@ -42,7 +42,10 @@ EXPONENT = re.compile(
     r"| times (?:10|ten) to the (?:power (?:of )?)?((?:minus |negative |[-−])?\d{1,3})(?:st|nd|rd|th)?\b"
 )
 # After decimals only: "12 E 6" is a seat, and "3 x 10-12" a workout.
-LOOSE_EXPONENT = re.compile(r"(?: [eE] ?| ?[x×] ?10(?=[-−]))([-+−]?\d{1,2})(?!\w|\.\d)")
+LOOSE_EXPONENT = re.compile(
+    r"(?: [eE](?: (?=[-+−]|\d\d?[.!?]?$))?|(?:(?<=\b\d\.\d)|(?<=\b\d\.\d\d)|(?<=\b\d\.\d{3})) ?[x×] ?10(?=[-−]))"
+    r"([-+−]?\d{1,2})(?!\w|\.\d| reps)"
+)
 RADIX = re.compile(r"(?<!\w)0(?:[xX][0-9a-fA-F]{1,16}|o[0-7]{1,20}|b[01]{1,60})\b")
 POWER_OF_TEN = re.compile(r"(?<!\^)10(?:(?:\^|\*\*)\(?([-+−]?\d{1,3})(?![\d^]|\.\d)\)?|(⁻?[⁰¹²³⁴-⁹]{1,3}))")
 POWER = re.compile(
@@ -50,7 +53,7 @@ POWER = re.compile(
 )
 INNER_K = re.compile(r"k(\d)\b")
 FRACTION = re.compile(
-    r"(?<![/\d])(?:(\d{1,4})(?:[ \u00a0]{1,4}|-)(?=\d\d?[/⁄](?:\d\d?|100)(?!\d)))?(\d{1,4})"
+    r"(?<![/\d])(?:(\d{1,4})(?:[ \u00a0]{1,4}|-)(?=\d\d?[/⁄]\d\d?(?!\d)))?(\d{1,4})"
     r"(?:[/⁄]|(?<!\d\d) / (?=\d\d?\b))([1-9]\d{0,2}(?:,?000){1,3}|[1-9]\d{0,3})(?![/\d]|\.\d| / )(?:(?:rd|th)s?\b)?"
 )
 GLYPH = re.compile(rf"[ -]{{0,4}}([{VULGAR}])")

@@ -137,6 +137,8 @@ def _measured(phrases: Phrases, number: Number) -> Quantity:
     spaced = "kKmMBG" + "b" * (value.denominator > 1) if number.form == "digits" else "kKM"
     if letter and not currency and (letter[2] in ("mm", "t") or (letter[1] and letter[2] not in spaced)):
         letter = None
+    if letter and letter[1] and letter[2] in "tT" and re.match(r" [a-z]", text[letter.end() :][:2]):  # "$20 t shirt"
+        letter = None
     if letter and currency and letter[2] == "G":  # "$5G" is thousands in slang, and billions in print.
         return Quantity(min(start, currency.start()), letter.end(), value, number._replace(unclear=True))
     if letter:

@@ -282,6 +282,7 @@ def test_no_part_of_a_quantity_gives_another_value_when_pointed_at(seed):
 @table("""
     3 over 2 days = 3, 2 | 2 times a day = 2 | room 12 by the lift = 12 | what is 6 times 7 = 6, 7 | seat 12 E 6 = 12, 6
     split 100 over 3 = 100, 3 | 2 x 500 ml = 2, 500 | 3 x 10-12 reps = 3, 10, 12 | 3 positive and 15 negative = 3, 15
+    buy a $20 t shirt = 20 | bench 62.5 x 10-12 = 62.5, 10, 12 | 48.85 N 2.35 E 10 km = 48.85, 2.35, 10
     mass 10 kg at 5 m/s for 3 s = 10, 5, 3 | 20 dollars twice = 20, 2 | 10 minutes once = 10, 1 | 2 hours 3 men = 2, 3
 """)
 def test_an_ordinary_request_keeps_its_numbers(said, values):

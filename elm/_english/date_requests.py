@@ -61,10 +61,10 @@ UNREAD_DAY = re.compile(
 )
 """What picks a day of a period in words that were not read: "the hottest day of", "halfway through"."""
 _NO_PLACE = (
-    "my|our|local|this|that|next|last|the|an?|any|some|same|each|every|start|end|on|in|at|of|for|is|if|and|or|to"
+    "my|our|local|this|that|next|last|the|an?|any|some|same|each|every|start|end|on|in|at|of|for|is|if|and|or|to|as"
 )
 UNREAD_ZONE = re.compile(
-    r" \(?(?:(?-i:[A-Z]{2,3}T\b(?! [A-Z]{2}))|(?:aoe|(?!txt|nxt)[^\W\daeiou]{2,3}t)\b"
+    r" \(?(?:(?-i:[A-Z]{2}[SD]?T\b(?! [A-Z]{2}))|(?:aoe|(?!txt|nxt)[^\W\daeiou]{2,3}t)\b"
     rf"|(?:eastern|central|mountain|pacific)\b(?! (?-i:[A-Z]))|(?:(?!(?:what|{_NO_PLACE})\b)[a-z]+ ){{1,2}}time\b)",
     re.I,
 )

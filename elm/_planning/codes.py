@@ -6,6 +6,7 @@ from dataclasses import replace
 from elm._assembly.calls import Planned, planned_call
 from elm._candidates.history import looked_up
 from elm._candidates.model import Candidate, Need
+from elm._candidates.tools import is_forbidden
 from elm._conversation.attempts import Attempt, all_attempts
 from elm._conversation.model import Conversation, Span
 from elm._english.results import NOT_FOUND
@@ -60,6 +61,7 @@ def _look_up(
     if name.place is None or conversation.turns[name.place.turn].role == "tool":
         return None
     finders = [tool for tool in tools if tool is not owner and len(tool.returns) == 1]
+    finders = [tool for tool in finders if not is_forbidden(conversation, tool)]
     if not finders or is_id_like(name.value):
         return None
     # Within one set of tools, a name as specific as `origin_depot` means one thing, however briefly it is described.

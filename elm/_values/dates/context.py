@@ -275,6 +275,8 @@ class Timeline:
             said = self.turns[place.turn].text[self.phrase(place).start : self.phrase(place).end]
             is_old = when.year > today.year + 2 and re.search(rf"(?<!\d){when.year % 100}(?!\d)", said)
             when = replace(when, year=when.year - 100) if is_old and str(when.year) not in said else when  # "4/7/55"
+        elif when.step == 0 and lean == "future" and cues.PAST.search(self._around(place)):
+            lean = "near"  # "What did flights cost this March?"
         elif open_ended and (when.month or when.holiday):
             when = replace(when, year=self.stated_year(place))
         elif open_ended and when.day and (dated := self._dated(place)):
@@ -296,7 +298,8 @@ class Timeline:
         if opener and not self.when(opener).has_day:
             return True  # "8pm to 12am on Friday"
         is_end = (not when.day or when.shift is not None) and not self.before(place, 6).endswith("since ")
-        return is_end if when.ends_day is None else when.ends_day
+        said = self.when(self._lender(place, "") or place) if when.clock is None else when
+        return is_end if said.ends_day is None else said.ends_day
 
     def _dated(self, place: Place) -> Place | None:
         """Return the phrase that gives a lone day its month: "April 3, no, the 9th"."""
