@@ -7,8 +7,8 @@ from elm._assembly.search import Plan
 from elm._english.schemas import Effect
 from elm._policy import Policy
 
-DEFAULT_THRESHOLD = 0.85
-DOUBT: dict[Effect, float] = {"reads": 1, "acts": 0.8, "destroys": 0.6}
+DEFAULT_THRESHOLD = 0.8
+DOUBT: dict[Effect, float] = {"reads": 1, "acts": 0.8, "destroys": 0.5}
 """The share of the selector's doubt that a call is allowed, by what it does."""
 TO_ASK = 0.5
 """A needless question does less harm than a wrong call, so `missing` never needs more than this."""
