@@ -189,7 +189,7 @@ def _find(param: Param, value: Any, conversation: Conversation) -> tuple[Span, .
         loose = r"(?<![^\W_])" + r"[\W_]{0,2}".join(map(re.escape, words)) + r"(?![^\W_])"
         found = occurrences(value, conversation) or _search(loose, conversation)
     if not found:
-        read = {span: own.value for span in spans(param, conversation) if (own := convert(param, conversation, span))}
+        read = {span: got.value for span in spans(param, conversation) if (got := convert(param, conversation, span))}
         # "A" is 1, and so 100 per cent. That counts only where nothing gives the value as it stands.
         found = [span for span in read if read[span] == value] or [span for span in read if _equal(read[span], value)]
     own = [span for span in found if conversation.turns[span.turn].role == "user"]
