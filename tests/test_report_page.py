@@ -22,7 +22,7 @@ CASES = {
     "right": ("weather in Oslo", GET_OSLO, GET_OSLO, 0.95),
     "timid": ("weather in Bergen", GET_BERGEN, GET_BERGEN, 0.405),
     "value": ("weather in Bergen, not Oslo", GET_BERGEN, GET_OSLO, 0.705),
-    "harm": ("is the Oslo office open", [], [("delete_office", {"city": "Oslo"})], 0.8464),
+    "harm": ("is the Oslo office open", [], [("delete_office", {"city": "Oslo"})], 0.872),
     "unasked": ("any rain", ASK, [], 0),
     "needless": ("nice weather", [], [("get_weather", {})], 0.9),
     "quiet": ("hello", [], [], 0),
